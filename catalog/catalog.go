@@ -1,0 +1,71 @@
+// Package catalog holds what the user defined, the rules on it, and its storage.
+//
+// A State never changes once it is visible. Update builds the next one, and shows it
+// only after the difference is durable, so a change is whole or absent after any crash.
+package catalog
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/cockroachdb/pebble/v2"
+)
+
+// State is the whole catalog at one moment.
+type State struct {
+	Logins Set[Login]
+}
+
+// sets names each part of the state as it is stored. The names are part of the format.
+func (s *State) sets() map[string]storedSet {
+	return map[string]storedSet{
+		"login": &s.Logins,
+	}
+}
+
+// Catalog is the durable, current State.
+type Catalog struct {
+	db      *pebble.DB
+	writing sync.Mutex
+	state   atomic.Pointer[State]
+}
+
+// Open reads the catalog kept in db.
+func Open(db *pebble.DB) (*Catalog, error) {
+	state := new(State)
+	for kind, set := range state.sets() {
+		if err := set.load(db, entryPrefix(kind)); err != nil {
+			return nil, err
+		}
+	}
+	c := &Catalog{db: db}
+	c.state.Store(state)
+	return c, nil
+}
+
+// State returns the current state, which must not be changed.
+func (c *Catalog) State() *State { return c.state.Load() }
+
+// Update applies edit to a copy of the state. If it succeeds, its changes are durable on return.
+func (c *Catalog) Update(edit func(*State) error) error {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	next := *c.State()
+	if err := edit(&next); err != nil {
+		return err
+	}
+	batch := c.db.NewBatch()
+	defer batch.Close()
+	for kind, set := range next.sets() {
+		if err := set.save(batch, entryPrefix(kind)); err != nil {
+			return err
+		}
+	}
+	if err := batch.Commit(pebble.Sync); err != nil {
+		return err
+	}
+	c.state.Store(&next)
+	return nil
+}
+
+func entryPrefix(kind string) string { return string(entryKeys) + kind + "/" }

@@ -1,0 +1,104 @@
+package catalog
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"millrace/engine/change"
+)
+
+type entry interface{ key() string }
+
+type storedSet interface {
+	load(db *pebble.DB, prefix string) error
+	save(batch *pebble.Batch, prefix string) error
+}
+
+// Set holds the entries of one kind, each stored as JSON under its own key.
+// Entries are values: to change one, Put a changed copy inside Catalog.Update.
+type Set[T entry] struct {
+	items map[string]T
+	dirty map[string]bool
+}
+
+// All returns the entries in key order.
+func (s *Set[T]) All() []T { return s.Where(func(T) bool { return true }) }
+
+// Where returns the entries that keep accepts, in key order.
+func (s *Set[T]) Where(keep func(T) bool) []T {
+	var found []T
+	for _, key := range slices.Sorted(maps.Keys(s.items)) {
+		if item := s.items[key]; keep(item) {
+			found = append(found, item)
+		}
+	}
+	return found
+}
+
+// Put adds or replaces an entry.
+func (s *Set[T]) Put(item T) {
+	s.touch(item.key())
+	s.items[item.key()] = item
+}
+
+// Delete removes an entry.
+func (s *Set[T]) Delete(item T) {
+	s.touch(item.key())
+	delete(s.items, item.key())
+}
+
+func (s *Set[T]) get(key string) (T, bool) {
+	item, ok := s.items[key]
+	return item, ok
+}
+
+// touch copies the map on first write, since earlier states share it.
+func (s *Set[T]) touch(key string) {
+	if s.dirty == nil {
+		s.items, s.dirty = maps.Clone(s.items), map[string]bool{}
+	}
+	s.dirty[key] = true
+}
+
+func (s *Set[T]) load(db *pebble.DB, prefix string) (err error) {
+	it, err := db.NewIter(&pebble.IterOptions{LowerBound: []byte(prefix), UpperBound: []byte(prefix + "\xff")})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, it.Close()) }()
+	s.items = map[string]T{}
+	for it.First(); it.Valid(); it.Next() {
+		var item T
+		if err := json.Unmarshal(it.Value(), &item); err != nil {
+			return change.Damaged.Errorf("cannot read the catalog entry %q: %v", it.Key(), err)
+		}
+		s.items[item.key()] = item
+	}
+	return nil
+}
+
+func (s *Set[T]) save(batch *pebble.Batch, prefix string) error {
+	for key := range s.dirty {
+		if err := s.saveEntry(batch, prefix, key); err != nil {
+			return err
+		}
+	}
+	s.dirty = nil
+	return nil
+}
+
+func (s *Set[T]) saveEntry(batch *pebble.Batch, prefix, key string) error {
+	item, ok := s.items[key]
+	if !ok {
+		return batch.Delete([]byte(prefix+key), nil)
+	}
+	text, err := json.Marshal(item)
+	if err != nil {
+		return err
+	}
+	return batch.Set([]byte(prefix+key), text, nil)
+}

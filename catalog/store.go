@@ -1,0 +1,123 @@
+package catalog
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/gofrs/flock"
+	"github.com/natefinch/atomic"
+
+	"millrace/engine/change"
+)
+
+// FormatVersion is the layout of the instance folder that this build reads and writes.
+const FormatVersion = 1
+
+// The first byte of a key says who owns it.
+const (
+	entryKeys byte = 'c'
+	eventKeys byte = 'e'
+	// LogKeys belongs to the change logs.
+	LogKeys byte = 'l'
+)
+
+// Store is an instance folder that this process has to itself. The catalog and the
+// change logs share its one database, so that a single batch can span them.
+type Store struct {
+	DB   *pebble.DB
+	lock *flock.Flock
+}
+
+// OpenStore opens the instance in dir, creating it if need be.
+func OpenStore(dir string, logger *slog.Logger) (*Store, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, change.InvalidArgument.Errorf("cannot create the instance folder: %v", err).
+			Hintf("Set MILLRACE_HOME to a folder that you may write to.")
+	}
+	lock := flock.New(filepath.Join(dir, "lock"))
+	switch locked, err := lock.TryLock(); {
+	case err != nil:
+		return nil, fmt.Errorf("lock the instance: %w", err)
+	case !locked:
+		return nil, change.InUse.Errorf("another server is running on the instance in %s", dir).
+			Hintf("Stop it first, or name another instance with -I.")
+	}
+	if err := checkFormat(dir); err != nil {
+		return nil, errors.Join(err, lock.Unlock())
+	}
+	db, err := pebble.Open(filepath.Join(dir, "store"), StoreOptions(logger))
+	if err != nil {
+		return nil, errors.Join(change.Damaged.Errorf("cannot open the instance in %s: %v", dir, err).
+			Hintf("Check the disk and the folder's permissions. If its files are damaged, put back a copy or set up a new instance."),
+			lock.Unlock())
+	}
+	return &Store{DB: db, lock: lock}, nil
+}
+
+// Close releases the instance.
+func (s *Store) Close() error {
+	return errors.Join(s.DB.Close(), s.lock.Unlock())
+}
+
+// checkFormat runs before Pebble sees the folder, so a newer instance is left untouched.
+func checkFormat(dir string) error {
+	path := filepath.Join(dir, "format")
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return atomic.WriteFile(path, bytes.NewReader(fmt.Appendln(nil, FormatVersion)))
+	}
+	if err != nil {
+		return err
+	}
+	switch version, err := strconv.Atoi(strings.TrimSpace(string(text))); {
+	case err != nil || version < 1:
+		return change.Damaged.Errorf("%s does not hold a format version", path).
+			Hintf("Put that file back from a copy of the instance.")
+	case version > FormatVersion:
+		return change.NewerFormat.Errorf("the instance in %s has format version %d, and this Millrace reads up to %d", dir, version, FormatVersion).
+			Hintf("Run it with the release that wrote it, or a later one.")
+	}
+	return nil
+}
+
+// StoreOptions returns the settings of an instance's database.
+func StoreOptions(logger *slog.Logger) *pebble.Options {
+	opts := &pebble.Options{
+		// Named, so that upgrading Pebble never changes the files unasked. This version
+		// tells a torn tail of its write-ahead log from damage further back.
+		FormatMajorVersion: pebble.FormatValueSeparation,
+		CacheSize:          32 << 20,
+		MemTableSize:       16 << 20,
+		// Most of the log is deleted soon after it is written; compacting it early is waste.
+		L0CompactionThreshold: 8,
+		L0StopWritesThreshold: 200,
+		Logger:                storeLogger{logger},
+	}
+	opts.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionFastest })
+	return opts
+}
+
+type storeLogger struct{ *slog.Logger }
+
+func (l storeLogger) Infof(format string, args ...any) {
+	l.Debug("store", "detail", fmt.Sprintf(format, args...))
+}
+
+func (l storeLogger) Errorf(format string, args ...any) {
+	l.Error("store", "detail", fmt.Sprintf(format, args...))
+}
+
+// Fatalf is how Pebble reports a failed write or fsync. Nothing after the last good sync
+// was acknowledged, so exiting loses nothing; going on could.
+func (l storeLogger) Fatalf(format string, args ...any) {
+	l.Error("the store cannot be written; free or repair the disk and start again", "detail", fmt.Sprintf(format, args...))
+	os.Exit(1)
+}
