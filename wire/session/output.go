@@ -1,0 +1,30 @@
+package session
+
+import "github.com/dolthub/go-mysql-server/sql"
+
+// Output receives what statements produce, and is implemented by each protocol.
+//
+// A statement that succeeds calls Columns at most once, then Row for each row, then Done.
+// One that fails stops anywhere before Done. Notice may come at any point. All calls are
+// made on the goroutine that runs the statement, and an error from one ends the batch.
+type Output interface {
+	// Columns starts a result set. In the postgres dialect, a column for which
+	// types.Boolean.Equals holds and types.IsBoolean is true is a boolean.
+	Columns(schema sql.Schema) error
+	// Row takes values as go-mysql-server holds them. The row is valid only during the call.
+	Row(row sql.Row) error
+	Done(result Result) error
+	Notice(text string)
+}
+
+// Result says how a statement ended.
+type Result struct {
+	// Command is PostgreSQL's name for the statement, with no count: SELECT, CALL, SET, BEGIN.
+	Command string
+	// Rows is how many rows were sent (by the last Fetch, for a portal) or changed.
+	Rows uint64
+	// Counted is set when PostgreSQL's command tag ends in Rows.
+	Counted bool
+	// More is set when another statement follows in the same batch.
+	More bool
+}
