@@ -31,8 +31,13 @@ type Param struct {
 	Default *Value
 	// Output lets the caller pass a variable as OUTPUT.
 	Output bool
+	// Secret marks a parameter that can hold a password, which errors and notices then never repeat.
+	Secret bool
 	Doc    string
 }
+
+// Default makes a parameter optional.
+func Default(v Value) *Value { return &v }
 
 // Caller is the connection on which a procedure is called or a view is read.
 type Caller struct {

@@ -1,0 +1,116 @@
+package procs
+
+import (
+	"context"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+)
+
+// View is a table in sys whose rows are worked out when it is read. Registry.Read reads it.
+type View struct {
+	Name string
+	Doc  string
+	// Schema has each column's doc as its Comment.
+	Schema sql.Schema
+	Needs  Permission
+	rows   func(context.Context, Caller) ([]sql.Row, error)
+}
+
+// NewView declares a view that shows what list returns, a row for each element.
+func NewView[R any](name, doc string, needs Permission, columns Columns[R], list func(context.Context, Caller) ([]R, error)) View {
+	schema := columns.Schema()
+	for _, column := range schema {
+		column.Source = name
+	}
+	return View{Name: name, Doc: doc, Schema: schema, Needs: needs, rows: func(ctx context.Context, caller Caller) ([]sql.Row, error) {
+		items, err := list(ctx, caller)
+		return columns.Rows(items), err
+	}}
+}
+
+// Columns lays out values of type R as the rows of a view or of a procedure's result set.
+type Columns[R any] []Column[R]
+
+// Schema describes the columns to the SQL engine.
+func (cs Columns[R]) Schema() sql.Schema {
+	schema := make(sql.Schema, len(cs))
+	for i, c := range cs {
+		schema[i] = &sql.Column{Name: c.name, Comment: c.doc, Type: c.typ.SQL(), Nullable: c.isNull != nil}
+	}
+	return schema
+}
+
+// Rows returns a row for each item.
+func (cs Columns[R]) Rows(items []R) []sql.Row {
+	rows := make([]sql.Row, len(items))
+	for i, item := range items {
+		rows[i] = make(sql.Row, len(cs))
+		for j, c := range cs {
+			if c.isNull == nil || !c.isNull(item) {
+				v := c.value(item)
+				v.typ = c.typ
+				rows[i][j] = v.SQL()
+			}
+		}
+	}
+	return rows
+}
+
+// Column is a name, a doc and the way to get the value from an R. It is NOT NULL until
+// NullIf or NullIfZero says otherwise.
+type Column[R any] struct {
+	name, doc string
+	typ       Type
+	value     func(R) Value
+	isZero    func(R) bool
+	isNull    func(R) bool
+}
+
+// NullIf makes the column NULL in the rows that absent picks, whose value is then not asked for.
+func (c Column[R]) NullIf(absent func(R) bool) Column[R] {
+	c.isNull = absent
+	return c
+}
+
+// NullIfZero makes the column NULL where its value is Go's zero value: "", 0 or the zero time.
+func (c Column[R]) NullIfZero() Column[R] { return c.NullIf(c.isZero) }
+
+// TextColumn is an nvarchar(max) column.
+func TextColumn[R any](name, doc string, get func(R) string) Column[R] {
+	return column(name, doc, NVarCharMax, get, TextValue)
+}
+
+// BigIntColumn is a bigint column.
+func BigIntColumn[R any](name, doc string, get func(R) int64) Column[R] {
+	return column(name, doc, BigInt, get, IntValue)
+}
+
+// FloatColumn is a float column.
+func FloatColumn[R any](name, doc string, get func(R) float64) Column[R] {
+	return column(name, doc, Float, get, FloatValue)
+}
+
+// BitColumn is a bit column.
+func BitColumn[R any](name, doc string, get func(R) bool) Column[R] {
+	return column(name, doc, Bit, get, BitValue)
+}
+
+// TimeColumn is a datetime column, in UTC.
+func TimeColumn[R any](name, doc string, get func(R) time.Time) Column[R] {
+	return column(name, doc, DateTime, func(r R) time.Time { return get(r).UTC() }, TimeValue)
+}
+
+// LSNColumn is a binary(10) column.
+func LSNColumn[R any](name, doc string, get func(R) [10]byte) Column[R] {
+	return column(name, doc, Binary10, get, func(lsn [10]byte) Value { return BinaryValue(lsn[:]) })
+}
+
+func column[R any, T comparable](name, doc string, typ Type, get func(R) T, wrap func(T) Value) Column[R] {
+	var zero T
+	return Column[R]{
+		name: name, doc: doc, typ: typ,
+		value:  func(r R) Value { return wrap(get(r)) },
+		isZero: func(r R) bool { return get(r) == zero },
+	}
+}

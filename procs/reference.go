@@ -1,0 +1,54 @@
+package procs
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+)
+
+const referenceHeading = `# Procedures and views
+
+<!-- Generated from the definitions in procs/. Change those, not this page. -->
+
+All are in the schema ` + "`sys`" + `. A procedure returns 0 on success and 1 on failure.
+` + "`EXEC sys.sp_help`" + ` shows the same facts in a session.
+`
+
+// Reference renders the manual's page of procedures and views, in Markdown.
+func (r *Registry) Reference() string {
+	var page strings.Builder
+	page.WriteString(referenceHeading + "\n| Name | Purpose |\n|---|---|\n")
+	for _, row := range r.summaries() {
+		fmt.Fprintf(&page, "| [`%s`](#%[1]s) | %s |\n", row.name, cell(row.doc))
+	}
+	page.WriteString("\n## Procedures\n")
+	for _, proc := range r.procs {
+		fmt.Fprintf(&page, "\n### %s\n\n%s\n\nPermission: %s.\n\n```sql\n%s\n```\n", proc.Name, proc.Doc, proc.Needs, proc.Example)
+		if len(proc.Params) > 0 {
+			page.WriteString("\n| Parameter | Type | Default | Meaning |\n|---|---|---|---|\n")
+		}
+		for _, row := range describeParams(proc.Params) {
+			fmt.Fprintf(&page, "| `%s` | %s | %s | %s |\n", row.name, row.dataType, cell(row.byDefault), cell(row.doc))
+		}
+		writeColumns(&page, proc.Columns)
+	}
+	page.WriteString("\n## Views\n")
+	for _, view := range r.views {
+		fmt.Fprintf(&page, "\n### %s\n\n%s\n\nPermission: %s.\n", view.Name, view.Doc, view.Needs)
+		writeColumns(&page, view.Schema)
+	}
+	return page.String()
+}
+
+func writeColumns(page *strings.Builder, schema sql.Schema) {
+	if len(schema) > 0 {
+		page.WriteString("\n| Column | Type | Meaning |\n|---|---|---|\n")
+	}
+	for _, row := range describeColumns(schema) {
+		fmt.Fprintf(page, "| `%s` | %s | %s |\n", row.name, row.dataType, cell(row.doc))
+	}
+}
+
+// cell keeps text inside one cell of a Markdown table.
+var cell = strings.NewReplacer("|", `\|`, "\n", " ").Replace
