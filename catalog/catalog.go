@@ -13,21 +13,29 @@ import (
 
 // State is the whole catalog at one moment.
 type State struct {
-	Logins Set[Login]
+	Logins        Set[Login]
+	Datastores    Set[Datastore]
+	Subscriptions Set[Subscription]
+	Mappings      Set[Mapping]
 }
 
 // sets names each part of the state as it is stored. The names are part of the format.
 func (s *State) sets() map[string]storedSet {
 	return map[string]storedSet{
-		"login": &s.Logins,
+		"login":        &s.Logins,
+		"datastore":    &s.Datastores,
+		"subscription": &s.Subscriptions,
+		"mapping":      &s.Mappings,
 	}
 }
 
 // Catalog is the durable, current State.
 type Catalog struct {
-	db      *pebble.DB
-	writing sync.Mutex
-	state   atomic.Pointer[State]
+	db    *pebble.DB
+	state atomic.Pointer[State]
+
+	writing   sync.Mutex
+	lastEvent int64
 }
 
 // Open reads the catalog kept in db.
@@ -38,7 +46,11 @@ func Open(db *pebble.DB) (*Catalog, error) {
 			return nil, err
 		}
 	}
-	c := &Catalog{db: db}
+	lastEvent, err := lastEventID(db)
+	if err != nil {
+		return nil, err
+	}
+	c := &Catalog{db: db, lastEvent: lastEvent}
 	c.state.Store(state)
 	return c, nil
 }

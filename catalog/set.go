@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/google/uuid"
 
 	"millrace/engine/change"
 )
@@ -43,6 +44,14 @@ func (s *Set[T]) Where(keep func(T) bool) []T {
 func (s *Set[T]) Put(item T) {
 	s.touch(item.key())
 	s.items[item.key()] = item
+}
+
+// Edit changes the entry with this id, if it is still there.
+func (s *Set[T]) Edit(id uuid.UUID, edit func(*T)) {
+	if item, ok := s.items[id.String()]; ok {
+		edit(&item)
+		s.Put(item)
+	}
 }
 
 // Delete removes an entry.

@@ -8,8 +8,8 @@ import (
 // Code classifies an Error for programs. Numbers below 50000 are SQL Server's.
 // All fit in 16 bits, since the MySQL protocol carries them as its error code.
 type Code struct {
-	Number   uint16
-	SQLState string
+	Number   uint16 `json:"number"`
+	SQLState string `json:"sqlstate"`
 }
 
 // Millrace's own codes. Programs depend on them: add to the list, never renumber it.
@@ -38,9 +38,9 @@ var (
 
 // Error is a failure that a user can act on: what happened, and what to do about it.
 type Error struct {
-	Code    Code
-	Message string
-	Hint    string
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+	Hint    string `json:"hint,omitzero"`
 }
 
 // Errorf makes an Error that has no hint yet.

@@ -1,0 +1,91 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+
+	"millrace/engine/change"
+)
+
+// MaxNameLength bounds the names of datastores and subscriptions, in characters.
+const MaxNameLength = 128
+
+// SystemDatabases exist in every instance.
+var SystemDatabases = []string{"master", "msdb"}
+
+// reservedNames would be mistaken for a schema or a client's own database.
+var reservedNames = append([]string{"sys", "cdc", "dbo", "information_schema", "pg_catalog", "mysql"}, SystemDatabases...)
+
+// Datastore is an outside database, attached under a name.
+type Datastore struct {
+	// ID also names its change log, and what Millrace creates in the database.
+	ID   uuid.UUID `json:"id"`
+	Name string    `json:"name"`
+	Kind string    `json:"kind"`
+	// URL may hold a password, and is never shown as it stands.
+	URL string `json:"url"`
+	// Published is set before anything is set up in the database for reading it, and
+	// cleared once all of that is gone.
+	Published bool `json:"published,omitzero"`
+	// StaleBookmarks lists dropped subscriptions whose bookmarks have yet to be removed.
+	StaleBookmarks []uuid.UUID `json:"stale_bookmarks,omitzero"`
+}
+
+func (d Datastore) key() string { return d.ID.String() }
+
+// Datastore finds a datastore by name.
+func (s *State) Datastore(name string) (Datastore, error) {
+	found := s.Datastores.Where(func(d Datastore) bool { return fold(d.Name) == fold(name) })
+	if len(found) == 0 {
+		return Datastore{}, change.NotFound.Errorf("there is no datastore named %s", name).
+			Hintf("sys.cdc_datastores lists them, and sp_cdc_add_datastore adds one.")
+	}
+	return found[0], nil
+}
+
+// DatastoreWithID returns the datastore that another entry refers to.
+func (s *State) DatastoreWithID(id uuid.UUID) Datastore {
+	d, _ := s.Datastores.get(id.String())
+	return d
+}
+
+// CheckNewDatastore says why a datastore cannot be added under this name.
+func (s *State) CheckNewDatastore(name string) error {
+	if err := checkName("datastore", name); err != nil {
+		return err
+	}
+	if slices.Contains(reservedNames, fold(name)) {
+		return change.InvalidArgument.Errorf("the name %s is reserved", name).Hintf("Choose another name for the datastore.")
+	}
+	if other, err := s.Datastore(name); err == nil {
+		return change.AlreadyExists.Errorf("there is already a datastore named %s", other.Name).
+			Hintf("Choose another name, or give it a new URL with sp_cdc_change_datastore.")
+	}
+	return nil
+}
+
+// CheckUnused says why a datastore cannot be dropped.
+func (s *State) CheckUnused(d Datastore) error {
+	for _, sub := range s.Subscriptions.All() {
+		if sub.Source == d.ID || sub.Target == d.ID {
+			return change.InUse.Errorf("datastore %s is used by subscription %s", d.Name, sub.Name).
+				Hintf("Drop the subscription first, with sp_cdc_drop_subscription.")
+		}
+	}
+	return nil
+}
+
+// checkName keeps names usable in lists, which are split at spaces and commas. It does not
+// repeat a bad name, which may be a URL with a password that was put in the wrong place.
+func checkName(kind, name string) error {
+	odd := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) || r == ',' || r == '/' }
+	if name == "" || utf8.RuneCountInString(name) > MaxNameLength || strings.ContainsFunc(name, odd) {
+		return change.InvalidArgument.Errorf("that is not a valid name for a %s", kind).
+			Hintf("Use 1 to %d characters, without spaces, commas or slashes.", MaxNameLength)
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package change
+
+import "bytes"
+
+// State says whether a Value holds anything.
+type State uint8
+
+// A value is absent when the source did not send it, such as an unchanged TOAST value
+// or a column outside a key-only before image. That is not NULL.
+const (
+	Absent State = iota
+	Null
+	Present
+)
+
+// Value is one cell, as the exact bytes that the source sent in its column's Encoding.
+type Value struct {
+	Data  []byte
+	State State
+}
+
+// ValueOf returns a present value, or NULL for nil.
+func ValueOf(data []byte) Value {
+	if data == nil {
+		return Value{State: Null}
+	}
+	return Value{data, Present}
+}
+
+// Same reports whether two values are identical, which is stricter than SQL's equality.
+func (v Value) Same(other Value) bool {
+	return v.State == other.State && bytes.Equal(v.Data, other.Data)
+}
+
+// Row has a value for each column of its table.
+type Row []Value
+
+// Size returns the bytes that the row's values hold.
+func (r Row) Size() int {
+	size := 0
+	for _, v := range r {
+		size += len(v.Data)
+	}
+	return size
+}
+
+// Op is the kind of a change. The numbers are stored in the change log.
+type Op uint8
+
+// The kinds of change.
+const (
+	Insert   Op = 1
+	Update   Op = 2
+	Delete   Op = 3
+	Truncate Op = 4
+	// Define marks the place where Table became the table's definition.
+	Define Op = 5
+)
+
+func (op Op) String() string {
+	return [...]string{Insert: "insert", Update: "update", Delete: "delete", Truncate: "truncate", Define: "define"}[op]
+}
+
+// HasOld reports whether a change of this kind has a before image.
+func (op Op) HasOld() bool { return op == Update || op == Delete }
+
+// HasNew reports whether a change of this kind has an after image.
+func (op Op) HasNew() bool { return op == Insert || op == Update }
+
+// Change is one thing that happened to one table.
+type Change struct {
+	// Table is the definition of the change's own time.
+	Table    *Table
+	Op       Op
+	Old, New Row
+}

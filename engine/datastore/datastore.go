@@ -1,0 +1,84 @@
+// Package datastore is the contract between the engine and a kind of database. All that
+// is particular to one kind lives in a package below this one.
+//
+// Errors are *change.Error. One with the code change.Unreachable is passing, and the engine
+// tries again; any other stops the work until a person acts.
+package datastore
+
+import (
+	"context"
+
+	"millrace/engine/change"
+)
+
+// Datastore is one outside database. It connects when first used, and is safe for concurrent use.
+type Datastore interface {
+	Source
+	Target
+
+	// URL returns the address without its secrets.
+	URL() string
+	// Identify returns a text that two datastores share just when they are the same database.
+	Identify(ctx context.Context) (string, error)
+	// Check tests each prerequisite for use as a source and as a target.
+	Check(ctx context.Context) ([]Prerequisite, error)
+	// Tables lists the tables that a name can refer to.
+	Tables(ctx context.Context) (Listing, error)
+	// Describe returns the present definitions of tables. One that is gone is left out.
+	Describe(ctx context.Context, tables []change.TableID) (map[change.TableID]*change.Table, error)
+	Close()
+}
+
+// Role is a use to which a datastore can be put.
+type Role string
+
+// The roles.
+const (
+	AsSource Role = "source"
+	AsTarget Role = "target"
+)
+
+// Prerequisite is one thing that a role needs of a datastore.
+type Prerequisite struct {
+	Role Role
+	Name string
+	Met  bool
+	// Detail is what was found.
+	Detail string
+	// Cure is the statement that meets it.
+	Cure string
+}
+
+// Require returns an error for the first prerequisite of role that the datastore does not meet.
+func Require(ctx context.Context, d Datastore, role Role) error {
+	all, err := d.Check(ctx)
+	if err != nil {
+		return err
+	}
+	code := map[Role]change.Code{AsSource: change.SourceNotReady, AsTarget: change.TargetNotReady}[role]
+	for _, p := range all {
+		if p.Role == role && !p.Met {
+			return code.Errorf("the %s is not ready: %s", role, p.Detail).Hintf("Run on the %s: %s", role, p.Cure)
+		}
+	}
+	return nil
+}
+
+// Listing is what a datastore holds.
+type Listing struct {
+	DefaultSchema string
+	Schemas       []string
+	Tables        []Listed
+}
+
+// Listed is one table in a Listing.
+type Listed struct {
+	ID   change.TableID
+	Name change.TableName
+	// Unmappable, if set, says why it cannot be a mapping's source, as for a view or a
+	// partition. It completes a sentence that begins with the name. 'schema.*' leaves these out.
+	Unmappable string
+}
+
+// Notify passes on a remark about work in progress.
+type Notify func(text string)

@@ -1,0 +1,96 @@
+package datastore
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+
+	"millrace/engine/change"
+)
+
+// Target is a database that changes can be applied to.
+//
+// A table given to a target describes the rows that will be sent: the target's table and
+// column names, with the types and encodings of the values, and the Identity to match rows by.
+type Target interface {
+	// Create makes the tables that are missing, with the types that they need, all or none.
+	Create(ctx context.Context, tables []*change.Table, types []UserType) error
+	// Accepts says why an existing table cannot store such rows exactly as given.
+	Accepts(ctx context.Context, table *change.Table) error
+	// HasRows reports whether a table holds any row.
+	HasRows(ctx context.Context, table change.TableName) (bool, error)
+	// OpenWriter connects on behalf of a subscription.
+	OpenWriter(ctx context.Context, subscription uuid.UUID) (Writer, error)
+	// DropBookmark removes all trace of a subscription but its tables.
+	DropBookmark(ctx context.Context, subscription uuid.UUID) error
+}
+
+// Writer is one connection to a target. Its first write opens a transaction, which Commit or
+// Rollback ends; after an error it must be rolled back. The target's own triggers and foreign
+// keys do not fire.
+type Writer interface {
+	// Bookmark returns the subscription's bookmark, whose Revision is 0 if there is none.
+	Bookmark(ctx context.Context) (Bookmark, error)
+	// Fence ends the subscription's other writers, with their open transactions.
+	Fence(ctx context.Context) error
+
+	// Apply makes the changes one by one. If one is at fault, the error is a *RowError.
+	Apply(ctx context.Context, changes []change.Change) error
+	// ApplyNet makes the changes a set at a time, and fails unless each finds exactly its row.
+	ApplyNet(ctx context.Context, nets []Net) error
+	// Load replaces all of a table's rows.
+	Load(ctx context.Context, table *change.Table, rows Rows) error
+
+	// Commit commits the rows and next together, provided that the stored bookmark's
+	// Revision is the one before next's. Otherwise it fails with change.BookmarkMoved.
+	Commit(ctx context.Context, next Bookmark) error
+	Rollback(ctx context.Context) error
+	Close()
+}
+
+// Net is what a run of changes to one table comes to. It touches no row twice, and each
+// before image refers to the table as it was before the run.
+type Net struct {
+	Table *change.Table
+	// Truncate comes first, then the deletes, updates and inserts.
+	Truncate                  bool
+	Deletes, Updates, Inserts []change.Change
+}
+
+// RowError is a change that the target would not take.
+type RowError struct {
+	// Index is the change's place among those given to Apply.
+	Index int
+	Err   *change.Error
+}
+
+func (e *RowError) Error() string { return e.Err.Error() }
+func (e *RowError) Unwrap() error { return e.Err }
+
+// BookmarkTable is the table on a target that holds bookmarks. It is never mapped.
+const BookmarkTable = "millrace_bookmarks"
+
+// BookmarkFormat is the layout of bookmarks that this build reads and writes.
+const BookmarkFormat = 1
+
+// Bookmark is how far a target has got. It commits with the rows, so it is the truth after any crash.
+type Bookmark struct {
+	// Revision counts commits, for the compare-and-set.
+	Revision int64
+	// Applier identifies the run that last took the bookmark over. Later runs have larger values.
+	Applier string
+	Log     uuid.UUID
+	// LSN is the last transaction applied, and Offset the same boundary in the source's log.
+	LSN    change.LSN
+	Offset change.Offset
+	// Copies holds the refreshes that the target has, by their ids. It is replaced, never changed.
+	Copies map[uuid.UUID]Copy
+}
+
+// Copy is one table's seam between its refresh and the stream.
+type Copy struct {
+	// Offset is the snapshot's: transactions before it are in the copy.
+	Offset change.Offset `json:"offset"`
+	// Behind, while set, stands in for the bookmark's LSN, which the table has yet to reach.
+	Behind change.LSN `json:"behind,omitzero"`
+}
