@@ -1,0 +1,38 @@
+PREFIX       ?= /usr/local
+VERSION      ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+LINT_VERSION := 2.15.0
+
+# Without cgo the binary is static, and go-mysql-server then compiles only with this tag.
+export CGO_ENABLED := 0
+TAGS := gms_pure_go
+
+# Tests mostly wait on servers, so more of them run at once than there are cores.
+GOTEST = MILLRACE_TEST_BINARY="$(CURDIR)/bin/millrace" go test -count=1 -parallel 4 $(TESTFLAGS)
+
+.PHONY: build test test-all test-servers lint install clean
+
+build:
+	go build -tags $(TAGS) -ldflags "-X main.version=$(VERSION)" -o bin/millrace ./cmd/millrace
+
+test: test-servers build
+	$(GOTEST) -tags $(TAGS) ./...
+
+# The same tests at larger sizes, and those that have to outlast a real timeout.
+test-all: test-servers build
+	$(GOTEST) -tags $(TAGS),slow -timeout 60m ./...
+
+test-servers:
+	@scripts/install-test-servers
+
+lint:
+	go vet -tags $(TAGS) ./...
+	@bin/golangci-lint version --short 2>/dev/null | grep -qxF $(LINT_VERSION) || \
+		GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
+	bin/golangci-lint run --allow-serial-runners ./...
+
+install: build
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 bin/millrace "$(DESTDIR)$(PREFIX)/bin/millrace"
+
+clean:
+	rm -rf bin

@@ -1,0 +1,218 @@
+package rig
+
+import (
+	"bufio"
+	"encoding/binary"
+	"io"
+	"net"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// Proxy stands between a client and a Postgres, on loopback, and makes the network fail.
+// It reads the server's messages, so the connection must not use TLS.
+type Proxy struct {
+	t        testing.TB
+	listener net.Listener
+	workers  sync.WaitGroup
+
+	mu      sync.Mutex
+	changed *sync.Cond // a link was cut or may flow again
+	server  string
+	links   map[*link]bool
+	stalled bool // new links start stalled
+	hold    *Hold
+}
+
+// link is one proxied connection.
+type link struct {
+	client, server net.Conn
+	stalled, cut   bool
+}
+
+// NewProxy starts a proxy that ends with the test.
+func (p *Postgres) NewProxy(t testing.TB) *Proxy {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	x := &Proxy{t: t, listener: listener, server: p.Addr(), links: map[*link]bool{}}
+	x.changed = sync.NewCond(&x.mu)
+	accepting := make(chan struct{})
+	go func() {
+		defer close(accepting)
+		x.accept()
+	}()
+	t.Cleanup(func() {
+		_ = listener.Close()
+		<-accepting
+		x.Cut()
+		x.workers.Wait()
+	})
+	return x
+}
+
+// Route turns a URL of the server into one that goes through the proxy.
+func (x *Proxy) Route(url string) string {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return strings.Replace(url, x.server, x.listener.Addr().String(), 1)
+}
+
+// Redirect cuts every connection and sends new ones to another server, as a failover does.
+func (x *Proxy) Redirect(p *Postgres) {
+	x.mu.Lock()
+	x.server = p.Addr()
+	x.mu.Unlock()
+	x.Cut()
+}
+
+// Cut closes every connection. New ones work.
+func (x *Proxy) Cut() { x.eachLink(false, (*link).close) }
+
+// Stall stops all traffic, on new connections too, without closing any, until Resume.
+func (x *Proxy) Stall() { x.eachLink(true, func(l *link) { l.stalled = true }) }
+
+// Abandon silences the present connections, so that neither end hears of the other again. New ones work.
+func (x *Proxy) Abandon() { x.eachLink(false, func(l *link) { l.stalled = true }) }
+
+// Resume delivers what Stall or a Hold kept back.
+func (x *Proxy) Resume() { x.eachLink(false, func(l *link) { l.stalled = false }) }
+
+func (x *Proxy) eachLink(stallNew bool, change func(*link)) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.stalled = stallNew
+	for l := range x.links {
+		change(l)
+	}
+	x.changed.Broadcast()
+}
+
+// A Hold stalls one connection at the moment when the server has done a command and the client has yet to hear so.
+type Hold struct {
+	t       testing.TB
+	tag     string
+	reached chan struct{}
+}
+
+// HoldReply catches the next reply with this command tag. Follow its Await with Resume to deliver
+// the reply, or with Cut to lose it: HoldReply("COMMIT") then leaves a client in doubt.
+func (x *Proxy) HoldReply(tag string) *Hold {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.hold = &Hold{t: x.t, tag: tag, reached: make(chan struct{})}
+	return x.hold
+}
+
+// Await returns once the reply is caught.
+func (h *Hold) Await() {
+	h.t.Helper()
+	select {
+	case <-h.reached:
+	case <-time.After(Patience):
+		h.t.Fatalf("no reply to %s passed through the proxy", h.tag)
+	}
+}
+
+func (x *Proxy) accept() {
+	for {
+		client, err := x.listener.Accept()
+		if err != nil {
+			return
+		}
+		x.mu.Lock()
+		server, err := net.Dial("tcp", x.server)
+		if err != nil {
+			x.mu.Unlock()
+			_ = client.Close()
+			continue
+		}
+		l := &link{client: client, server: server, stalled: x.stalled}
+		x.links[l] = true
+		x.mu.Unlock()
+
+		x.workers.Go(func() {
+			_, _ = io.Copy(valve{x, l, server}, client)
+			x.finish(l)
+		})
+		x.workers.Go(func() {
+			_ = x.relayReplies(l)
+			x.finish(l)
+		})
+	}
+}
+
+// relayReplies copies the server's messages, watching for the one to hold.
+func (x *Proxy) relayReplies(l *link) error {
+	in, out := bufio.NewReaderSize(l.server, 64<<10), bufio.NewWriterSize(valve{x, l, l.client}, 64<<10)
+	for {
+		header, err := in.Peek(5) // the type, then the length of the rest
+		if err != nil {
+			return err
+		}
+		kind, size := header[0], 1+int(binary.BigEndian.Uint32(header[1:]))
+		if kind == 'C' { // CommandComplete
+			message, err := in.Peek(size)
+			if err != nil {
+				return err
+			}
+			x.catch(l, string(message[5:size-1]))
+		}
+		if _, err := io.CopyN(out, in, int64(size)); err != nil {
+			return err
+		}
+		if in.Buffered() < 5 {
+			if err := out.Flush(); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (x *Proxy) catch(l *link, tag string) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.hold != nil && x.hold.tag == tag {
+		l.stalled = true
+		close(x.hold.reached)
+		x.hold = nil
+	}
+}
+
+// awaitFlow blocks while the link is stalled.
+func (x *Proxy) awaitFlow(l *link) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for l.stalled && !l.cut {
+		x.changed.Wait()
+	}
+}
+
+// finish passes on the end of a connection, which a stall keeps back like anything else.
+func (x *Proxy) finish(l *link) {
+	x.awaitFlow(l)
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	l.close()
+	delete(x.links, l)
+}
+
+func (l *link) close() {
+	l.cut = true
+	_ = l.client.Close()
+	_ = l.server.Close()
+}
+
+// valve writes to one end of a link whenever the link flows.
+type valve struct {
+	proxy *Proxy
+	link  *link
+	to    net.Conn
+}
+
+func (v valve) Write(b []byte) (int, error) {
+	v.proxy.awaitFlow(v.link)
+	return v.to.Write(b)
+}
