@@ -79,7 +79,11 @@ func (r *Registry) Read(ctx context.Context, caller Caller, view View) ([]sql.Ro
 
 // Databases returns the names that a session can use, as they were created.
 func (r *Registry) Databases() []string {
-	return []string{"master", "msdb"}
+	names := []string{"master", "msdb"}
+	for _, datastore := range r.catalog.State().Datastores.All() {
+		names = append(names, datastore.Name)
+	}
+	return names
 }
 
 // Database finds a database by its name in any letter case.
