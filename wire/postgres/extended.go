@@ -1,0 +1,169 @@
+package postgres
+
+import (
+	"context"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/jackc/pgproto3/v2"
+
+	"millrace/engine/change"
+	"millrace/wire/session"
+)
+
+// statement is a prepared statement, with the types announced for it.
+type statement struct {
+	prepared *session.Prepared
+	params   []uint32
+	// fields is nil if the statement sends no rows.
+	fields []pgproto3.FieldDescription
+}
+
+// portal is a statement with its arguments and the formats asked for.
+type portal struct {
+	*session.Portal
+	out output
+}
+
+func (c *conn) parse(ctx context.Context, msg *pgproto3.Parse) error {
+	if msg.Name == "" {
+		delete(c.statements, "")
+	} else if c.statements[msg.Name] != nil {
+		return duplicateStatement.Errorf("the prepared statement %q already exists", msg.Name).Hintf("Close it first, or use another name.")
+	}
+	declared := make([]sql.Type, len(msg.ParameterOIDs))
+	for i, oid := range msg.ParameterOIDs {
+		declared[i] = declaredTypes[oid]
+	}
+	prepared, err := c.session.Prepare(ctx, msg.Query, declared)
+	if err != nil {
+		return err
+	}
+	// A client may declare more parameters than its statement uses, and then binds them all.
+	params := make([]uint32, max(len(prepared.Params), len(declared)))
+	copy(params, msg.ParameterOIDs)
+	for i, t := range prepared.Params {
+		if isUnspecified(params[i]) {
+			params[i] = c.typeOf(t).oid
+		}
+	}
+	c.statements[msg.Name] = &statement{prepared, params, c.fields(prepared.Columns)}
+	c.send(&pgproto3.ParseComplete{})
+	return nil
+}
+
+func (c *conn) bind(msg *pgproto3.Bind) error {
+	stmt, err := c.statement(msg.PreparedStatement)
+	if err != nil {
+		return err
+	}
+	if msg.DestinationPortal != "" && c.portals[msg.DestinationPortal] != nil {
+		return duplicatePortal.Errorf("the portal %q already exists", msg.DestinationPortal).Hintf("Close it first, or use another name.")
+	}
+	args, err := c.arguments(stmt.params, msg)
+	if err != nil {
+		return err
+	}
+	formats, err := expandFormats(msg.ResultFormatCodes, len(stmt.fields))
+	if err != nil {
+		return err
+	}
+	out := output{conn: c}
+	for i, field := range stmt.fields {
+		field.Format = formats[i]
+		out.fields = append(out.fields, field)
+	}
+	c.closePortal(msg.DestinationPortal)
+	bound, err := c.session.Bind(stmt.prepared, args[:len(stmt.prepared.Params)])
+	if err != nil {
+		return err
+	}
+	c.portals[msg.DestinationPortal] = &portal{bound, out}
+	c.send(&pgproto3.BindComplete{})
+	return nil
+}
+
+func (c *conn) describe(msg *pgproto3.Describe) error {
+	var fields []pgproto3.FieldDescription
+	switch msg.ObjectType {
+	case 'S':
+		stmt, err := c.statement(msg.Name)
+		if err != nil {
+			return err
+		}
+		c.send(&pgproto3.ParameterDescription{ParameterOIDs: stmt.params})
+		fields = stmt.fields
+	case 'P':
+		p, err := c.portal(msg.Name)
+		if err != nil {
+			return err
+		}
+		fields = p.out.fields
+	default:
+		return malformed()
+	}
+	if fields == nil {
+		c.send(&pgproto3.NoData{})
+	} else {
+		c.send(&pgproto3.RowDescription{Fields: fields})
+	}
+	return nil
+}
+
+func (c *conn) execute(ctx context.Context, msg *pgproto3.Execute) error {
+	p, err := c.portal(msg.Portal)
+	if err != nil {
+		return err
+	}
+	if last := p.out.last; last != nil {
+		if p.out.fields == nil {
+			return change.NotRunning.Errorf("the portal %q has already run", msg.Portal).Hintf("Bind the statement again.")
+		}
+		last.Rows = 0
+		return p.out.Done(*last)
+	}
+	switch suspended, err := p.Fetch(ctx, max(int(int32(msg.MaxRows)), 0), &p.out); {
+	case err != nil:
+		c.closePortal(msg.Portal)
+		return err
+	case suspended:
+		c.send(&pgproto3.PortalSuspended{})
+	case p.out.last == nil:
+		c.send(&pgproto3.EmptyQueryResponse{})
+	}
+	return nil
+}
+
+// close takes a name that does not exist, as the protocol requires.
+func (c *conn) close(msg *pgproto3.Close) error {
+	switch msg.ObjectType {
+	case 'S':
+		delete(c.statements, msg.Name)
+	case 'P':
+		c.closePortal(msg.Name)
+	default:
+		return malformed()
+	}
+	c.send(&pgproto3.CloseComplete{})
+	return nil
+}
+
+func (c *conn) closePortal(name string) {
+	if p := c.portals[name]; p != nil {
+		p.Close()
+		delete(c.portals, name)
+	}
+}
+
+func (c *conn) statement(name string) (*statement, error) {
+	if stmt := c.statements[name]; stmt != nil {
+		return stmt, nil
+	}
+	return nil, noSuchStatement.Errorf("the prepared statement %q does not exist", name).Hintf("Prepare it on this connection first.")
+}
+
+func (c *conn) portal(name string) (*portal, error) {
+	if p := c.portals[name]; p != nil {
+		return p, nil
+	}
+	return nil, noSuchPortal.Errorf("the portal %q does not exist", name).Hintf("Outside a transaction, a portal lasts only until the next Sync.")
+}

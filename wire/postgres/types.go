@@ -1,0 +1,105 @@
+package postgres
+
+import (
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/sqltypes"
+	"github.com/jackc/pgproto3/v2"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"millrace/wire/dialect"
+)
+
+// pgType is a PostgreSQL type and its width, or -1 if that varies.
+type pgType struct {
+	oid  uint32
+	size int16
+}
+
+// typeOf returns the narrowest PostgreSQL type that holds every value of t.
+func (c *conn) typeOf(t sql.Type) pgType {
+	if c.session.Dialect() == dialect.Postgres && types.Boolean.Equals(t) && types.IsBoolean(t) {
+		return pgType{pgtype.BoolOID, 1}
+	}
+	switch t.Type() {
+	case sqltypes.Int8, sqltypes.Uint8, sqltypes.Int16, sqltypes.Year:
+		return pgType{pgtype.Int2OID, 2}
+	case sqltypes.Uint16, sqltypes.Int24, sqltypes.Uint24, sqltypes.Int32:
+		return pgType{pgtype.Int4OID, 4}
+	case sqltypes.Uint32, sqltypes.Int64:
+		return pgType{pgtype.Int8OID, 8}
+	case sqltypes.Uint64, sqltypes.Decimal:
+		return pgType{pgtype.NumericOID, -1}
+	case sqltypes.Float32:
+		return pgType{pgtype.Float4OID, 4}
+	case sqltypes.Float64:
+		return pgType{pgtype.Float8OID, 8}
+	case sqltypes.Binary, sqltypes.VarBinary, sqltypes.Blob, sqltypes.Bit, sqltypes.Geometry:
+		return pgType{pgtype.ByteaOID, -1}
+	case sqltypes.Date:
+		return pgType{pgtype.DateOID, 4}
+	case sqltypes.Datetime, sqltypes.Timestamp:
+		return pgType{pgtype.TimestampOID, 8}
+	case sqltypes.TypeJSON:
+		return pgType{pgtype.JSONOID, -1}
+	default:
+		return pgType{pgtype.TextOID, -1}
+	}
+}
+
+// fields describes a result set in the text format.
+func (c *conn) fields(schema sql.Schema) []pgproto3.FieldDescription {
+	var fields []pgproto3.FieldDescription
+	for _, column := range schema {
+		t := c.typeOf(column.Type)
+		fields = append(fields, pgproto3.FieldDescription{
+			Name: []byte(cString(column.Name)), DataTypeOID: t.oid, DataTypeSize: t.size, TypeModifier: -1,
+		})
+	}
+	return fields
+}
+
+// encode appends a value that is not NULL, and that the SQL engine holds as type t, to buf.
+func (c *conn) encode(buf []byte, field pgproto3.FieldDescription, t sql.Type, value any) ([]byte, error) {
+	value, err := sql.UnwrapAny(c.formatting, value)
+	if err != nil {
+		return nil, err
+	}
+	switch field.DataTypeOID {
+	case pgtype.BoolOID:
+		value, err = sql.ConvertToBool(c.formatting, value)
+	case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID:
+		value, _, err = types.Int64.Convert(c.formatting, value)
+	case pgtype.Float4OID, pgtype.Float8OID, pgtype.DateOID, pgtype.TimestampOID:
+		value, _, err = t.Convert(c.formatting, value)
+	default:
+		return c.encodeBytes(buf, field, t, value)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.types.Encode(field.DataTypeOID, field.Format, value, buf)
+}
+
+// encodeBytes handles the types whose value is the engine's own text or bytes.
+func (c *conn) encodeBytes(buf []byte, field pgproto3.FieldDescription, t sql.Type, value any) ([]byte, error) {
+	if text, ok := value.(string); ok && field.DataTypeOID == pgtype.TextOID {
+		return append(buf, text...), nil
+	}
+	formatted, err := t.SQL(c.formatting, nil, value)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case field.DataTypeOID == pgtype.ByteaOID:
+		// pgtype would take a nil slice for NULL.
+		return c.types.Encode(pgtype.ByteaOID, field.Format, append([]byte{}, formatted.Raw()...), buf)
+	case field.DataTypeOID == pgtype.NumericOID && field.Format == pgtype.BinaryFormatCode:
+		var number pgtype.Numeric
+		if err := number.Scan(formatted.ToString()); err != nil {
+			return nil, err
+		}
+		return c.types.Encode(pgtype.NumericOID, field.Format, number, buf)
+	}
+	return append(buf, formatted.Raw()...), nil
+}
