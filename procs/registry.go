@@ -79,7 +79,7 @@ func (r *Registry) Read(ctx context.Context, caller Caller, view View) ([]sql.Ro
 
 // Databases returns the names that a session can use, as they were created.
 func (r *Registry) Databases() []string {
-	names := []string{"master", "msdb"}
+	names := slices.Clone(catalog.SystemDatabases)
 	for _, datastore := range r.catalog.State().Datastores.All() {
 		names = append(names, datastore.Name)
 	}
