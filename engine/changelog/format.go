@@ -1,0 +1,215 @@
+package changelog
+
+import (
+	"encoding/binary"
+	"time"
+
+	"millrace/engine/change"
+)
+
+// Every key begins with catalog.LogKeys and the log's UUID. Then:
+//
+//	'h'                        the head (JSON)
+//	'r'                        retention: the floor and the holds (JSON)
+//	't' table                  what the source last told of a table (JSON)
+//	'd' number                 a table definition (JSON)
+//	's' LSN ordinal            a segment's index
+//	'b' table LSN ordinal      a block: one table's changes within that segment
+//
+// A segment is named by its last transaction and the first ordinal that it holds of it.
+// Numbers in keys are big-endian; those in the values below are varints.
+//
+//	index:  version  open  n × (counter offset id time first count)  m × (table bytes changes)
+//	block:  version  records…
+//	record: counter  ordinal  op  definition  old values…  new values…
+//	value:  0 for absent, 1 for NULL, or 2+length and the bytes
+const (
+	headKey       = 'h'
+	retentionKey  = 'r'
+	trackedKey    = 't'
+	definitionKey = 'd'
+	segmentKey    = 's'
+	blockKey      = 'b'
+
+	blockFormat = 1
+)
+
+// keyspace is the prefix of one log's keys.
+type keyspace string
+
+func (k keyspace) of(kind byte) []byte { return append([]byte(k), kind) }
+
+func (k keyspace) numbered(kind byte, n uint64) []byte {
+	return binary.BigEndian.AppendUint64(k.of(kind), n)
+}
+
+func (k keyspace) segment(at place) []byte { return at.append(k.of(segmentKey)) }
+
+func (k keyspace) block(table change.TableID, at place) []byte {
+	return at.append(k.numbered(blockKey, uint64(table)))
+}
+
+// place is a change's position: its transaction, and its ordinal there.
+type place struct {
+	lsn     change.LSN
+	ordinal uint64
+}
+
+func (p place) append(key []byte) []byte {
+	return binary.BigEndian.AppendUint64(p.lsn.Append(key), p.ordinal)
+}
+
+// epochOf returns the epoch in a segment's key.
+func epochOf(key []byte) uint16 { return binary.BigEndian.Uint16(key[len(key)-change.LSNSize-8:]) }
+
+// index describes a segment: whole transactions in commit order, or one part of a large one.
+// Only the first may have begun in an earlier segment.
+type index struct {
+	// open is set when the last transaction goes on in the next segment.
+	open   bool
+	txns   []indexedTxn
+	blocks []indexedBlock
+}
+
+type indexedTxn struct {
+	change.Txn
+	first, count uint64 // the ordinals that the segment holds
+}
+
+type indexedBlock struct {
+	table          change.TableID
+	bytes, changes uint64
+}
+
+func (x *index) place() place {
+	last := x.txns[len(x.txns)-1]
+	return place{last.LSN, last.first}
+}
+
+func (x *index) bytes() (total int64) {
+	for _, b := range x.blocks {
+		total += int64(b.bytes)
+	}
+	return total
+}
+
+func (x *index) encode() []byte {
+	b := []byte{blockFormat, 0}
+	if x.open {
+		b[1] = 1
+	}
+	b = appendNumbers(b, uint64(len(x.txns)))
+	for _, t := range x.txns {
+		b = appendNumbers(b, t.LSN.Counter, uint64(t.Offset), t.ID, uint64(t.Time.UnixMicro()), t.first, t.count)
+	}
+	b = appendNumbers(b, uint64(len(x.blocks)))
+	for _, block := range x.blocks {
+		b = appendNumbers(b, uint64(block.table), block.bytes, block.changes)
+	}
+	return b
+}
+
+func decodeIndex(key, value []byte) (*index, error) {
+	d := newDecoder(value)
+	x := &index{open: d.number() == 1}
+	x.txns = make([]indexedTxn, d.count())
+	for i := range x.txns {
+		t := &x.txns[i]
+		t.LSN = change.LSN{Epoch: epochOf(key), Counter: d.number()}
+		t.Offset, t.ID, t.Time = change.Offset(d.number()), d.number(), time.UnixMicro(int64(d.number()))
+		t.first, t.count = d.number(), d.number()
+		if t.count > maxSegmentChanges {
+			d.fail()
+		}
+	}
+	x.blocks = make([]indexedBlock, d.count())
+	for i := range x.blocks {
+		x.blocks[i] = indexedBlock{change.TableID(d.number()), d.number(), d.number()}
+	}
+	if len(x.txns) == 0 {
+		d.fail()
+	}
+	return x, d.err
+}
+
+func appendRecord(b []byte, at place, definition uint64, c change.Change) []byte {
+	b = appendNumbers(b, at.lsn.Counter, at.ordinal, uint64(c.Op), definition)
+	return appendRow(appendRow(b, c.Old), c.New)
+}
+
+func appendRow(b []byte, row change.Row) []byte {
+	for _, v := range row {
+		b = append(binary.AppendUvarint(b, uint64(v.State)+uint64(len(v.Data))), v.Data...)
+	}
+	return b
+}
+
+func appendNumbers(b []byte, numbers ...uint64) []byte {
+	for _, n := range numbers {
+		b = binary.AppendUvarint(b, n)
+	}
+	return b
+}
+
+// decoder reads an index or a block. After the first fault it yields zeros and keeps the error.
+type decoder struct {
+	rest []byte
+	err  error
+}
+
+func newDecoder(value []byte) *decoder {
+	d := &decoder{rest: value}
+	if version := d.number(); version > blockFormat {
+		d.rest, d.err = nil, change.NewerFormat.Errorf("the change log has a block of format %d, and this Millrace reads up to %d", version, blockFormat).
+			Hintf("Run the release that wrote it, or a later one.")
+	}
+	return d
+}
+
+func (d *decoder) fail() {
+	d.rest = nil
+	if d.err == nil {
+		d.err = damaged("a block does not decode")
+	}
+}
+
+func (d *decoder) number() uint64 {
+	n, size := binary.Uvarint(d.rest)
+	if size <= 0 {
+		d.fail()
+		return 0
+	}
+	d.rest = d.rest[size:]
+	return n
+}
+
+// count reads the length of a list, which cannot exceed the bytes that are left.
+func (d *decoder) count() uint64 {
+	n := d.number()
+	if n > uint64(len(d.rest)) {
+		d.fail()
+		return 0
+	}
+	return n
+}
+
+// row fills row with values that point into the block.
+func (d *decoder) row(row change.Row) change.Row {
+	for i := range row {
+		switch tag := d.number(); {
+		case tag < uint64(change.Present):
+			row[i].State = change.State(tag)
+		case tag-uint64(change.Present) > uint64(len(d.rest)):
+			d.fail()
+		default:
+			size := tag - uint64(change.Present)
+			row[i], d.rest = change.Value{Data: d.rest[:size:size], State: change.Present}, d.rest[size:]
+		}
+	}
+	return row
+}
+
+func damaged(what string) error {
+	return change.Damaged.Errorf("the change log is damaged: %s", what).
+		Hintf("Check the disk, then flag the subscription's tables with sp_cdc_flag_for_refresh and start it.")
+}

@@ -1,0 +1,169 @@
+package changelog
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"millrace/engine/change"
+)
+
+// Piece is a transaction, or as much of a large one as a segment holds.
+type Piece struct {
+	change.Txn
+	// Changes has those of the wanted tables, in the source's order. They stay valid.
+	Changes []change.Change
+	// Last is set on the piece that ends the transaction.
+	Last bool
+}
+
+// Reader reads transactions in commit order, a segment at a time. Its caller must hold the log.
+type Reader struct {
+	log         *Log
+	wants       func(change.TableID) bool
+	next        place
+	definitions map[uint64]*change.Table
+	spare       change.Row // rows are cut from this, to save allocations
+}
+
+// Read returns a Reader of the transactions after an LSN.
+func (l *Log) Read(after change.LSN, wants func(change.TableID) bool) *Reader {
+	return &Reader{log: l, wants: wants, next: place{lsn: after.Next()}, definitions: map[uint64]*change.Table{}}
+}
+
+// Next returns some further pieces, or none if the reader has passed the given LSN,
+// which must not be beyond the head.
+func (r *Reader) Next(through change.LSN) ([]Piece, error) {
+	if through.Epoch != r.next.lsn.Epoch {
+		return nil, ErrOutOfReach
+	}
+	if through.Before(r.next.lsn) {
+		return nil, nil
+	}
+	x, err := r.log.segmentWith(r.next)
+	if err != nil {
+		return nil, err
+	}
+	pieces, err := r.decode(x)
+	if err != nil {
+		return nil, err
+	}
+	base := x.txns[0].LSN.Counter
+	pieces = pieces[r.next.lsn.Counter-base : min(through.Counter-base+1, uint64(len(pieces)))]
+	if last := pieces[len(pieces)-1]; last.Last {
+		r.next = place{lsn: last.LSN.Next()}
+	} else {
+		r.next.ordinal += x.txns[0].count
+	}
+	return pieces, nil
+}
+
+// After returns the transaction that follows an LSN, if there is one yet.
+func (l *Log) After(lsn change.LSN) (change.Txn, bool, error) {
+	pieces, err := l.Read(lsn, func(change.TableID) bool { return false }).Next(l.Head().LSN)
+	if len(pieces) == 0 {
+		return change.Txn{}, false, err
+	}
+	return pieces[0].Txn, true, nil
+}
+
+// segmentWith returns the index of the segment in which a transaction goes on from at.
+func (l *Log) segmentWith(at place) (x *index, err error) {
+	it, err := l.db.NewIter(&pebble.IterOptions{LowerBound: l.keys.segment(at), UpperBound: l.keys.of(segmentKey + 1)})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, it.Close()) }()
+	if !it.First() {
+		return nil, ErrOutOfReach
+	}
+	if x, err = decodeIndex(it.Key(), it.Value()); err != nil {
+		return nil, err
+	}
+	if i := at.lsn.Counter - x.txns[0].LSN.Counter; i >= uint64(len(x.txns)) || (place{x.txns[i].LSN, x.txns[i].first}) != at {
+		return nil, ErrOutOfReach
+	}
+	return x, nil
+}
+
+// decode merges a segment's wanted blocks. Every record says where it belongs, so it is put
+// straight into its slot, and the slots of unwanted tables are squeezed out afterwards.
+func (r *Reader) decode(x *index) ([]Piece, error) {
+	pieces := make([]Piece, len(x.txns))
+	total := uint64(0)
+	for i, t := range x.txns {
+		pieces[i] = Piece{Txn: t.Txn, Last: i < len(x.txns)-1 || !x.open}
+		total += t.count
+	}
+	blocks := slices.DeleteFunc(x.blocks, func(b indexedBlock) bool { return !r.wants(b.table) })
+	if len(blocks) == 0 {
+		return pieces, nil
+	}
+	slots := make([]change.Change, total)
+	for i, t := range x.txns {
+		pieces[i].Changes, slots = slots[:t.count:t.count], slots[t.count:]
+	}
+	for _, b := range blocks {
+		data, closer, err := r.log.db.Get(r.log.keys.block(b.table, x.place()))
+		if errors.Is(err, pebble.ErrNotFound) {
+			return nil, damaged("a block is missing")
+		} else if err != nil {
+			return nil, err
+		}
+		if err := errors.Join(r.decodeBlock(bytes.Clone(data), x, pieces), closer.Close()); err != nil {
+			return nil, err
+		}
+	}
+	for i := range pieces {
+		pieces[i].Changes = slices.DeleteFunc(pieces[i].Changes, func(c change.Change) bool { return c.Table == nil })
+	}
+	return pieces, nil
+}
+
+func (r *Reader) decodeBlock(data []byte, x *index, pieces []Piece) error {
+	d := newDecoder(data)
+	for len(d.rest) > 0 {
+		txn, ordinal, op, definition := d.number()-x.txns[0].LSN.Counter, d.number(), d.number(), d.number()
+		if txn >= uint64(len(pieces)) || ordinal-x.txns[txn].first >= x.txns[txn].count || op < uint64(change.Insert) || op > uint64(change.Define) {
+			d.fail()
+		}
+		if d.err != nil {
+			break
+		}
+		table, err := r.definition(definition)
+		if err != nil {
+			return err
+		}
+		c := change.Change{Table: table, Op: change.Op(op)}
+		if c.Op.HasOld() {
+			c.Old = d.row(r.newRow(len(table.Columns)))
+		}
+		if c.Op.HasNew() {
+			c.New = d.row(r.newRow(len(table.Columns)))
+		}
+		pieces[txn].Changes[ordinal-x.txns[txn].first] = c
+	}
+	return d.err
+}
+
+func (r *Reader) definition(number uint64) (*change.Table, error) {
+	if table, ok := r.definitions[number]; ok {
+		return table, nil
+	}
+	table, err := r.log.definition(number)
+	if err == nil {
+		r.definitions[number] = table
+	}
+	return table, err
+}
+
+func (r *Reader) newRow(width int) change.Row {
+	if len(r.spare) < width {
+		r.spare = make(change.Row, max(width, 512))
+	}
+	row := r.spare[:width:width]
+	r.spare = r.spare[width:]
+	return row
+}

@@ -1,0 +1,124 @@
+package changelog
+
+import (
+	"errors"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/google/uuid"
+
+	"millrace/engine/change"
+)
+
+// retention says what the log must keep. Each hold keeps everything after its LSN.
+type retention struct {
+	// Floor is the last transaction of which anything was freed.
+	Floor change.LSN               `json:"floor"`
+	Freed int64                    `json:"freed"`
+	Holds map[uuid.UUID]change.LSN `json:"holds"`
+}
+
+// ErrOutOfReach means that the log does not have all the transactions after some LSN.
+var ErrOutOfReach = errors.New("the change log does not reach that position")
+
+// Hold keeps the transactions after lsn for owner, in place of what it held before.
+func (l *Log) Hold(owner uuid.UUID, lsn change.LSN) error {
+	l.retaining.Lock()
+	defer l.retaining.Unlock()
+	return l.hold(owner, lsn)
+}
+
+// HoldFromNow keeps every transaction yet to come for owner, and returns the head that they follow.
+func (l *Log) HoldFromNow(owner uuid.UUID) (Head, error) {
+	l.retaining.Lock()
+	defer l.retaining.Unlock()
+	head := l.Head()
+	return head, l.hold(owner, head.LSN)
+}
+
+func (l *Log) hold(owner uuid.UUID, lsn change.LSN) error {
+	if head := l.Head().LSN; lsn.Epoch != head.Epoch || head.Before(lsn) || lsn.Before(l.retention.Floor) {
+		return ErrOutOfReach
+	}
+	was, held := l.retention.Holds[owner]
+	l.retention.Holds[owner] = lsn
+	if held && !lsn.Before(was) {
+		return nil // a crash that forgets this only keeps more
+	}
+	return l.saveRetention()
+}
+
+// Release ends owner's hold.
+func (l *Log) Release(owner uuid.UUID) error {
+	l.retaining.Lock()
+	defer l.retaining.Unlock()
+	delete(l.retention.Holds, owner)
+	return l.saveRetention()
+}
+
+// Held returns the LSN after which owner holds the log.
+func (l *Log) Held(owner uuid.UUID) (change.LSN, bool) {
+	l.retaining.Lock()
+	defer l.retaining.Unlock()
+	lsn, ok := l.retention.Holds[owner]
+	return lsn, ok
+}
+
+// HeldBy returns the owner of the oldest hold, if that keeps anything.
+func (l *Log) HeldBy() (uuid.UUID, bool) {
+	l.retaining.Lock()
+	defer l.retaining.Unlock()
+	owner, _ := l.oldestHold()
+	return owner, owner != uuid.Nil
+}
+
+func (l *Log) oldestHold() (owner uuid.UUID, lsn change.LSN) {
+	lsn = l.Head().LSN
+	for id, held := range l.retention.Holds {
+		if held.Before(lsn) {
+			owner, lsn = id, held
+		}
+	}
+	return owner, lsn
+}
+
+// Size returns the bytes of changes in the log, before compression.
+func (l *Log) Size() int64 {
+	l.retaining.Lock()
+	defer l.retaining.Unlock()
+	return l.Head().Written - l.retention.Freed
+}
+
+// Trim frees the segments that nobody holds.
+func (l *Log) Trim() error {
+	l.retaining.Lock()
+	defer l.retaining.Unlock()
+	_, through := l.oldestHold()
+	if !l.retention.Floor.Before(through) {
+		return nil
+	}
+	batch := l.db.NewBatch()
+	defer batch.Close()
+	floor, freed, err := l.deleteSegments(batch, l.retention.Floor.Next(), through.Next())
+	if err != nil || freed == 0 {
+		return err
+	}
+	next := l.retention
+	next.Floor, next.Freed = floor, next.Freed+freed
+	if err := store(batch, l.keys.of(retentionKey), next); err != nil {
+		return err
+	}
+	if err := batch.Commit(pebble.NoSync); err != nil {
+		return err
+	}
+	l.retention = next
+	return nil
+}
+
+func (l *Log) saveRetention() error {
+	batch := l.db.NewBatch()
+	defer batch.Close()
+	if err := store(batch, l.keys.of(retentionKey), l.retention); err != nil {
+		return err
+	}
+	return batch.Commit(pebble.Sync)
+}

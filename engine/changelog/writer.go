@@ -1,0 +1,212 @@
+package changelog
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"millrace/engine/change"
+	"millrace/engine/datastore"
+)
+
+const (
+	// segmentBytes is the size at which a segment is written, and a transaction is split.
+	segmentBytes = 512 << 10
+	// maxSegmentChanges follows from segmentBytes, as a record takes at least four bytes.
+	maxSegmentChanges = segmentBytes
+)
+
+// tracked is the stored form of what the source last told of a table.
+type tracked struct {
+	Definition uint64 `json:"definition"`
+	Notes      []byte `json:"notes"`
+	table      *change.Table
+}
+
+// Writer appends transactions to a log. One goroutine calls it, while its flusher
+// syncs what came before: commits that arrive during a sync share the next one.
+type Writer struct {
+	log     *Log
+	tables  map[change.TableID]tracked
+	head    Head // as it will be once all that is committed is flushed
+	txn     openTxn
+	flusher *flusher
+}
+
+// openTxn is the part of the current transaction that has not gone into a segment.
+type openTxn struct {
+	indexedTxn
+	records []byte
+	spans   []span
+	entries map[string][]byte // definitions and notes, stored with the commit
+}
+
+// span says that the records up to end belong to table.
+type span struct {
+	table change.TableID
+	end   int
+}
+
+// OpenWriter returns a Writer that goes on from the head.
+func (l *Log) OpenWriter() (*Writer, error) {
+	w := &Writer{log: l, head: l.Head(), txn: openTxn{entries: map[string][]byte{}}}
+	batch := l.db.NewBatch()
+	defer batch.Close()
+	if err := l.discardTail(batch, w.head); err != nil {
+		return nil, err
+	}
+	if err := batch.Commit(pebble.NoSync); err != nil {
+		return nil, err
+	}
+	var err error
+	if w.tables, err = l.loadTracked(); err != nil {
+		return nil, err
+	}
+	w.flusher = startFlusher(l)
+	return w, nil
+}
+
+func (l *Log) loadTracked() (tables map[change.TableID]tracked, err error) {
+	it, err := l.db.NewIter(&pebble.IterOptions{LowerBound: l.keys.of(trackedKey), UpperBound: l.keys.of(trackedKey + 1)})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, it.Close()) }()
+	tables = map[change.TableID]tracked{}
+	for it.First(); it.Valid(); it.Next() {
+		var t tracked
+		if err := json.Unmarshal(it.Value(), &t); err != nil {
+			return nil, err
+		}
+		if t.table, err = l.definition(t.Definition); err != nil {
+			return nil, err
+		}
+		tables[t.table.ID] = t
+	}
+	return tables, nil
+}
+
+func (l *Log) definition(number uint64) (*change.Table, error) {
+	table := new(change.Table)
+	err := load(l.db, l.keys.numbered(definitionKey, number), table)
+	if errors.Is(err, pebble.ErrNotFound) {
+		return nil, damaged("a table definition is missing")
+	}
+	return table, err
+}
+
+// Close makes the committed transactions durable, and discards an open one.
+func (w *Writer) Close() error { return w.flusher.close() }
+
+// Sync returns once every committed transaction is durable.
+func (w *Writer) Sync() error { return w.flusher.sync() }
+
+// Tracked returns what Define was last told of each table.
+func (w *Writer) Tracked() []datastore.Tracked {
+	all := make([]datastore.Tracked, 0, len(w.tables))
+	for _, t := range w.tables {
+		all = append(all, datastore.Tracked{Table: t.table, Notes: t.Notes})
+	}
+	return all
+}
+
+// Begin opens a transaction. It takes an LSN only if it comes to hold a change.
+func (w *Writer) Begin(txn change.Txn) {
+	txn.LSN = w.head.LSN.Next()
+	w.txn.indexedTxn = indexedTxn{Txn: txn}
+}
+
+// Define records a table's definition from here on. Readers see a change only if it differs
+// from the one before, or tells of a lapse.
+func (w *Writer) Define(next datastore.Tracked) error {
+	t, known := w.tables[next.Table.ID]
+	redefined := !known || next.Table.Lapse != nil || !sameDefinition(*t.table, *next.Table)
+	if !redefined && bytes.Equal(t.Notes, next.Notes) {
+		return nil
+	}
+	t.Notes = next.Notes
+	if redefined {
+		w.head.Definitions++
+		t.Definition, t.table = w.head.Definitions, next.Table
+		if err := keep(&w.txn, w.log.keys.numbered(definitionKey, t.Definition), t.table); err != nil {
+			return err
+		}
+	}
+	w.tables[t.table.ID] = t
+	if err := keep(&w.txn, w.log.keys.numbered(trackedKey, uint64(t.table.ID)), t); err != nil || !redefined {
+		return err
+	}
+	return w.Change(change.Change{Table: t.table, Op: change.Define})
+}
+
+func sameDefinition(a, b change.Table) bool {
+	a.Lapse, b.Lapse = nil, nil
+	return reflect.DeepEqual(a, b)
+}
+
+func keep[T any](txn *openTxn, key []byte, value T) (err error) {
+	txn.entries[string(key)], err = json.Marshal(value)
+	return err
+}
+
+// Change adds c to the open transaction, under its table's last definition.
+func (w *Writer) Change(c change.Change) error {
+	t, ok := w.tables[c.Table.ID]
+	if !ok || len(c.Old) != width(t.table, c.Op.HasOld()) || len(c.New) != width(t.table, c.Op.HasNew()) {
+		return fmt.Errorf("the %s on %s does not fit the table's logged definition", c.Op, c.Table.Name)
+	}
+	txn := &w.txn
+	// Splitting before a change, never after, leaves something for the commit's segment.
+	if len(txn.records) >= segmentBytes {
+		if err := w.handOver(nil, 0); err != nil {
+			return err
+		}
+	}
+	txn.records = appendRecord(txn.records, place{txn.LSN, txn.first + txn.count}, t.Definition, c)
+	txn.spans = append(txn.spans, span{c.Table.ID, len(txn.records)})
+	txn.count++
+	return nil
+}
+
+func width(t *change.Table, hasRow bool) int {
+	if hasRow {
+		return len(t.Columns)
+	}
+	return 0
+}
+
+// Commit ends the open transaction at a source position. It becomes durable within the given time.
+func (w *Writer) Commit(end change.Position, within time.Duration) error {
+	if w.txn.count > 0 {
+		w.head.LSN = w.txn.LSN
+	}
+	w.head.Position = end
+	return w.handOver(&w.head, within)
+}
+
+// Advance moves the source position on, between transactions.
+func (w *Writer) Advance(to change.Position, within time.Duration) error {
+	w.Begin(change.Txn{})
+	return w.Commit(to, within)
+}
+
+// handOver gives what the open transaction has so far to the flusher: all of it if head is set.
+func (w *Writer) handOver(head *Head, within time.Duration) error {
+	txn := &w.txn
+	w.head.Written += int64(len(txn.records))
+	err := w.flusher.add(txn, head, within)
+	txn.first, txn.count = txn.first+txn.count, 0
+	txn.records, txn.spans = txn.records[:0], txn.spans[:0]
+	if cap(txn.records) > 4*segmentBytes {
+		txn.records = nil // one large value must not pin its memory
+	}
+	if head != nil {
+		clear(txn.entries)
+	}
+	return err
+}
