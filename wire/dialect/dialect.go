@@ -6,7 +6,11 @@
 // anything else is refused by name.
 package dialect
 
-import "strings"
+import (
+	"strings"
+
+	"millrace/engine/change"
+)
 
 // Dialect is a flavour of SQL.
 type Dialect uint8
@@ -23,11 +27,11 @@ var dialectNames = [...]string{Postgres: "postgres", MySQL: "mysql", TSQL: "tsql
 func (d Dialect) String() string { return dialectNames[d] }
 
 // Named finds a dialect by the name that SET dialect takes.
-func Named(name string) (Dialect, bool) {
+func Named(name string) (Dialect, error) {
 	for d, known := range dialectNames {
 		if strings.EqualFold(name, known) {
-			return Dialect(d), true
+			return Dialect(d), nil
 		}
 	}
-	return 0, false
+	return 0, change.InvalidArgument.Errorf("there is no dialect %.64q", name).Hintf("The dialects are postgres, mysql and tsql.")
 }

@@ -8,8 +8,7 @@ import "github.com/dolthub/go-mysql-server/sql"
 // One that fails stops anywhere before Done. Notice may come at any point. All calls are
 // made on the goroutine that runs the statement, and an error from one ends the batch.
 type Output interface {
-	// Columns starts a result set. In the postgres dialect, a column for which
-	// types.Boolean.Equals holds and types.IsBoolean is true is a boolean.
+	// Columns starts a result set. In the postgres dialect, types.IsBoolean tells a boolean column.
 	Columns(schema sql.Schema) error
 	// Row takes values as go-mysql-server holds them. The row is valid only during the call.
 	Row(row sql.Row) error
@@ -27,4 +26,7 @@ type Result struct {
 	Counted bool
 	// More is set when another statement follows in the same batch.
 	More bool
+	// Statement is the prepared statement that the protocol must drop when Command is
+	// DEALLOCATE. For DEALLOCATE ALL it must drop every one.
+	Statement string
 }

@@ -1,0 +1,144 @@
+package dialect
+
+import (
+	"slices"
+	"strings"
+)
+
+// Statement is one statement of a message.
+type Statement struct {
+	// Text is the statement as written, with no semicolon. Line is where it starts.
+	Text string
+	Line int
+	// Placeholders has every $n and ? in it, in the order written.
+	Placeholders []Token
+	Action       Action
+}
+
+// Action is what a statement asks for: one of the types below.
+type Action interface{ action() }
+
+// Exec is EXEC, EXECUTE or CALL.
+type Exec struct {
+	// Database is empty unless the name had three parts. Procedure keeps its schema, if written.
+	Database, Procedure string
+	// ReturnTo names the variable that takes the return code, if any.
+	ReturnTo string
+	Args     []Arg
+	// Call is set for CALL, where a variable given for an output parameter needs no OUTPUT.
+	Call bool
+}
+
+// Arg is one argument of an Exec.
+type Arg struct {
+	// Name is empty for a positional argument, and has no "@".
+	Name string
+	// Value is a String, Number (with its sign), Binary, Variable or Placeholder.
+	// It is unset for NULL and DEFAULT.
+	Value   Token
+	Default bool
+	Output  bool
+}
+
+// Declare is DECLARE.
+type Declare struct{ Variables []Declaration }
+
+// Declaration is one variable of a Declare.
+type Declaration struct {
+	Name string
+	Type string
+	// Sizes are the numbers in the type's parentheses; max is MaxSize.
+	Sizes []int
+	// Initial is nil if the variable starts as NULL.
+	Initial *Query
+}
+
+// MaxSize stands for the length in nvarchar(max).
+const MaxSize = -1
+
+// Assign is SET @v = expression.
+type Assign struct {
+	Variable string
+	Value    *Query
+}
+
+// Print is PRINT.
+type Print struct{ Value *Query }
+
+// Use is USE.
+type Use struct{ Database string }
+
+// SetOption changes the dialect, one of PostgreSQL's parameters or one of T-SQL's options.
+type SetOption struct {
+	// Name is in lower case. It is "all" for RESET ALL.
+	Name, Value string
+	// Reset asks for the default in place of Value.
+	Reset bool
+}
+
+// ShowOption reads what SetOption sets.
+type ShowOption struct{ Name string }
+
+// Deallocate drops one of the PostgreSQL protocol's prepared statements; all, if Name is empty.
+type Deallocate struct{ Name string }
+
+// Transaction is a statement that controls transactions, by PostgreSQL's name for it.
+type Transaction string
+
+// SetModes is SET TRANSACTION, and its form for the whole session.
+const (
+	Begin    Transaction = "BEGIN"
+	Commit   Transaction = "COMMIT"
+	Rollback Transaction = "ROLLBACK"
+	SetModes Transaction = "SET"
+)
+
+// Query is a statement for the SQL engine. An expression is held as the query that selects it.
+type Query struct {
+	Dialect Dialect
+	tokens  []Token
+	// source is the message that the tokens' offsets refer to.
+	source string
+}
+
+func (*Exec) action()       {}
+func (*Declare) action()    {}
+func (*Assign) action()     {}
+func (*Print) action()      {}
+func (*Use) action()        {}
+func (*SetOption) action()  {}
+func (*ShowOption) action() {}
+func (*Deallocate) action() {}
+func (Transaction) action() {}
+func (*Query) action()      {}
+
+// ShowsWarnings reports whether q asks about the statements before it.
+func (q *Query) ShowsWarnings() bool {
+	return q.tokens[0].is("show") && at(q.tokens, 1).is("warnings", "errors", "count")
+}
+
+// Variables returns the variables that q reads, less those that it makes itself, as MySQL may.
+func (q *Query) Variables() []Token {
+	var read []Token
+	made := map[string]bool{}
+	into := false
+	for i, t := range q.tokens {
+		before, after := at(q.tokens, i-1), at(q.tokens, i+1)
+		into = t.is("into") || into && (t.Kind == Variable || t.is(","))
+		switch {
+		case t.Kind != Variable:
+		case q.Dialect == MySQL && (into || after.is(":=") || q.tokens[0].is("set") && before.is("set", ",") && after.is("=")):
+			made[t.Value] = true
+		case !made[t.Value]:
+			read = append(read, t)
+		}
+	}
+	return read
+}
+
+// NamesSystemVariable reports whether q has @@name in it, with or without a scope.
+func (q *Query) NamesSystemVariable(name string) bool {
+	return slices.ContainsFunc(q.tokens, func(t Token) bool {
+		return t.Kind == systemVariable && strings.EqualFold(t.Value[strings.LastIndexAny(t.Value, "@.")+1:], name)
+	})
+}

@@ -1,0 +1,87 @@
+package session
+
+import (
+	"context"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"millrace/procs"
+	"millrace/wire/dialect"
+)
+
+// arguments are the values of a statement's placeholders, by index. They never pass through text.
+type arguments []*expression.Literal
+
+func (a arguments) bindings() map[string]sql.Expression {
+	bindings := make(map[string]sql.Expression, len(a))
+	for i, literal := range a {
+		bindings[dialect.BindName(i)] = literal
+	}
+	return bindings
+}
+
+// Bind gives p its arguments, each of which is nil, bool, int64, uint64, float64, string,
+// []byte or time.Time, and is converted to its parameter's type; a decimal goes as a string.
+// Nothing runs before the first Fetch.
+func (s *Session) Bind(p *Prepared, args sql.Row) (*Portal, error) {
+	s.beginMessage([]dialect.Statement{p.statement})
+	if len(args) != len(p.Params) {
+		return nil, s.failed(missingParameter.Errorf("the statement takes %d values, and was given %d", len(p.Params), len(args)), 0)
+	}
+	portal := &Portal{session: s, statement: p.statement, args: make(arguments, len(args))}
+	if !p.loose {
+		portal.promised = p.Columns
+	}
+	// A procedure's arguments are converted by its own binder, which has its own errors.
+	_, call := p.statement.Action.(*dialect.Exec)
+	ctx := s.engineContext(context.Background())
+	for i, arg := range args {
+		typ := p.Params[i]
+		if arg != nil && (call || p.loose) {
+			typ = ownType(arg)
+		}
+		if types.IsTextOnly(typ) {
+			typ = types.CreateLongText(s.state.GetCollation())
+		}
+		value, ok := convert(ctx, arg, typ)
+		if !ok {
+			return nil, s.failed(conversionFailed.Errorf("the value of parameter %d is not a %s", i+1, procs.TypeOf(typ)), 0)
+		}
+		portal.args[i] = expression.NewLiteral(value, typ)
+	}
+	return portal, nil
+}
+
+func ownType(arg any) sql.Type {
+	switch arg.(type) {
+	case string:
+		return types.LongText
+	case []byte:
+		return types.LongBlob
+	case time.Time:
+		return types.DatetimeMaxPrecision
+	default:
+		return types.ApproximateTypeFromValue(arg)
+	}
+}
+
+// convert reports whether arg has a value of the type, with nothing cut off.
+func convert(ctx *sql.Context, arg any, typ sql.Type) (any, bool) {
+	switch v := arg.(type) {
+	case float64:
+		if types.IsInteger(typ) && v != math.Trunc(v) {
+			return nil, false
+		}
+	case string:
+		if types.IsInteger(typ) && strings.Contains(v, ".") {
+			return nil, false
+		}
+	}
+	value, fit, err := typ.Convert(ctx, arg)
+	return value, err == nil && fit == sql.InRange
+}

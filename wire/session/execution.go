@@ -1,0 +1,139 @@
+package session
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"millrace/engine/change"
+	"millrace/procs"
+	"millrace/wire/dialect"
+)
+
+// execution is a statement being started.
+type execution struct {
+	*Session
+	ctx  *sql.Context
+	args arguments
+	out  Output
+}
+
+func (e execution) start(statement dialect.Statement) (*cursor, error) {
+	if len(statement.Placeholders) > 0 && e.args == nil {
+		return nil, missingParameter.Errorf("the placeholder %s has no value", statement.Placeholders[0].Text).
+			Hintf("Write the value in its place, or prepare the statement.")
+	}
+	switch action := statement.Action.(type) {
+	case *dialect.Exec:
+		return e.exec(action)
+	case *dialect.Query:
+		return e.query(action)
+	case *dialect.Declare:
+		return finished("DECLARE"), e.declare(action)
+	case *dialect.Assign:
+		return finished("SET"), e.assign(action)
+	case *dialect.Print:
+		return finished("PRINT"), e.print(action)
+	case *dialect.Use:
+		return finished("USE"), e.Use(action.Database)
+	case *dialect.SetOption:
+		if action.Reset {
+			return finished("RESET"), e.reset(action.Name)
+		}
+		return finished("SET"), e.Set(action.Name, action.Value)
+	case *dialect.ShowOption:
+		return e.show(action.Name)
+	case *dialect.Deallocate:
+		if action.Name == "" {
+			return finished("DEALLOCATE ALL"), nil
+		}
+		return &cursor{result: Result{Command: "DEALLOCATE", Statement: action.Name}}, nil
+	case dialect.Transaction:
+		return finished(string(e.transact(action))), nil
+	}
+	panic(fmt.Sprintf("no way to run a %T", statement.Action))
+}
+
+// notice sends a remark, and keeps it for SHOW WARNINGS.
+func (e execution) notice(text string) {
+	e.state.record("Note", 0, text)
+	e.out.Notice(text)
+}
+
+func (e execution) declare(d *dialect.Declare) error {
+	for _, v := range d.Variables {
+		typ, err := declaredType(v)
+		if err != nil {
+			return err
+		}
+		value := procs.Null
+		if v.Initial != nil {
+			if value, err = e.evaluate(v.Initial); err != nil {
+				return err
+			}
+		}
+		if err := e.state.declare(v.Name, typ, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func declaredType(v dialect.Declaration) (procs.Type, error) {
+	sizes := make([]int, len(v.Sizes))
+	for i, size := range v.Sizes {
+		if sizes[i] = size; size == dialect.MaxSize {
+			sizes[i] = procs.Max
+		}
+	}
+	return procs.LookupType(v.Type, sizes...)
+}
+
+func (e execution) assign(a *dialect.Assign) error {
+	if a.Value.Dialect != dialect.MySQL {
+		if _, err := e.state.variable(a.Variable); err != nil {
+			return err
+		}
+	}
+	value, err := e.evaluate(a.Value)
+	if err != nil {
+		return err
+	}
+	return e.state.assign(a.Variable, value)
+}
+
+func (e execution) print(p *dialect.Print) error {
+	value, err := e.evaluate(p.Value)
+	switch {
+	case err != nil:
+		return err
+	case value.IsNull():
+		e.notice("")
+	default:
+		e.notice(value.String())
+	}
+	return nil
+}
+
+// evaluate returns the value of an expression.
+func (e execution) evaluate(q *dialect.Query) (procs.Value, error) {
+	c, err := e.query(q)
+	if err != nil {
+		return procs.Null, err
+	}
+	notOneValue := change.InvalidArgument.Errorf("the expression is not one value").Hintf("Put a subquery in parentheses.")
+	if c.rows == nil {
+		return procs.Null, notOneValue
+	}
+	defer c.rows.Close(e.ctx)
+	row, err := c.rows.Next(e.ctx)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return procs.Null, err
+	}
+	if _, err := c.rows.Next(e.ctx); len(row) != 1 || !errors.Is(err, io.EOF) {
+		return procs.Null, notOneValue
+	}
+	return procs.ValueOf(e.ctx, row[0])
+}

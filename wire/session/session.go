@@ -1,0 +1,104 @@
+package session
+
+import (
+	"context"
+
+	"millrace/wire/dialect"
+)
+
+// Session is one connection's state. It is not safe for concurrent use.
+type Session struct {
+	server *Server
+	state  *state
+	// settings has those that were changed, by name.
+	settings map[string]string
+	tx       transaction
+	// portals has those that are suspended.
+	portals map[*Portal]struct{}
+	kill    KillFunc
+}
+
+// Close ends the session, and every portal that is still open.
+func (s *Session) Close() {
+	for portal := range s.portals {
+		portal.Close()
+	}
+}
+
+// Database is the current database.
+func (s *Session) Database() string { return s.state.GetCurrentDatabase() }
+
+// Use changes the current database.
+func (s *Session) Use(database string) error {
+	canonical, err := s.server.database(database)
+	if err == nil {
+		s.state.SetCurrentDatabase(canonical)
+	}
+	return err
+}
+
+// Dialect is the current dialect.
+func (s *Session) Dialect() dialect.Dialect { return s.state.dialect }
+
+// Warnings is how many rows SHOW WARNINGS would return: the notices of the last message.
+func (s *Session) Warnings() uint16 { return s.state.WarningCount() }
+
+// KillFunc cancels what another connection is running, and closes it too if disconnect is set.
+type KillFunc func(id uint32, disconnect bool) error
+
+// Identify gives the session the number by which its protocol knows it, and the means to run KILL.
+func (s *Session) Identify(id uint32, kill KillFunc) {
+	s.state.SetConnectionId(id)
+	s.kill = kill
+}
+
+// Run runs the statements of one message in order, and stops at the first that fails.
+// If there are none it calls nothing on out. When ctx ends, the error is change.Cancelled.
+func (s *Session) Run(ctx context.Context, text string, out Output) error {
+	batch, err := s.Parse(text)
+	for err == nil && batch.Len() > 0 {
+		err = batch.RunNext(ctx, out)
+	}
+	return err
+}
+
+// Batch is the statements of one message that have yet to run.
+type Batch struct {
+	session    *Session
+	statements []dialect.Statement
+}
+
+// Parse begins a message, for a protocol that must take its statements one at a time.
+func (s *Session) Parse(text string) (*Batch, error) {
+	statements, err := dialect.Parse(text, s.Dialect())
+	s.beginMessage(statements)
+	if err != nil {
+		return nil, s.failed(err, 0)
+	}
+	return &Batch{s, statements}, nil
+}
+
+// beginMessage forgets the last message's warnings, unless this one asks for them.
+// MySQL forgets at each statement, which would lose the notices of all procedures but the last.
+func (s *Session) beginMessage(statements []dialect.Statement) {
+	if len(statements) > 0 {
+		if q, ok := statements[0].Action.(*dialect.Query); ok && q.ShowsWarnings() {
+			return
+		}
+	}
+	s.state.ClearWarnings()
+}
+
+// Len is how many statements are left. A failure leaves none.
+func (b *Batch) Len() int { return len(b.statements) }
+
+// RunNext runs the next statement, which must exist.
+func (b *Batch) RunNext(ctx context.Context, out Output) error {
+	portal := Portal{session: b.session, statement: b.statements[0], more: b.Len() > 1}
+	b.statements = b.statements[1:]
+	_, err := portal.Fetch(ctx, 0, out)
+	if err != nil {
+		b.statements = nil
+	}
+	return err
+}

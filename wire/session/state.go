@@ -1,0 +1,165 @@
+package session
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"millrace/engine/change"
+	"millrace/procs"
+	"millrace/wire/dialect"
+)
+
+const (
+	maxVariables = 10_000
+	maxWarnings  = 1024
+)
+
+// state is the part of a session that the SQL engine sees. Variables and warnings are ours
+// and not the engine's, so that a declared type holds however a variable is assigned.
+type state struct {
+	*sql.BaseSession
+	login     string
+	dialect   dialect.Dialect
+	variables map[string]variable
+	warnings  []*sql.Warning
+	// leniency is the engine's first warning since it was last cleared.
+	leniency *sql.Warning
+}
+
+type variable struct {
+	value procs.Value
+	// declared is false for MySQL's variables, which take the type of whatever they are given.
+	declared bool
+}
+
+func newState(login string, d dialect.Dialect) *state {
+	base := sql.NewBaseSessionWithClientServer("", sql.Client{User: login, Address: "%"}, 0)
+	return &state{BaseSession: base, login: login, dialect: d, variables: map[string]variable{}}
+}
+
+// stateOf returns the state of the session that is running ctx.
+func stateOf(ctx *sql.Context) *state { return ctx.Session.(*state) }
+
+// foldName gives the form in which variables' names are compared.
+func foldName(name string) string { return strings.ToLower(name) }
+
+func (s *state) variable(name string) (procs.Value, error) {
+	v, ok := s.variables[foldName(name)]
+	if !ok {
+		return procs.Null, undeclaredVariable.Errorf("must declare the scalar variable @%.128s", name).
+			Hintf("Declare it first, as in DECLARE @%.128s int.", name)
+	}
+	return v.value, nil
+}
+
+func (s *state) declare(name string, typ procs.Type, value procs.Value) error {
+	value, err := value.Convert(typ)
+	if err != nil {
+		return err
+	}
+	return s.put(name, variable{value, true})
+}
+
+func (s *state) assign(name string, value procs.Value) error {
+	if old := s.variables[foldName(name)]; old.declared {
+		return s.declare(name, old.value.Type(), value)
+	}
+	return s.put(name, variable{value: value})
+}
+
+func (s *state) put(name string, v variable) error {
+	name = foldName(name)
+	if _, ok := s.variables[name]; !ok && len(s.variables) == maxVariables {
+		return change.LimitExceeded.Errorf("the connection has %d variables", maxVariables).Hintf("Reuse their names.")
+	}
+	s.variables[name] = v
+	return nil
+}
+
+func (s *state) GetUserVariable(_ *sql.Context, name string) (sql.Type, any, error) {
+	v, ok := s.variables[foldName(name)]
+	if !ok {
+		return types.Null, nil, nil
+	}
+	typ := v.value.Type().SQL()
+	if text, ok := typ.(sql.StringType); ok && types.IsTextOnly(typ) {
+		// Text in a variable compares as a string written in its place would.
+		typ = types.MustCreateString(text.Type(), text.MaxCharacterLength(), s.GetCollation())
+	}
+	return typ, v.value.SQL(), nil
+}
+
+func (s *state) SetUserVariable(ctx *sql.Context, name string, cell any, _ sql.Type) error {
+	value, err := procs.ValueOf(ctx, cell)
+	if err != nil {
+		return err
+	}
+	return s.assign(name, value)
+}
+
+// GetCollation is how strings compare: by case only in PostgreSQL, by accent in all but MySQL.
+func (s *state) GetCollation() sql.CollationID {
+	switch s.dialect {
+	case dialect.Postgres:
+		return sql.Collation_utf8mb4_0900_bin
+	case dialect.TSQL:
+		return sql.Collation_utf8mb4_0900_as_ci
+	default:
+		return s.BaseSession.GetCollation()
+	}
+}
+
+// SetSessionVariable refuses the values that would change how text is read or sent.
+func (s *state) SetSessionVariable(ctx *sql.Context, name string, value any) error {
+	old, err := s.GetSessionVariable(ctx, name)
+	if err != nil {
+		return err
+	}
+	if err := s.BaseSession.SetSessionVariable(ctx, name, value); err != nil {
+		return err
+	}
+	// The engine takes several spellings of a value, and gives back one.
+	current, _ := s.GetSessionVariable(ctx, name)
+	if text, ok := current.(string); !ok || honoured(strings.ToLower(name), strings.ToLower(text)) {
+		return nil
+	}
+	if err := s.BaseSession.SetSessionVariable(ctx, name, old); err != nil {
+		return err
+	}
+	return change.NotSupported.Errorf("%s cannot be %v", name, current).
+		Hintf("Text is always UTF-8, and quoted as MySQL does by default.")
+}
+
+func honoured(name, value string) bool {
+	switch name {
+	case "character_set_client", "character_set_connection", "character_set_results":
+		return slices.Contains([]string{"", "binary", "utf8", "utf8mb3", "utf8mb4"}, value)
+	case "sql_mode":
+		return !slices.ContainsFunc(strings.Split(value, ","), func(mode string) bool {
+			return slices.Contains([]string{"ansi", "ansi_quotes", "no_backslash_escapes", "pipes_as_concat"}, mode)
+		})
+	}
+	return true
+}
+
+// record keeps the newest warnings.
+func (s *state) record(level string, code int, message string) {
+	if len(s.warnings) == maxWarnings {
+		s.warnings = s.warnings[1:]
+	}
+	s.warnings = append(s.warnings, &sql.Warning{Level: level, Code: code, Message: message})
+}
+
+func (s *state) Warn(w *sql.Warning) {
+	if s.leniency == nil {
+		s.leniency = w
+	}
+	s.record(w.Level, w.Code, w.Message)
+}
+
+func (s *state) Warnings() []*sql.Warning { return slices.Clone(s.warnings) }
+func (s *state) WarningCount() uint16     { return uint16(len(s.warnings)) }
+func (s *state) ClearWarnings()           { s.warnings = nil }
