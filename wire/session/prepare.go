@@ -24,6 +24,9 @@ type Prepared struct {
 	loose bool
 }
 
+// Empty reports whether the text held no statement.
+func (p *Prepared) Empty() bool { return p.statement.Action == nil }
+
 // Prepare checks one statement, or none, without running it. Placeholders are $n in the
 // postgres dialect and ? in mysql; tsql takes either. declared holds the types that the
 // client gave them: it may be short, and a nil is inferred.

@@ -1,6 +1,12 @@
 package session
 
-import "millrace/wire/dialect"
+import (
+	"context"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"millrace/wire/dialect"
+)
 
 // TxStatus says whether a transaction is open. Its values are those of ReadyForQuery.
 type TxStatus byte
@@ -14,6 +20,14 @@ const (
 
 // TxStatus is the state of the session's transaction.
 func (s *Session) TxStatus() TxStatus { return s.tx.status }
+
+// Autocommit is MySQL's variable of that name. It changes nothing here, but drivers check that it took.
+func (s *Session) Autocommit() bool {
+	ctx := s.engineContext(context.Background())
+	value, _ := s.state.GetSessionVariable(ctx, sql.AutoCommitSessionVar)
+	on, _ := sql.ConvertToBool(ctx, value)
+	return on
+}
 
 // transaction is only a status: no statement writes a table, and a procedure commits by
 // itself. Drivers open one unasked, and rely on that status.
