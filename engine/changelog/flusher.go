@@ -60,6 +60,9 @@ func (f *flusher) add(txn *openTxn, head *Head, within time.Duration) error {
 	if f.err != nil {
 		return f.err
 	}
+	if f.closing {
+		return errClosed
+	}
 	if f.next == nil {
 		f.next = &segment{blocks: map[change.TableID]*block{}, entries: map[string][]byte{}}
 	}

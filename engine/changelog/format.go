@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"time"
 
+	"github.com/cockroachdb/pebble/v2"
+
 	"millrace/engine/change"
 )
 
@@ -118,7 +120,7 @@ func decodeIndex(key, value []byte) (*index, error) {
 		t.LSN = change.LSN{Epoch: epochOf(key), Counter: d.number()}
 		t.Offset, t.ID, t.Time = change.Offset(d.number()), d.number(), time.UnixMicro(int64(d.number()))
 		t.first, t.count = d.number(), d.number()
-		if t.count > maxSegmentChanges {
+		if t.count == 0 || t.count > maxSegmentChanges {
 			d.fail()
 		}
 	}
@@ -139,7 +141,11 @@ func appendRecord(b []byte, at place, definition uint64, c change.Change) []byte
 
 func appendRow(b []byte, row change.Row) []byte {
 	for _, v := range row {
-		b = append(binary.AppendUvarint(b, uint64(v.State)+uint64(len(v.Data))), v.Data...)
+		if v.State == change.Present {
+			b = append(binary.AppendUvarint(b, uint64(change.Present)+uint64(len(v.Data))), v.Data...)
+		} else {
+			b = append(b, byte(v.State))
+		}
 	}
 	return b
 }
@@ -207,6 +213,14 @@ func (d *decoder) row(row change.Row) change.Row {
 		}
 	}
 	return row
+}
+
+// readError tells a failed checksum from the store's other errors.
+func readError(err error) error {
+	if pebble.IsCorruptionError(err) {
+		return damaged(err.Error())
+	}
+	return err
 }
 
 func damaged(what string) error {

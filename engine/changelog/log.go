@@ -137,7 +137,7 @@ func (l *Log) deleteSegments(batch *pebble.Batch, from, to change.LSN) (last cha
 	if err != nil {
 		return last, 0, err
 	}
-	defer func() { err = errors.Join(err, it.Close()) }()
+	defer closeIter(it, &err)
 	tables := map[change.TableID]bool{}
 	for it.First(); it.Valid(); it.Next() {
 		x, err := decodeIndex(it.Key(), it.Value())
@@ -162,9 +162,24 @@ func (l *Log) deleteSegments(batch *pebble.Batch, from, to change.LSN) (last cha
 func load[T any](db *pebble.DB, key []byte, into *T) error {
 	text, closer, err := db.Get(key)
 	if err != nil {
-		return err
+		return readError(err)
 	}
-	return errors.Join(json.Unmarshal(text, into), closer.Close())
+	defer closer.Close()
+	return decodeJSON(text, into)
+}
+
+func decodeJSON[T any](text []byte, into *T) error {
+	if err := json.Unmarshal(text, into); err != nil {
+		return damaged("an entry does not decode: " + err.Error())
+	}
+	return nil
+}
+
+// closeIter, when deferred, puts the iterator's failure before any error that followed from it.
+func closeIter(it *pebble.Iterator, err *error) {
+	if failure := it.Close(); failure != nil {
+		*err = readError(failure)
+	}
 }
 
 func store[T any](batch *pebble.Batch, key []byte, value T) error {

@@ -75,7 +75,7 @@ func (l *Log) segmentWith(at place) (x *index, err error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, it.Close()) }()
+	defer closeIter(it, &err)
 	if !it.First() {
 		return nil, ErrOutOfReach
 	}
@@ -110,9 +110,9 @@ func (r *Reader) decode(x *index) ([]Piece, error) {
 		if errors.Is(err, pebble.ErrNotFound) {
 			return nil, damaged("a block is missing")
 		} else if err != nil {
-			return nil, err
+			return nil, readError(err)
 		}
-		if err := errors.Join(r.decodeBlock(bytes.Clone(data), x, pieces), closer.Close()); err != nil {
+		if err := errors.Join(r.decodeBlock(bytes.Clone(data), b.changes, x, pieces), closer.Close()); err != nil {
 			return nil, err
 		}
 	}
@@ -122,9 +122,9 @@ func (r *Reader) decode(x *index) ([]Piece, error) {
 	return pieces, nil
 }
 
-func (r *Reader) decodeBlock(data []byte, x *index, pieces []Piece) error {
+func (r *Reader) decodeBlock(data []byte, changes uint64, x *index, pieces []Piece) error {
 	d := newDecoder(data)
-	for len(d.rest) > 0 {
+	for range changes {
 		txn, ordinal, op, definition := d.number()-x.txns[0].LSN.Counter, d.number(), d.number(), d.number()
 		if txn >= uint64(len(pieces)) || ordinal-x.txns[txn].first >= x.txns[txn].count || op < uint64(change.Insert) || op > uint64(change.Define) {
 			d.fail()
@@ -144,6 +144,9 @@ func (r *Reader) decodeBlock(data []byte, x *index, pieces []Piece) error {
 			c.New = d.row(r.newRow(len(table.Columns)))
 		}
 		pieces[txn].Changes[ordinal-x.txns[txn].first] = c
+	}
+	if len(d.rest) > 0 {
+		d.fail()
 	}
 	return d.err
 }

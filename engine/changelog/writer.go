@@ -21,6 +21,11 @@ const (
 	maxSegmentChanges = segmentBytes
 )
 
+var (
+	errAbandoned = errors.New("a transaction was left open; the change log needs a new writer")
+	errClosed    = errors.New("the change log's writer is closed")
+)
+
 // tracked is the stored form of what the source last told of a table.
 type tracked struct {
 	Definition uint64 `json:"definition"`
@@ -36,6 +41,9 @@ type Writer struct {
 	head    Head // as it will be once all that is committed is flushed
 	txn     openTxn
 	flusher *flusher
+	// abandoned is set once an open transaction was not committed. Its definitions and
+	// its stored parts would pass for the next one's, so nothing more is taken.
+	abandoned bool
 }
 
 // openTxn is the part of the current transaction that has not gone into a segment.
@@ -76,11 +84,11 @@ func (l *Log) loadTracked() (tables map[change.TableID]tracked, err error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, it.Close()) }()
+	defer closeIter(it, &err)
 	tables = map[change.TableID]tracked{}
 	for it.First(); it.Valid(); it.Next() {
 		var t tracked
-		if err := json.Unmarshal(it.Value(), &t); err != nil {
+		if err := decodeJSON(it.Value(), &t); err != nil {
 			return nil, err
 		}
 		if t.table, err = l.definition(t.Definition); err != nil {
@@ -116,7 +124,9 @@ func (w *Writer) Tracked() []datastore.Tracked {
 }
 
 // Begin opens a transaction. It takes an LSN only if it comes to hold a change.
+// The only way to discard one is Close.
 func (w *Writer) Begin(txn change.Txn) {
+	w.abandoned = w.abandoned || w.txn.count > 0 || len(w.txn.entries) > 0
 	txn.LSN = w.head.LSN.Next()
 	w.txn.indexedTxn = indexedTxn{Txn: txn}
 }
@@ -129,7 +139,7 @@ func (w *Writer) Define(next datastore.Tracked) error {
 	if !redefined && bytes.Equal(t.Notes, next.Notes) {
 		return nil
 	}
-	t.Notes = next.Notes
+	t.Notes = bytes.Clone(next.Notes)
 	if redefined {
 		w.head.Definitions++
 		t.Definition, t.table = w.head.Definitions, next.Table
@@ -156,6 +166,9 @@ func keep[T any](txn *openTxn, key []byte, value T) (err error) {
 
 // Change adds c to the open transaction, under its table's last definition.
 func (w *Writer) Change(c change.Change) error {
+	if c.Op < change.Insert || c.Op > change.Define {
+		return fmt.Errorf("there is no kind of change %d", uint8(c.Op))
+	}
 	t, ok := w.tables[c.Table.ID]
 	if !ok || len(c.Old) != width(t.table, c.Op.HasOld()) || len(c.New) != width(t.table, c.Op.HasNew()) {
 		return fmt.Errorf("the %s on %s does not fit the table's logged definition", c.Op, c.Table.Name)
@@ -185,7 +198,7 @@ func (w *Writer) Commit(end change.Position, within time.Duration) error {
 	if w.txn.count > 0 {
 		w.head.LSN = w.txn.LSN
 	}
-	w.head.Position = end
+	w.head.Position = change.Position{Offset: end.Offset, Resume: bytes.Clone(end.Resume)}
 	return w.handOver(&w.head, within)
 }
 
@@ -197,6 +210,9 @@ func (w *Writer) Advance(to change.Position, within time.Duration) error {
 
 // handOver gives what the open transaction has so far to the flusher: all of it if head is set.
 func (w *Writer) handOver(head *Head, within time.Duration) error {
+	if w.abandoned {
+		return errAbandoned
+	}
 	txn := &w.txn
 	w.head.Written += int64(len(txn.records))
 	err := w.flusher.add(txn, head, within)
