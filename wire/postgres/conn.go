@@ -96,6 +96,7 @@ func (c *conn) run(ctx context.Context, pump *readAhead) (err error) {
 	c.running = c.server.cancels.add()
 	defer c.server.cancels.remove(c.running)
 	c.send(&c.running.key)
+	c.session.Identify(c.running.key.ProcessID, nil)
 
 	// If ctx has ended, this undoes the deadline that was to stop us; hence the check after it.
 	if err := errors.Join(c.socket.SetDeadline(time.Time{}), ctx.Err()); err != nil {

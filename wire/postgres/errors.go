@@ -16,6 +16,7 @@ var (
 	shuttingDown       = change.Code{Number: 6005, SQLState: "57P01"}
 	protocolViolation  = change.Code{Number: 4002, SQLState: "08P01"}
 	badParameter       = change.Code{Number: 8114, SQLState: "22P02"}
+	notUTF8            = change.Code{Number: change.InvalidArgument.Number, SQLState: "22021"}
 	noSuchStatement    = change.Code{Number: 8179, SQLState: "26000"}
 	noSuchPortal       = change.Code{Number: change.NotFound.Number, SQLState: "34000"}
 	duplicateStatement = change.Code{Number: change.AlreadyExists.Number, SQLState: "42P05"}

@@ -2,6 +2,8 @@ package postgres
 
 import (
 	"context"
+	"maps"
+	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/jackc/pgproto3/v2"
@@ -29,6 +31,9 @@ func (c *conn) parse(ctx context.Context, msg *pgproto3.Parse) error {
 		delete(c.statements, "")
 	} else if c.statements[msg.Name] != nil {
 		return duplicateStatement.Errorf("the prepared statement %q already exists", msg.Name).Hintf("Close it first, or use another name.")
+	}
+	if err := checkEncoding(msg.Query); err != nil {
+		return err
 	}
 	declared := make([]sql.Type, len(msg.ParameterOIDs))
 	for i, oid := range msg.ParameterOIDs {
@@ -144,6 +149,24 @@ func (c *conn) close(msg *pgproto3.Close) error {
 		return malformed()
 	}
 	c.send(&pgproto3.CloseComplete{})
+	return nil
+}
+
+// deallocate carries out a DEALLOCATE, which is how some drivers close their statements.
+func (c *conn) deallocate(result session.Result) error {
+	switch result.Command {
+	case "DEALLOCATE ALL":
+		maps.DeleteFunc(c.statements, func(name string, _ *statement) bool { return name != "" })
+	case "DEALLOCATE":
+		name := result.Statement
+		if c.statements[name] == nil {
+			name = strings.ToLower(name) // as PostgreSQL reads a name without quotes
+		}
+		if _, err := c.statement(name); err != nil {
+			return err
+		}
+		delete(c.statements, name)
+	}
 	return nil
 }
 

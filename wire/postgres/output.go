@@ -57,6 +57,9 @@ func (o *output) Row(row sql.Row) (err error) {
 
 func (o *output) Done(result session.Result) error {
 	o.last = &result
+	if err := o.conn.deallocate(result); err != nil {
+		return err
+	}
 	tag := []byte(result.Command)
 	if result.Command == "INSERT" {
 		tag = append(tag, " 0"...) // once the new row's OID

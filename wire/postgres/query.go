@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"unicode/utf8"
 
 	"github.com/jackc/pgproto3/v2"
 
@@ -76,12 +77,23 @@ func (c *conn) report(err error) {
 func (c *conn) query(ctx context.Context, text string) error {
 	delete(c.statements, "")
 	c.closePortal("")
+	if err := checkEncoding(text); err != nil {
+		return err
+	}
 	out := &output{conn: c, simple: true}
 	err := c.session.Run(ctx, text, out)
 	if err == nil && out.last == nil {
 		c.send(&pgproto3.EmptyQueryResponse{})
 	}
 	return err
+}
+
+// checkEncoding keeps text in another encoding from being stored, or compared, as if it were UTF-8.
+func checkEncoding(text string) error {
+	if utf8.ValidString(text) {
+		return nil
+	}
+	return notUTF8.Errorf("the query is not valid UTF-8").Hintf("Save the script as UTF-8, or set the client's encoding to it.")
 }
 
 // ready ends an exchange. Portals last only as long as their transaction.
