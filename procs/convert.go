@@ -123,7 +123,7 @@ func (v Value) toDecimal(t Type) (string, bool) {
 	if !ok {
 		return "", false
 	}
-	_, err := apd.BaseContext.WithPrecision(uint32(t.size)).Quantize(d, d, int32(-t.scale)) //nolint:gosec // at most maxPrecision
+	_, err := apd.BaseContext.WithPrecision(uint32(t.size)).Quantize(d, d, int32(-t.scale))
 	return d.Text('f'), err == nil
 }
 

@@ -142,7 +142,7 @@ func (t Type) SQL() sql.Type {
 	case bigIntKind:
 		return types.Int64
 	case decimalKind:
-		return types.MustCreateDecimalType(uint8(t.size), uint8(t.scale)) //nolint:gosec // at most maxPrecision
+		return types.MustCreateDecimalType(uint8(t.size), uint8(t.scale))
 	case floatKind:
 		return types.Float64
 	case sysnameKind, textKind:

@@ -135,7 +135,6 @@ func (v Value) SQL() any {
 	if !v.present {
 		return nil
 	}
-	//nolint:gosec // Convert has checked each integer's range
 	switch v.typ.kind {
 	case bitKind, tinyIntKind:
 		return uint8(v.integer)
