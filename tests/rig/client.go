@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 )
 
 // Protocol is one of the two that Millrace speaks.
@@ -62,7 +63,24 @@ func (c *Client) Close() {
 
 // Try runs a batch. If Millrace raises an error, that is an [*Error].
 func (c *Client) Try(sql string) (Result, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	return c.try(context.Background(), sql)
+}
+
+// Begin runs a batch on a connection of its own, and returns at once a function that waits for its outcome.
+func (m *Millrace) Begin(sql string) (outcome func() error) {
+	c := m.Connect(PostgresProtocol)
+	done := make(chan error, 1)
+	go func() {
+		_, err := c.try(m.t.Context(), sql)
+		done <- err
+	}()
+	outcome = sync.OnceValue(func() error { return <-done })
+	m.t.Cleanup(func() { _ = outcome() })
+	return outcome
+}
+
+func (c *Client) try(ctx context.Context, sql string) (Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, Patience)
 	defer cancel()
 	if c.driver == nil || c.pid != c.server.PID() {
 		c.Close()
@@ -108,7 +126,7 @@ func (c *Client) Await(sql string, want ...string) {
 }
 
 // Refuses checks that a batch raises the error of that number, and that its text has every mention.
-func (c *Client) Refuses(sql string, number int, mentions ...string) *Error {
+func (c *Client) Refuses(sql string, number int, mentions ...string) (text string) {
 	t := c.server.t
 	t.Helper()
 	_, err := c.Try(sql)
@@ -121,5 +139,5 @@ func (c *Client) Refuses(sql string, number int, mentions ...string) *Error {
 			t.Fatalf("%v\ndoes not mention %q", raised, mention)
 		}
 	}
-	return raised
+	return raised.Text
 }

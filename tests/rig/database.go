@@ -26,7 +26,17 @@ var databases atomic.Int64
 // Each clause is added to CREATE DATABASE, as in "ENCODING 'LATIN1'".
 func (p *Postgres) NewDatabase(t testing.TB, clauses ...string) *Database {
 	t.Helper()
-	name := fmt.Sprintf("db%d", databases.Add(1))
+	return p.newDatabase(t, fmt.Sprintf("db%d", databases.Add(1)), clauses)
+}
+
+// Namesake creates an empty database on another server, with the same name and logins.
+func (d *Database) Namesake(server *Postgres) *Database {
+	d.t.Helper()
+	return server.newDatabase(d.t, d.Name, nil)
+}
+
+func (p *Postgres) newDatabase(t testing.TB, name string, clauses []string) *Database {
+	t.Helper()
 	d := &Database{Server: p, Name: name, Owner: name + "_app", SourceRole: name + "_source", TargetRole: name + "_target"}
 
 	admin := newSession(t, p.url(superuser, "postgres"))
@@ -58,6 +68,13 @@ func (p *Postgres) NewDatabase(t testing.TB, clauses ...string) *Database {
 		ALTER DEFAULT PRIVILEGES FOR ROLE {target_role} GRANT ALL ON TABLES TO {owner}`))
 	d.Grant(`GRANT SET ON PARAMETER session_replication_role TO {target_role}`)
 	return d
+}
+
+// In returns the database with sessions that belong to a subtest, and so fail it and not its parent.
+func (d *Database) In(t testing.TB) *Database {
+	sub := *d
+	sub.Session, sub.Super = newSession(t, d.OwnerURL()), newSession(t, d.SuperURL())
+	return &sub
 }
 
 // drop frees the database's files and slots. A slot stays active for a moment after its reader has gone.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -48,7 +49,8 @@ var millraceBinary = sync.OnceValues(func() (string, error) {
 // Its Exec and Query go through the PostgreSQL protocol, as admin.
 type Millrace struct {
 	*Client
-	Home string // its MILLRACE_HOME
+	Home  string   // its MILLRACE_HOME
+	Flags []string // added to "serve" at each start
 
 	t       testing.TB
 	logPath string
@@ -64,9 +66,10 @@ type serverInfo struct {
 }
 
 // StartMillrace starts a new instance, which ends with the test. Its log is shown if the test fails.
-func StartMillrace(t testing.TB) *Millrace {
+func StartMillrace(t testing.TB, flags ...string) *Millrace {
 	t.Helper()
 	m := newMillrace(t)
+	m.Flags = flags
 	m.Start()
 	return m
 }
@@ -90,6 +93,14 @@ func newMillrace(t testing.TB) *Millrace {
 	})
 	m.Client = m.Connect(PostgresProtocol)
 	return m
+}
+
+// In returns the running server with a client that belongs to a subtest, which must not stop it.
+func (m *Millrace) In(t testing.TB) *Millrace {
+	sub := *m
+	sub.t = t
+	sub.Client = sub.Connect(PostgresProtocol)
+	return &sub
 }
 
 // lastWords is the start of a panic, if there was one, and otherwise the end of the log.
@@ -123,7 +134,8 @@ func (m *Millrace) Command(args ...string) *exec.Cmd {
 // Start starts the server, on new ports, and returns once it is ready.
 func (m *Millrace) Start() {
 	m.t.Helper()
-	p, err := spawn(m.Command("serve", "--postgres", "127.0.0.1:0", "--mysql", "127.0.0.1:0"), m.logPath, "KILL")
+	args := append([]string{"serve", "--postgres", "127.0.0.1:0", "--mysql", "127.0.0.1:0"}, m.Flags...)
+	p, err := spawn(m.Command(args...), m.logPath, "KILL")
 	must(m.t, err)
 	m.process = p
 	must(m.t, p.awaitReady(func() error {
@@ -157,6 +169,18 @@ func (m *Millrace) Stop() {
 	if p.err != nil {
 		m.t.Fatalf("Millrace did not shut down cleanly: %v", p.err)
 	}
+}
+
+// PeakMemory stops the server, and returns the most bytes that it ever had in memory.
+func (m *Millrace) PeakMemory() int64 {
+	m.t.Helper()
+	p := m.process
+	m.Stop()
+	peak := p.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	if runtime.GOOS == "darwin" {
+		return peak
+	}
+	return peak << 10
 }
 
 // Restart is Kill, then Start.

@@ -200,6 +200,19 @@ func (p *Postgres) Restart(t testing.TB, options ...Option) {
 	p.Start(t, options...)
 }
 
+// Promote restarts the server as a standby and promotes it, which begins a new timeline.
+// Unlike most standbys it has the replication slots.
+func (p *Postgres) Promote(t testing.TB) {
+	t.Helper()
+	p.Stop(t)
+	must(t, os.WriteFile(filepath.Join(p.dataDir(), "standby.signal"), nil, 0o600))
+	must(t, handOver(p.dataDir()))
+	p.Start(t)
+	admin := newSession(t, p.url(superuser, "postgres"))
+	defer admin.Close()
+	admin.Expect(`SELECT pg_promote()`, "t")
+}
+
 // Close ends the server and removes its files.
 func (p *Postgres) Close() error {
 	return errors.Join(p.process.end(syscall.SIGQUIT), os.RemoveAll(p.dir))

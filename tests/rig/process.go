@@ -14,7 +14,15 @@ import (
 )
 
 // Patience bounds every wait. It only turns a hang into a failure: no test depends on its length.
-const Patience = 90 * time.Second
+var Patience = Size(90*time.Second, 10*time.Minute)
+
+// Size returns small, or large under the build tag "slow".
+func Size[T any](small, large T) T {
+	if slow {
+		return large
+	}
+	return small
+}
 
 // Await polls until check returns nil, and fails the test with its last complaint if it never does.
 func Await(t testing.TB, check func() error) {

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"io"
 	"net"
@@ -90,29 +91,35 @@ func (x *Proxy) eachLink(stallNew bool, change func(*link)) {
 	x.changed.Broadcast()
 }
 
-// A Hold stalls one connection at the moment when the server has done a command and the client has yet to hear so.
+// A Hold stalls one connection just before a message that the server has sent reaches the client.
+// Follow its Await with Resume to deliver the message, or with Cut to lose it.
 type Hold struct {
 	t       testing.TB
-	tag     string
+	kind    byte
+	text    []byte
 	reached chan struct{}
 }
 
-// HoldReply catches the next reply with this command tag. Follow its Await with Resume to deliver
-// the reply, or with Cut to lose it: HoldReply("COMMIT") then leaves a client in doubt.
-func (x *Proxy) HoldReply(tag string) *Hold {
+// HoldReply catches the next reply with this command tag. Losing that to "COMMIT" leaves a client in doubt.
+func (x *Proxy) HoldReply(tag string) *Hold { return x.holdNext('C', tag+"\x00") }
+
+// HoldData catches the next row that holds this text, in a COPY or in a replication stream.
+func (x *Proxy) HoldData(text string) *Hold { return x.holdNext('d', text) }
+
+func (x *Proxy) holdNext(kind byte, text string) *Hold {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.hold = &Hold{t: x.t, tag: tag, reached: make(chan struct{})}
+	x.hold = &Hold{t: x.t, kind: kind, text: []byte(text), reached: make(chan struct{})}
 	return x.hold
 }
 
-// Await returns once the reply is caught.
+// Await returns once the message is caught.
 func (h *Hold) Await() {
 	h.t.Helper()
 	select {
 	case <-h.reached:
 	case <-time.After(Patience):
-		h.t.Fatalf("no reply to %s passed through the proxy", h.tag)
+		h.t.Fatalf("no message with %q passed through the proxy", h.text)
 	}
 }
 
@@ -153,12 +160,18 @@ func (x *Proxy) relayReplies(l *link) error {
 			return err
 		}
 		kind, size := header[0], 1+int(binary.BigEndian.Uint32(header[1:]))
-		if kind == 'C' { // CommandComplete
-			message, err := in.Peek(size)
-			if err != nil {
+		start, err := in.Peek(min(size, in.Size()))
+		if err != nil {
+			return err
+		}
+		if hold := x.catch(kind, start[5:]); hold != nil {
+			if err := out.Flush(); err != nil {
 				return err
 			}
-			x.catch(l, string(message[5:size-1]))
+			x.mu.Lock()
+			l.stalled = true
+			x.mu.Unlock()
+			close(hold.reached)
 		}
 		if _, err := io.CopyN(out, in, int64(size)); err != nil {
 			return err
@@ -171,14 +184,16 @@ func (x *Proxy) relayReplies(l *link) error {
 	}
 }
 
-func (x *Proxy) catch(l *link, tag string) {
+// catch takes the hold that waits for this message, if there is one.
+func (x *Proxy) catch(kind byte, body []byte) *Hold {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if x.hold != nil && x.hold.tag == tag {
-		l.stalled = true
-		close(x.hold.reached)
-		x.hold = nil
+	hold := x.hold
+	if hold == nil || hold.kind != kind || !bytes.Contains(body, hold.text) {
+		return nil
 	}
+	x.hold = nil
+	return hold
 }
 
 // awaitFlow blocks while the link is stalled.

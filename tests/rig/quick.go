@@ -1,0 +1,5 @@
+//go:build !slow
+
+package rig
+
+const slow = false
