@@ -1,14 +1,17 @@
 package changelog
 
 import (
+	"encoding/hex"
 	"errors"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"millrace/engine/change"
+	"millrace/engine/datastore"
 )
 
 func stored(l *Log, key []byte) []byte {
@@ -30,6 +33,31 @@ func oneTxn(t *testing.T) (l *Log, keys [][]byte, read func() error) {
 
 // isLoss takes in ErrOutOfReach, since a segment whose index is lost looks like one that was freed.
 func isLoss(err error) bool { return change.Damaged.Matches(err) || errors.Is(err, ErrOutOfReach) }
+
+// Earlier releases will read these bytes as format 1. Whoever changes them must raise blockFormat.
+func TestTheBytesOfFormat1(t *testing.T) {
+	l := pinnedLog(t, vfs.NewMem())
+	w, wide := openWriter(t, l), table(5, 2)
+	w.Begin(change.Txn{Offset: 300, ID: 9, Time: time.UnixMicro(7)})
+	check(t, w.Define(datastore.Tracked{Table: wide}))
+	check(t, w.Change(change.Change{
+		Table: wide, Op: change.Update,
+		Old: change.Row{{}, change.ValueOf(nil)}, New: change.Row{change.ValueOf([]byte{}), change.ValueOf([]byte("ab"))},
+	}))
+	check(t, w.Commit(position(301), later))
+	check(t, w.Sync())
+
+	const (
+		prefix  = "6c" + "11111111222233334444555555555555"
+		segment = "0001" + "0000000000000002" + "0000000000000000"
+	)
+	for key, want := range map[string]string{
+		prefix + "73" + segment:                      "0100" + "01" + "02ac0209070002" + "01" + "050e02",
+		prefix + "62" + "0000000000000005" + segment: "01" + "02000501" + "02010201" + "0001" + "02046162",
+	} {
+		equal(t, hex.EncodeToString(stored(l, must(hex.DecodeString(key)))), want)
+	}
+}
 
 func TestANewerBlockFormatIsRefused(t *testing.T) {
 	l, keys, read := oneTxn(t)

@@ -1,0 +1,143 @@
+package changelog
+
+import (
+	"flag"
+	"fmt"
+	"log/slog"
+	"os"
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+
+	"millrace/catalog"
+	"millrace/engine/change"
+	"millrace/engine/datastore"
+)
+
+var writeSample = flag.Bool("write-sample", false, "write the sample instance of a new format version into testdata")
+
+// The sample instance sets every field that format 1 stores.
+var (
+	sampleTable = &change.Table{
+		ID: 16384, Name: change.TableName{Schema: "public", Name: "Orders"},
+		Columns: []change.Column{
+			{ID: 1, Name: "id", Type: change.Type{Name: "numeric(9)", Base: "numeric", Modifier: 589828}, Encoding: "postgres-binary", NotNull: true, HasDefault: true},
+			{ID: 3, Name: "état", Type: change.Type{Name: "mood", Base: "mood", Modifier: -1, Enum: true, Collation: "C"}, Encoding: "postgres-text", Generated: "f(id)"},
+		},
+		Key: []int{0}, KeyDeferrable: true, Identity: []int{1},
+		Lapse: &change.Lapse{Cause: "lost a partition", Routine: true, Seen: 99},
+	}
+	sampleLogin = catalog.Login{
+		Name: "Admin", Sysadmin: true, MySQLNative: []byte{1},
+		SCRAM: catalog.SCRAMVerifier{Salt: []byte{2}, Iterations: 4096, StoredKey: []byte{3}, ServerKey: []byte{4}},
+	}
+	sampleDatastore = catalog.Datastore{
+		ID: logID, Name: "shop", Kind: "postgres", URL: "postgres://app@shop.example/shop", Published: true, StaleBookmarks: []uuid.UUID{{5}},
+	}
+	sampleSubscription = catalog.Subscription{
+		ID: uuid.UUID{6}, Name: "FINANCE", Source: logID, Target: uuid.UUID{7}, OnDDL: catalog.Stop, Schemas: []string{"public"},
+		Started: true, Bookmarked: true, Failure: change.Gap.Errorf("the cause").Hintf("The cure."),
+	}
+	sampleMapping = catalog.Mapping{
+		ID: uuid.UUID{8}, Subscription: sampleSubscription.ID, Source: sampleTable, Target: change.TableName{Schema: "copy", Name: "orders"},
+		Created: true, Columns: []catalog.ColumnMapping{{Target: "id", Type: "bigint", Source: 1}},
+		Type: catalog.Standard, Method: catalog.Mirror, Status: catalog.Active, Copy: uuid.UUID{9},
+		Counts: catalog.Counts{Copied: 1, Inserts: 2, Updates: 3, Deletes: 4},
+	}
+	sampleEvent = catalog.Event{
+		ID: 1, Datastore: "shop", Subscription: "FINANCE", SourceTable: "public.Orders", Severity: catalog.Warning, Message: "it happened",
+	}
+	sampleRow  = change.Row{change.ValueOf([]byte{0, 0xff}), change.ValueOf(nil)}
+	sampleHold = change.LSN{Epoch: 1, Counter: 2}
+	sampleTxn  = wholeTxn{
+		change.Txn{LSN: sampleHold.Next(), Offset: 20, ID: 731, Time: time.UnixMicro(1_700_000_000_000_001)},
+		[]change.Change{
+			{Table: sampleTable, Op: change.Define},
+			{Table: sampleTable, Op: change.Insert, New: sampleRow},
+			{Table: sampleTable, Op: change.Update, Old: sampleRow, New: change.Row{{}, change.ValueOf([]byte{})}},
+			{Table: sampleTable, Op: change.Delete, Old: sampleRow},
+			{Table: sampleTable, Op: change.Truncate},
+		},
+	}
+)
+
+// makeSample leaves one part of the instance in a table file, and the rest in the write-ahead log.
+func makeSample(t *testing.T, dir string) {
+	check(t, os.Mkdir(dir, 0o700)) // a sample is never written again
+	store := must(catalog.OpenStore(dir, slog.Default()))
+	defer store.Close()
+	cat := must(catalog.Open(store.DB))
+	check(t, cat.Record(sampleEvent))
+	check(t, cat.Update(func(s *catalog.State) error {
+		s.Logins.Put(sampleLogin)
+		s.Datastores.Put(sampleDatastore)
+		s.Subscriptions.Put(sampleSubscription)
+		s.Mappings.Put(sampleMapping)
+		return nil
+	}))
+	l := must(Open(store.DB, logID))
+	check(t, l.Restart(position(1)))
+	w := openWriter(t, l)
+	check(t, l.Hold(sampleSubscription.ID, commit(t, w, 10, note("freed"))))
+	check(t, store.DB.Flush())
+	check(t, l.Trim())
+	w.Begin(sampleTxn.Txn)
+	check(t, w.Define(datastore.Tracked{Table: sampleTable, Notes: []byte("notes")}))
+	for _, c := range sampleTxn.changes[1:] {
+		check(t, w.Change(c))
+	}
+	check(t, w.Commit(position(21), 0))
+	check(t, w.Close())
+}
+
+func same[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+}
+
+func TestAnInstanceOfEveryFormatSoFarStillOpens(t *testing.T) {
+	if *writeSample {
+		makeSample(t, fmt.Sprint("testdata/format", catalog.FormatVersion))
+	}
+	for version := 1; version <= catalog.FormatVersion; version++ {
+		t.Run(fmt.Sprint("format", version), func(t *testing.T) {
+			dir := t.TempDir()
+			check(t, os.CopyFS(dir, os.DirFS(fmt.Sprint("testdata/format", version))))
+			store := must(catalog.OpenStore(dir, slog.Default()))
+			t.Cleanup(func() { check(t, store.Close()) })
+			checkSampleCatalog(t, must(catalog.Open(store.DB)))
+			checkSampleLog(t, must(Open(store.DB, logID)))
+		})
+	}
+}
+
+func checkSampleCatalog(t *testing.T, cat *catalog.Catalog) {
+	s := cat.State()
+	same(t, s.Logins.All(), []catalog.Login{sampleLogin})
+	same(t, s.Datastores.All(), []catalog.Datastore{sampleDatastore})
+	same(t, s.Subscriptions.All(), []catalog.Subscription{sampleSubscription})
+	same(t, s.Mappings.All(), []catalog.Mapping{sampleMapping})
+	events := must(cat.Events())
+	equal(t, events[0].Time.IsZero(), false)
+	events[0].Time = time.Time{}
+	same(t, events, []catalog.Event{sampleEvent})
+}
+
+func checkSampleLog(t *testing.T, l *Log) {
+	same(t, l.Head(), Head{LSN: sampleTxn.LSN, Position: position(21), Definitions: 2, Written: 48})
+	same(t, l.retention, retention{Floor: sampleHold, Freed: 14, Holds: map[uuid.UUID]change.LSN{sampleSubscription.ID: sampleHold}})
+	txns := must(drain(l.Read(sampleHold, everyTable), sampleTxn.LSN))
+	equal(t, len(txns), 1)
+	equal(t, txns[0].Txn, sampleTxn.Txn)
+	equal(t, slices.EqualFunc(txns[0].changes, sampleTxn.changes, sameChange), true)
+
+	w := openWriter(t, l)
+	same(t, w.tables[sampleTable.ID], tracked{Definition: 2, Notes: []byte("notes"), table: sampleTable})
+	commit(t, w, 30, note("new"))
+	equal(t, listed(t, l, sampleHold), "[20:4 30:1]")
+}
