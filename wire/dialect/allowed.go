@@ -52,7 +52,7 @@ func (q *Query) checkTokens() error {
 		switch {
 		case t.is("lateral"): // the engine loses rows
 			return &LineError{t.Line, change.NotSupported.Errorf("LATERAL is not supported").Hintf("Use a subquery or a plain join.")}
-		case t.Kind == QuotedName && strings.HasPrefix(t.Value, "@") && !at(q.tokens, i-1).is("as"): // the engine sees a variable
+		case t.Kind == QuotedName && strings.HasPrefix(t.Value, "@") && (!at(q.tokens, i-1).is("as") || at(q.tokens, i+1).is("(")): // the engine sees a variable
 			return &LineError{t.Line, change.NotSupported.Errorf("a name cannot start with @").Hintf("Write a variable without quotes.")}
 		case q.Dialect != MySQL:
 			if construct := q.foreign(i); construct != "" {
@@ -66,103 +66,49 @@ func (q *Query) checkTokens() error {
 // foreign names the construct at token i, if the engine lacks it or means something else by it.
 func (q *Query) foreign(i int) string {
 	before, t, after := at(q.tokens, i-1), q.tokens[i], at(q.tokens, i+1)
-	word := strings.ToUpper(t.Text)
+	postgres := q.Dialect == Postgres
 	switch {
-	case t.Kind == operator && !t.is("(", ")", ",", ".", "=", "<>", "!=", "<", "<=", ">", ">=", "+", "-", "*", "%"):
-		return "the operator " + t.Text
+	case t.Kind == operator:
+		if !t.is("(", ")", ",", ".", "=", "<>", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "%") && (!postgres || !t.is("::", "||")) {
+			return "the operator " + t.Text
+		}
 	case t.Kind == String && after.Kind == String:
 		return "a string next to a string"
 	case t.Kind != Word, before.is(".", "as"):
-		return ""
-	case t.is("apply", "array", "cast", "collate", "convert", "describe", "div", "explain", "extract", "fetch", "for", "ilike",
-		"interval", "into", "isnull", "notnull", "nulls", "over", "regexp", "rlike", "rollup", "similar", "xor"),
+	case t.is("apply", "array", "collate", "describe", "explain", "extract", "for", "full", "into", "over", "pivot",
+		"recursive", "rollup", "similar", "symmetric", "tablesample", "values", "window"),
+		t.is("isnull", "notnull") && postgres,
 		t.is("any", "some", "filter") && after.is("("),
 		t.is("all") && before.Kind == operator && after.is("("),
-		t.is("top") && q.Dialect == TSQL:
-		return word
-	case t.is("date", "time", "timestamp") && after.Kind == String:
-		return word + " before a string"
-	case t.is("distinct") && after.is("on", "from"):
-		return "DISTINCT " + strings.ToUpper(after.Text)
+		t.is("top") && postgres && after.Kind == Number,
+		t.is("ilike") && !postgres:
+		return strings.ToUpper(t.Text)
+	case t.is("distinct") && after.is("on", "from"), t.is("nulls") && after.is("first", "last") && !postgres:
+		return strings.ToUpper(t.Text + " " + after.Text)
 	case t.is("at") && after.is("time"):
 		return "AT TIME ZONE"
-	case t.is("offset") && (after.Kind == Number || after.Kind == Placeholder) && !at(q.tokens, i-2).is("limit"):
-		return "OFFSET without LIMIT before it"
-	case t.is("like") && q.Dialect == TSQL && (after.Kind != String || strings.ContainsAny(after.Value, `[\`)):
-		return `LIKE with [, \ or a pattern that is not a string`
+	case t.is("with") && after.is("("):
+		return "a table hint"
+	case after.Kind == String && postgres && !t.is(keywords...) && !t.is("ilike", "date", "interval", "timestamp", "timestamptz"):
+		return t.Text + " before a string"
 	}
 	return ""
 }
 
-// sharedFunctions mean the same in every dialect.
-var sharedFunctions = []string{"abs", "coalesce", "count", "database", "lower", "max", "min", "nullif", "sum", "upper"}
-
-// ownFunctions gives the engine's name for a dialect's other functions. The session supplies those that the engine lacks.
-var ownFunctions = map[Dialect]map[string]string{
-	Postgres: {
-		"avg": "avg", "char_length": "char_length", "length": "char_length", "replace": "replace",
-		"now": "utc_now", "current_timestamp": "utc_now", "version": "pg_version",
-		"current_database": "database", "current_schema": "default_schema", "current_user": "login_name",
-	},
-	TSQL: {"db_name": "database", "getutcdate": "utc_now", "sysutcdatetime": "utc_now", "suser_name": "login_name"},
-}
-
-// adapt checks one node of q's tree, and renames the function if it is a call.
-func (q *Query) adapt(node sqlparser.SQLNode) error {
+// checkNode refuses, in every dialect, what reaches beyond the session.
+func checkNode(node sqlparser.SQLNode) error {
 	switch n := node.(type) {
 	case *sqlparser.Into:
 		if len(n.Variables) == 0 {
 			return noFiles("INTO OUTFILE or DUMPFILE")
 		}
 	case *sqlparser.FuncExpr:
-		return q.adaptCall(n)
-	}
-	if q.Dialect == MySQL {
-		return nil
-	}
-	switch n := node.(type) {
-	case sqlparser.TableName:
-		if schema := strings.ToLower(n.DbQualifier.String()); schema == "pg_catalog" || schema == "information_schema" {
-			return change.NotSupported.Errorf("%s is not supported in the %s dialect", schema, q.Dialect).
-				Hintf("EXEC sys.sp_help lists the views.")
+		switch n.Name.Lowered() {
+		case "load_file":
+			return noFiles("LOAD_FILE")
+		case "get_lock": // its locks would outlive their connection
+			return unsupportedStatement("GET_LOCK")
 		}
-	case *sqlparser.AliasedExpr:
-		if _, ok := n.Expr.(*sqlparser.ComparisonExpr); ok && q.Dialect == TSQL {
-			return q.Dialect.Unsupported("SELECT name = value")
-		}
-	case *sqlparser.SubstrExpr:
-		return q.Dialect.Unsupported("the function substring")
-	case *sqlparser.TrimExpr:
-		return q.Dialect.Unsupported("the function trim")
-	case *sqlparser.AndExpr, *sqlparser.OrExpr, *sqlparser.NotExpr, *sqlparser.ParenExpr, *sqlparser.ComparisonExpr,
-		*sqlparser.RangeCond, *sqlparser.IsExpr, *sqlparser.ExistsExpr, *sqlparser.SQLVal, *sqlparser.NullVal,
-		sqlparser.BoolVal, *sqlparser.ColName, sqlparser.ValTuple, *sqlparser.Subquery, *sqlparser.BinaryExpr,
-		*sqlparser.UnaryExpr, *sqlparser.CaseExpr:
-	case sqlparser.Expr:
-		name, _, _ := strings.Cut(sqlparser.String(n), "(")
-		return q.Dialect.Unsupported(name)
-	}
-	return nil
-}
-
-func (q *Query) adaptCall(call *sqlparser.FuncExpr) error {
-	name := call.Name.Lowered()
-	switch name {
-	case "load_file":
-		return noFiles("LOAD_FILE")
-	case "get_lock": // its locks would outlive their connection
-		return unsupportedStatement("GET_LOCK")
-	}
-	if q.Dialect == MySQL {
-		return nil
-	}
-	if own, ok := ownFunctions[q.Dialect][name]; ok {
-		call.Name = sqlparser.NewColIdent(own)
-	} else if !slices.Contains(sharedFunctions, name) {
-		return q.Dialect.Unsupported("the function " + name)
-	}
-	if strings.EqualFold(call.Qualifier.String(), "pg_catalog") {
-		call.Qualifier = sqlparser.TableIdent{}
 	}
 	return nil
 }

@@ -6,8 +6,21 @@ import (
 	"millrace/engine/change"
 )
 
-// BadSyntax is SQL Server's "incorrect syntax".
-var BadSyntax = change.Code{Number: 102, SQLState: "42601"}
+// SQL Server's numbers, with PostgreSQL's SQLSTATEs.
+var (
+	BadSyntax        = change.Code{Number: 102, SQLState: "42601"}
+	ConversionFailed = change.Code{Number: 245, SQLState: "22P02"}
+	overflow         = change.Code{Number: 8115, SQLState: "22003"}
+	divisionByZero   = change.Code{Number: 8134, SQLState: "22012"}
+)
+
+func outOfRange() error {
+	return overflow.Errorf("the value is out of range for its type").Hintf("Cast it to a wider type, such as bigint or float.")
+}
+
+func dividedByZero() error {
+	return divisionByZero.Errorf("division by zero").Hintf("Divide by nullif(x, 0) to get NULL instead.")
+}
 
 // LineError is an error that arose on a known line of a message, counted from 1.
 type LineError struct {

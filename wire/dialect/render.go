@@ -8,33 +8,34 @@ import (
 
 // rendering is a query written out for the SQL engine, with the way back to what the user wrote.
 type rendering struct {
-	query *Query
-	text  string
+	source string
+	tokens []Token
+	text   string
 	// starts has the offset in text of each token.
 	starts []int
 }
 
 // render writes every token in the one spelling that the engine's lexer cannot take for
 // anything else. Comments are gone, and a blank keeps each token from joining the next.
-func (q *Query) render() rendering {
+func (q *Query) render(tokens []Token) rendering {
 	var text strings.Builder
-	starts := make([]int, len(q.tokens))
-	for i := 0; i < len(q.tokens); i++ {
-		t, before := q.tokens[i], at(q.tokens, i-1)
+	starts := make([]int, len(tokens))
+	for i := 0; i < len(tokens); i++ {
+		t, before := tokens[i], at(tokens, i-1)
 		if joined := t.is(".") && before.isName() || before.is(".") && t.isName(); i > 0 && !joined {
 			text.WriteByte(' ')
 		}
 		starts[i] = text.Len()
-		if t.isName() && at(q.tokens, i+1).is(".") && strings.EqualFold(at(q.tokens, i+2).Value, SysSchema) &&
-			q.tokens[i+2].isName() && at(q.tokens, i+3).is(".") {
+		if t.isName() && at(tokens, i+1).is(".") && strings.EqualFold(at(tokens, i+2).Value, SysSchema) &&
+			tokens[i+2].isName() && at(tokens, i+3).is(".") {
 			text.WriteString(quoteName(t.Value + SchemaSeparator + SysSchema))
 			starts[i+1], starts[i+2] = starts[i], starts[i]
 			i += 2
 			continue
 		}
-		text.WriteString(q.spell(t))
+		text.WriteString(spell(t))
 	}
-	return rendering{q, text.String(), starts}
+	return rendering{q.source, tokens, text.String(), starts}
 }
 
 // The engine's names have two parts, so database.sys.view reaches it as `database/sys`.view.
@@ -45,17 +46,13 @@ const (
 
 var stringEscaper = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\x00", `\0`)
 
-func (q *Query) spell(t Token) string {
+func spell(t Token) string {
 	switch t.Kind {
 	case Word:
-		word := t.Value
-		if q.Dialect == Postgres {
-			word = strings.ToLower(word)
+		if strings.ContainsFunc(t.Value, func(r rune) bool { return r == '$' || r > '~' }) {
+			return quoteName(t.Value)
 		}
-		if strings.ContainsFunc(word, func(r rune) bool { return r == '$' || r > '~' }) {
-			return quoteName(word)
-		}
-		return word
+		return t.Value
 	case QuotedName:
 		return quoteName(t.Value)
 	case String:
@@ -78,11 +75,11 @@ func quoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", 
 
 // between returns the tokens that start within a span of the rendered text.
 func (r rendering) between(from, to int) []Token {
-	return r.query.tokens[sort.SearchInts(r.starts, from):sort.SearchInts(r.starts, max(from, to))]
+	return r.tokens[sort.SearchInts(r.starts, from):sort.SearchInts(r.starts, max(from, to))]
 }
 
 // written returns tokens as the user wrote them.
 func (r rendering) written(tokens []Token) string {
 	last := tokens[len(tokens)-1]
-	return r.query.source[tokens[0].offset : last.offset+len(last.Text)]
+	return r.source[tokens[0].offset : last.offset+len(last.Text)]
 }

@@ -136,8 +136,8 @@ func (q *Query) Variables() []Token {
 	return read
 }
 
-// NamesSystemVariable reports whether q has @@name in it, with or without a scope.
-func (q *Query) NamesSystemVariable(name string) bool {
+// namesSystemVariable reports whether q has @@name in it, with or without a scope.
+func (q *Query) namesSystemVariable(name string) bool {
 	return slices.ContainsFunc(q.tokens, func(t Token) bool {
 		return t.Kind == systemVariable && strings.EqualFold(t.Value[strings.LastIndexAny(t.Value, "@.")+1:], name)
 	})

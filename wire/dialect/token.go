@@ -41,7 +41,7 @@ type Token struct {
 // is reports whether t is one of the given keywords or operators.
 func (t Token) is(words ...string) bool {
 	return (t.Kind == Word || t.Kind == operator) &&
-		slices.ContainsFunc(words, func(w string) bool { return strings.EqualFold(t.Text, w) })
+		slices.ContainsFunc(words, func(w string) bool { return strings.EqualFold(t.Value, w) })
 }
 
 func (t Token) isName() bool { return t.Kind == Word || t.Kind == QuotedName }

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"strings"
@@ -20,7 +21,11 @@ func (q *Query) Translate(ctx context.Context) (sqlparser.Statement, string, err
 	if err := q.checkTokens(); err != nil {
 		return nil, "", err
 	}
-	r := q.render()
+	tokens, err := q.rewrite()
+	if err != nil {
+		return nil, "", err
+	}
+	r := q.render(tokens)
 	tree, err := sqlparser.ParseWithOptions(ctx, r.text, sqlparser.ParserOptions{})
 	if err != nil {
 		return nil, "", r.syntaxError(err)
@@ -28,18 +33,24 @@ func (q *Query) Translate(ctx context.Context) (sqlparser.Statement, string, err
 	if err := q.checkStatement(tree); err != nil {
 		return nil, "", err
 	}
+	_, selects := tree.(sqlparser.SelectStatement)
 	err = walk(reflect.ValueOf(tree), func(node sqlparser.SQLNode) error {
-		if column, ok := node.(*sqlparser.AliasedExpr); ok {
-			r.nameColumn(column)
+		if selection, ok := node.(*sqlparser.Select); ok {
+			return r.nameColumns(q.Dialect, selection)
 		}
-		return q.adapt(node)
+		return checkNode(node)
+	}, func(node sqlparser.SQLNode) (sqlparser.Expr, error) {
+		if name, ok := node.(*sqlparser.ColName); ok && selects {
+			return adaptVariable(name), nil
+		}
+		return q.Dialect.adapt(node)
 	})
 	return tree, r.text, err
 }
 
 // syntaxError points at the user's token, since the engine's message quotes our rendering.
 func (r rendering) syntaxError(err error) error {
-	tokens := r.query.tokens
+	tokens := r.tokens
 	if syntax, ok := vterrors.AsSyntaxError(err); ok {
 		// The position is one past the last byte read, and counts from 1.
 		if read := r.between(0, syntax.Position-1); len(read) > 0 {
@@ -49,9 +60,24 @@ func (r rendering) syntaxError(err error) error {
 	return unexpected(tokens[len(tokens)-1])
 }
 
+func (r rendering) nameColumns(d Dialect, selection *sqlparser.Select) error {
+	for _, item := range selection.SelectExprs {
+		if column, ok := item.(*sqlparser.AliasedExpr); ok {
+			if err := d.adaptAlias(column); err != nil {
+				return err
+			}
+			r.nameColumn(d, column)
+		}
+	}
+	return nil
+}
+
 // nameColumn gives a computed column with no alias the name that its dialect would.
-func (r rendering) nameColumn(column *sqlparser.AliasedExpr) {
-	tokens := r.between(column.StartParsePos, column.EndParsePos)
+func (r rendering) nameColumn(d Dialect, column *sqlparser.AliasedExpr) {
+	tokens := r.between(column.StartParsePos-1, column.EndParsePos)
+	if at(tokens, 0).is(",") { // the parser's span may start a token early
+		tokens = tokens[1:]
+	}
 	if !column.As.IsEmpty() || len(tokens) == 0 {
 		return
 	}
@@ -59,8 +85,10 @@ func (r rendering) nameColumn(column *sqlparser.AliasedExpr) {
 		return
 	}
 	switch first := tokens[0]; {
-	case r.query.Dialect == Postgres:
-		column.InputExpression = postgresColumnName(column.Expr)
+	case d == Postgres && first.is("-"): // the engine binds a sign before a cast
+		column.InputExpression = "?column?"
+	case d == Postgres:
+		column.InputExpression = cmp.Or(postgresColumnName(column.Expr), "?column?")
 	case len(tokens) == 1 && first.Kind == String:
 		column.InputExpression = first.Value
 	default:
@@ -76,51 +104,88 @@ func postgresColumnName(expr sqlparser.Expr) string {
 		if name := e.Name.String(); !strings.HasPrefix(name, "@") {
 			return name
 		}
+	case *sqlparser.BinaryExpr:
+		if cast, ok := e.Right.(*sqlparser.FuncExpr); ok && e.Operator == sqlparser.BitXorStr {
+			return postgresCastName(e.Left, cast.Exprs[0])
+		}
 	case *sqlparser.FuncExpr:
-		return e.Name.Lowered()
+		if e.Name.String() == castFunction {
+			if operand, ok := e.Exprs[0].(*sqlparser.AliasedExpr); ok {
+				return postgresCastName(operand.Expr, e.Exprs[1])
+			}
+		}
+		return cmp.Or(postgresNames[e.Name.Lowered()], e.Name.Lowered())
 	case *sqlparser.CaseExpr:
 		return "case"
 	case *sqlparser.ExistsExpr:
 		return "exists"
 	}
-	return "?column?"
+	return ""
 }
 
-// walk visits every node, parents first. The parser's own Walk leaves parts out, such as
-// the INTO of a UNION, which would not do for a check.
-func walk(v reflect.Value, visit func(sqlparser.SQLNode) error) error {
-	switch v.Kind() {
-	case reflect.Interface:
-		return walk(v.Elem(), visit)
-	case reflect.Invalid:
-		return nil
-	case reflect.Pointer:
-		if v.IsNil() {
-			return nil
-		}
+// postgresNames are PostgreSQL's own names for types and functions that have others.
+var postgresNames = map[string]string{
+	"boolean": "bool", "smallint": "int2", "int": "int4", "integer": "int4", "bigint": "int8", "decimal": "numeric",
+	"float": "float8", "double precision": "float8", "character varying": "varchar", "trim": "btrim",
+}
+
+func postgresCastName(operand sqlparser.Expr, typ sqlparser.SelectExpr) string {
+	var name string
+	if column, ok := typ.(*sqlparser.AliasedExpr); ok {
+		name = strings.Trim(sqlparser.String(column.Expr), "'")
 	}
-	if node, ok := reflect.TypeAssert[sqlparser.SQLNode](v); ok {
+	return cmp.Or(postgresColumnName(operand), postgresNames[name], name)
+}
+
+// A replacer returns the expression that takes a node's place, or nil.
+type replacer func(sqlparser.SQLNode) (sqlparser.Expr, error)
+
+// walk visits every node before its children, and offers it to replace, if any, after them.
+// The parser's own Walk leaves parts out, such as the INTO of a UNION, which would not do for a check.
+func walk(place reflect.Value, visit func(sqlparser.SQLNode) error, replace replacer) error {
+	v := place
+	if v.Kind() == reflect.Interface {
+		v = v.Elem()
+	}
+	if !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
+		return nil
+	}
+	node, isNode := reflect.TypeAssert[sqlparser.SQLNode](v)
+	if isNode {
 		if err := visit(node); err != nil {
 			return err
 		}
 	}
-	switch v = reflect.Indirect(v); {
+	for _, child := range children(reflect.Indirect(v)) {
+		if err := walk(child, visit, replace); err != nil {
+			return err
+		}
+	}
+	if !isNode || replace == nil || place.Kind() != reflect.Interface {
+		return nil
+	}
+	replacement, err := replace(node)
+	if replacement != nil && err == nil {
+		place.Set(reflect.ValueOf(replacement))
+	}
+	return err
+}
+
+func children(v reflect.Value) []reflect.Value {
+	var all []reflect.Value
+	switch {
 	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() != reflect.Uint8:
 		for i := range v.Len() {
-			if err := walk(v.Index(i), visit); err != nil {
-				return err
-			}
+			all = append(all, v.Index(i))
 		}
 	case v.Kind() == reflect.Struct && v.Type() != reflect.TypeFor[sqlparser.AuthInformation](): // it points back up
 		for i := range v.NumField() {
 			if field := v.Field(i); field.CanInterface() {
-				if err := walk(field, visit); err != nil {
-					return err
-				}
+				all = append(all, field)
 			}
 		}
 	}
-	return nil
+	return all
 }
 
 // The engine recurses over a tree, and some of its passes take quadratic time in the depth.

@@ -11,7 +11,6 @@ import (
 
 	"millrace/engine/change"
 	"millrace/wire/dialect"
-	"millrace/wire/session"
 )
 
 const (
@@ -75,7 +74,7 @@ func (c *conn) greet(salt string) {
 	if c.server.transport.TLS != nil {
 		offered |= vitess.CapabilityClientSSL
 	}
-	c.send(c.packet().byte(protocolVersion).cString(session.MySQLVersion).uint32(c.id).cString(salt[:8]).
+	c.send(c.packet().byte(protocolVersion).cString(dialect.MySQLVersion).uint32(c.id).cString(salt[:8]).
 		uint16(uint16(offered)).byte(textCollation).uint16(statusAutocommit).uint16(uint16(offered >> 16)).
 		byte(byte(len(salt) + 1)).zeros(10).cString(salt[8:]).cString(nativePassword))
 }

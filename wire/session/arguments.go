@@ -5,7 +5,9 @@ import (
 	"math"
 	"strings"
 	"time"
+	"unicode/utf8"
 
+	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
@@ -17,16 +19,19 @@ import (
 // arguments are the values of a statement's placeholders, by index. They never pass through text.
 type arguments []*expression.Literal
 
-func (a arguments) bindings() map[string]sql.Expression {
+func (a arguments) bindings(collation sql.CollationID) map[string]sql.Expression {
 	bindings := make(map[string]sql.Expression, len(a))
 	for i, literal := range a {
+		if types.IsTextOnly(literal.Typ) { // it compares as a string written in its place would
+			literal = expression.NewLiteral(literal.Value(), types.CreateLongText(collation))
+		}
 		bindings[dialect.BindName(i)] = literal
 	}
 	return bindings
 }
 
 // Bind gives p its arguments, each of which is nil, bool, int64, uint64, float64, string,
-// []byte or time.Time, and is converted to its parameter's type; a decimal goes as a string.
+// []byte, *apd.Decimal or time.Time, and is converted to its parameter's type.
 // Nothing runs before the first Fetch.
 func (s *Session) Bind(p *Prepared, args sql.Row) (*Portal, error) {
 	s.beginMessage([]dialect.Statement{p.statement})
@@ -43,30 +48,33 @@ func (s *Session) Bind(p *Prepared, args sql.Row) (*Portal, error) {
 	for i, arg := range args {
 		typ := p.Params[i]
 		if arg != nil && (call || p.loose) {
-			typ = ownType(arg)
-		}
-		if types.IsTextOnly(typ) {
-			typ = types.CreateLongText(s.state.GetCollation())
+			arg, typ = asSent(arg, typ, p.loose)
 		}
 		value, ok := convert(ctx, arg, typ)
 		if !ok {
-			return nil, s.failed(conversionFailed.Errorf("the value of parameter %d is not a %s", i+1, procs.TypeOf(typ)), 0)
+			return nil, s.failed(dialect.ConversionFailed.Errorf("the value of parameter %d is not a %s", i+1, procs.TypeOf(typ)), 0)
 		}
 		portal.args[i] = expression.NewLiteral(value, typ)
 	}
 	return portal, nil
 }
 
-func ownType(arg any) sql.Type {
-	switch arg.(type) {
+// asSent returns an argument with the type that it brought. MySQL's drivers may send bytes as a string.
+func asSent(arg any, wanted sql.Type, loose bool) (any, sql.Type) {
+	switch v := arg.(type) {
 	case string:
-		return types.LongText
+		if loose && types.IsBinaryType(wanted) || !utf8.ValidString(v) {
+			return []byte(v), types.LongBlob
+		}
+		return arg, types.LongText
 	case []byte:
-		return types.LongBlob
+		return arg, types.LongBlob
 	case time.Time:
-		return types.DatetimeMaxPrecision
+		return arg, types.DatetimeMaxPrecision
+	case *apd.Decimal:
+		return arg, types.InternalDecimalType
 	default:
-		return types.ApproximateTypeFromValue(arg)
+		return arg, types.ApproximateTypeFromValue(arg)
 	}
 }
 

@@ -16,11 +16,9 @@ var (
 	noSuchColumn       = change.Code{Number: 207, SQLState: "42703"}
 	noSuchTable        = change.Code{Number: 208, SQLState: "42P01"}
 	ambiguousColumn    = change.Code{Number: 209, SQLState: "42702"}
-	conversionFailed   = change.Code{Number: 245, SQLState: "22P02"}
 	manyRows           = change.Code{Number: 512, SQLState: "21000"}
 	noSuchDatabase     = change.Code{Number: 911, SQLState: "3D000"}
 	transactionFailed  = change.Code{Number: 3930, SQLState: "25P02"}
-	divisionByZero     = change.Code{Number: 8134, SQLState: "22012"}
 	missingParameter   = change.Code{Number: 8178, SQLState: "42P02"}
 )
 

@@ -56,9 +56,12 @@ func (e execution) start(statement dialect.Statement) (*cursor, error) {
 	panic(fmt.Sprintf("no way to run a %T", statement.Action))
 }
 
+// noticeCode is what MySQL gives a warning from a procedure. Its clients hide a lone one whose code is 0.
+const noticeCode = 1642
+
 // notice sends a remark, and keeps it for SHOW WARNINGS.
 func (e execution) notice(text string) {
-	e.state.record("Note", 0, text)
+	e.state.record("Note", noticeCode, text)
 	e.out.Notice(text)
 }
 
@@ -92,7 +95,7 @@ func declaredType(v dialect.Declaration) (procs.Type, error) {
 }
 
 func (e execution) assign(a *dialect.Assign) error {
-	if a.Value.Dialect != dialect.MySQL {
+	if a.Value.Dialect == dialect.TSQL {
 		if _, err := e.state.variable(a.Variable); err != nil {
 			return err
 		}

@@ -80,7 +80,7 @@ func (e execution) describe(p *Prepared) (err error) {
 			p.suggest(0, typ.SQL())
 		}
 	}
-	e.defaultToText(p)
+	p.defaultToText()
 	return err
 }
 
@@ -91,9 +91,9 @@ func (p *Prepared) suggest(index int, typ sql.Type) {
 	}
 }
 
-func (e execution) defaultToText(p *Prepared) {
+func (p *Prepared) defaultToText() {
 	for i := range p.Params {
-		p.suggest(i, types.CreateLongText(e.state.GetCollation()))
+		p.suggest(i, types.LongText)
 	}
 }
 
@@ -122,12 +122,14 @@ func (e execution) describeQuery(p *Prepared, q *dialect.Query) error {
 			return err
 		}
 		inferParams(e.ctx, p, b.node)
-		e.defaultToText(p)
+		p.defaultToText()
 	}
 	// The plan for any values of the right types has the right columns.
 	e.args = make(arguments, len(p.Params))
 	for i, typ := range p.Params {
-		e.args[i] = expression.NewLiteral(typ.Zero(), typ)
+		if e.args[i] = expression.NewLiteral(typ.Zero(), typ); types.IsTextOnly(typ) {
+			e.args[i] = expression.NewLiteral(nil, typ) // empty text would not convert to a number or a time
+		}
 	}
 	b, err := e.plan(q)
 	if err == nil {
@@ -160,7 +162,7 @@ func inferParams(ctx *sql.Context, p *Prepared, node sql.Node) {
 			}
 		}
 	}
-	inspect(ctx, node, func(node sql.Node) {
+	dialect.Inspect(ctx, node, func(node sql.Node) {
 		switch n := node.(type) {
 		case *plan.Limit:
 			suggest(n.Limit, types.Int64)
@@ -169,6 +171,8 @@ func inferParams(ctx *sql.Context, p *Prepared, node sql.Node) {
 		}
 	}, func(expr sql.Expression) {
 		switch e := expr.(type) {
+		case *expression.BindVar:
+			beside(e, e) // it has a type if a function gave it one
 		case *expression.Between:
 			beside(e.Val, e.Lower, e.Upper)
 		case expression.BinaryExpression:

@@ -43,6 +43,15 @@ func (p provider) AllDatabases(ctx *sql.Context) []sql.Database {
 	return all
 }
 
+// Function gives the query that is being planned its dialect's functions.
+func (provider) Function(ctx *sql.Context, _, name string) (sql.Function, bool) {
+	s, ok := ctx.Session.(*state)
+	if !ok { // the engine is starting
+		return nil, false
+	}
+	return s.planning.Function(name)
+}
+
 // emptyDatabase has no tables that we serve: an attached database's are read by connecting to it.
 type emptyDatabase string
 

@@ -33,13 +33,14 @@ func (e execution) bind(q *dialect.Query) (bound, error) {
 			return bound{}, &dialect.LineError{Line: v.Line, Err: change.Explain(err)}
 		}
 	}
+	e.state.planning = q.Dialect
 	tree, text, err := q.Translate(e.ctx)
 	if err != nil {
 		return bound{}, err
 	}
 	binder := planbuilder.New(e.ctx, e.server.engine.Analyzer.Catalog, nil)
 	if e.args != nil {
-		binder.SetBindingsWithExpr(e.args.bindings())
+		binder.SetBindingsWithExpr(e.args.bindings(e.state.GetCollation()))
 	}
 	node, flags, err := binder.BindOnly(tree, text, nil)
 	return bound{tree, node, flags}, engineError(err)
@@ -51,8 +52,8 @@ func (e execution) plan(q *dialect.Query) (bound, error) {
 	if err != nil {
 		return b, err
 	}
-	if err := conform(e.ctx, q, b); err != nil {
-		return b, err
+	if err := q.Conform(e.ctx, b.node); err != nil {
+		return b, engineError(err)
 	}
 	b.node, err = e.server.engine.Analyzer.Analyze(e.ctx, b.node, nil, b.flags)
 	return b, engineError(err)
@@ -102,7 +103,7 @@ func (e execution) runKill(kill *sqlparser.Kill) error {
 // engineRows are a query's rows, with the engine's errors classified.
 type engineRows struct {
 	sql.RowIter
-	// strict makes an error of the warnings with which MySQL carries on: 'a' = 0, or 1 % 0.
+	// strict makes an error of the warnings with which MySQL carries on, as in WHERE 'a'.
 	strict bool
 	// leniency is such a warning. Constants are folded, and warned of, before the first row.
 	leniency *sql.Warning
@@ -118,14 +119,8 @@ func (r *engineRows) Next(ctx *sql.Context) (sql.Row, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, engineError(err)
 	}
-	switch w := state.leniency; {
-	case w == nil || !r.strict:
-		return row, err
-	case w.Code == mysqlDivisionByZero:
-		return nil, divisionByZero.Errorf("division by zero")
-	default:
-		return nil, conversionFailed.Errorf("conversion failed: %s", w.Message)
+	if w := state.leniency; w != nil && r.strict {
+		return nil, dialect.ConversionFailed.Errorf("conversion failed: %s", w.Message).Hintf("Compare or cast the value.")
 	}
+	return row, err
 }
-
-const mysqlDivisionByZero = 1365

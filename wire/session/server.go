@@ -9,6 +9,7 @@ package session
 import (
 	"io"
 	"os"
+	"strings"
 	"sync"
 
 	gms "github.com/dolthub/go-mysql-server"
@@ -19,9 +20,6 @@ import (
 	"millrace/procs"
 	"millrace/wire/dialect"
 )
-
-// MySQLVersion is the version that MySQL's clients are told, from which they infer what to send.
-const MySQLVersion = "8.0.33-Millrace"
 
 const defaultDatabase = "master"
 
@@ -44,11 +42,12 @@ var configureEngine = sync.OnceFunc(func() {
 	err := sql.SystemVariables.AssignValues(map[string]any{
 		// Statements that touch files are refused before they reach the engine. Should one
 		// ever slip by, it is confined to a directory that cannot exist.
-		"secure_file_priv":   os.DevNull + "/none",
-		"max_allowed_packet": defaultMaxMessage,
-		"time_zone":          "+00:00",
-		"version":            MySQLVersion,
-		"version_comment":    "Millrace",
+		"secure_file_priv":     os.DevNull + "/none",
+		"max_allowed_packet":   defaultMaxMessage,
+		"collation_connection": sql.Collation_utf8mb4_0900_ai_ci.Name(),
+		"time_zone":            "+00:00",
+		"version":              dialect.MySQLVersion,
+		"version_comment":      "Millrace",
 	})
 	if err != nil {
 		panic(err)
@@ -80,6 +79,9 @@ func (s *Server) Open(login, database string, d dialect.Dialect) (*Session, erro
 // database returns a database's name as it was created.
 func (s *Server) database(name string) (string, error) {
 	canonical, ok := s.registry.Database(name)
+	if !ok && (strings.EqualFold(name, dialect.SysSchema) || strings.EqualFold(name, sql.InformationSchemaDatabaseName)) {
+		return "", noSuchDatabase.Errorf("%s is a schema, not a database", name).Hintf("From any database, write %s. before a view's name.", name)
+	}
 	if !ok {
 		return "", noSuchDatabase.Errorf("database %.128s does not exist", name).
 			Hintf("SHOW DATABASES lists them, and sp_cdc_add_datastore attaches one.")

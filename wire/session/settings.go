@@ -12,7 +12,6 @@ import (
 )
 
 const (
-	postgresVersion = "17.0"
 	dialectSetting  = "dialect"
 	maxSettingBytes = 1024
 )
@@ -41,7 +40,7 @@ var parameters = []parameter{
 	{name: "integer_datetimes", value: "on", reported: true},
 	{name: "IntervalStyle", value: "postgres", free: true, reported: true},
 	{name: "server_encoding", value: "UTF8", reported: true},
-	{name: "server_version", value: postgresVersion, reported: true},
+	{name: "server_version", value: dialect.PostgresVersion, reported: true},
 	{name: "standard_conforming_strings", value: "on", same: on, reported: true},
 	// Every time that we send is UTC, and has no zone.
 	{name: "TimeZone", value: "UTC", free: true, reported: true},
@@ -54,7 +53,7 @@ var parameters = []parameter{
 	{name: "lock_timeout", value: "0", free: true},
 	{name: "max_identifier_length", value: "128"},
 	{name: "search_path", value: "dbo", free: true},
-	{name: "server_version_num", value: "170000"},
+	{name: "server_version_num", value: "150000"},
 	{name: "statement_timeout", value: "0"},
 	{name: "transaction_isolation", value: "read committed"},
 	{name: "transaction_read_only", value: "off"},

@@ -21,8 +21,10 @@ const (
 // and not the engine's, so that a declared type holds however a variable is assigned.
 type state struct {
 	*sql.BaseSession
-	login     string
-	dialect   dialect.Dialect
+	login   string
+	dialect dialect.Dialect
+	// planning is the dialect of the latest query, which may have been prepared in another.
+	planning  dialect.Dialect
 	variables map[string]variable
 	warnings  []*sql.Warning
 	// leniency is the engine's first warning since it was last cleared.
@@ -37,7 +39,7 @@ type variable struct {
 
 func newState(login string, d dialect.Dialect) *state {
 	base := sql.NewBaseSessionWithClientServer("", sql.Client{User: login, Address: "%"}, 0)
-	return &state{BaseSession: base, login: login, dialect: d, variables: map[string]variable{}}
+	return &state{BaseSession: base, login: login, dialect: d, planning: d, variables: map[string]variable{}}
 }
 
 // stateOf returns the state of the session that is running ctx.
@@ -102,7 +104,7 @@ func (s *state) SetUserVariable(ctx *sql.Context, name string, cell any, _ sql.T
 
 // GetCollation is how strings compare: by case only in PostgreSQL, by accent in all but MySQL.
 func (s *state) GetCollation() sql.CollationID {
-	switch s.dialect {
+	switch s.planning {
 	case dialect.Postgres:
 		return sql.Collation_utf8mb4_0900_bin
 	case dialect.TSQL:

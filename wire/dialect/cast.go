@@ -1,0 +1,246 @@
+package dialect
+
+import (
+	"context"
+	"encoding/hex"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cockroachdb/apd/v3"
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"millrace/procs"
+)
+
+// castTypes are the types that a value can be cast to. Every time is UTC, so a zone makes no other type.
+var castTypes = map[Dialect]map[string]sql.Type{
+	Postgres: {
+		"bool": types.Boolean, "boolean": types.Boolean,
+		"int2": types.Int16, "smallint": types.Int16, "int": types.Int32, "int4": types.Int32, "integer": types.Int32,
+		"int8": types.Int64, "bigint": types.Int64, "numeric": decimalType, "decimal": decimalType,
+		"float": types.Float64, "float8": types.Float64, "double precision": types.Float64,
+		"text": types.LongText, "varchar": types.LongText, "character varying": types.LongText, "bytea": types.LongBlob,
+		"date": types.Date, "timestamp": types.DatetimeMaxPrecision, "timestamptz": types.DatetimeMaxPrecision,
+	},
+	TSQL: {
+		"bit": types.Uint8, "tinyint": types.Uint8, "smallint": types.Int16, "int": types.Int32, "integer": types.Int32,
+		"bigint": types.Int64, "numeric": decimalType, "decimal": decimalType, "float": types.Float64,
+		"varchar": types.LongText, "nvarchar": types.LongText,
+		"date": types.Date, "datetime": types.DatetimeMaxPrecision, "datetime2": types.DatetimeMaxPrecision,
+	},
+}
+
+// defaultSizes are what T-SQL's CAST means by a type with none.
+var defaultSizes = map[class][]int{textClass: {30}, decimalClass: {18}}
+
+// cast takes a value, a type's name and its sizes.
+func (b binder) cast(args []sql.Expression) (sql.Expression, error) {
+	name, _ := constant(args[1])
+	if name == "interval" && b.dialect == Postgres && len(args) == 2 {
+		return b.interval(args[0])
+	}
+	typ, ok := castTypes[b.dialect][name]
+	if !ok {
+		return nil, b.dialect.Unsupported("a cast to " + name)
+	}
+	var sizes []int
+	if b.dialect == TSQL && len(args) == 2 {
+		sizes = defaultSizes[classOf(typ)]
+	}
+	for _, arg := range args[2:] {
+		text, _ := constant(arg)
+		size, err := strconv.Atoi(text)
+		if text == "max" {
+			size, err = math.MaxInt32, nil
+		}
+		if err != nil {
+			return nil, b.dialect.Unsupported(fmt.Sprintf("the size %s in a cast", text))
+		}
+		sizes = append(sizes, size)
+	}
+	switch {
+	case name == "bit":
+		return b.castToBit(args[0])
+	case classOf(typ) == textClass:
+		typ = b.commonText(args[:1])
+	}
+	value, err := b.coerce(args[0], typ)
+	if err != nil {
+		return nil, err
+	}
+	return b.resize(value, name, sizes, b.class(args[0]))
+}
+
+func (b binder) castToBit(arg sql.Expression) (sql.Expression, error) {
+	if b.class(arg) > textClass {
+		return nil, b.dialect.Unsupported(fmt.Sprintf("a cast from %s to bit", b.class(arg)))
+	}
+	return &scalar{name: "as bit", typ: types.Uint8, args: []sql.Expression{arg}, apply: func(args []cell) (cell, error) {
+		return implicitly(args[0], procs.Bit)
+	}}, nil
+}
+
+// resize cuts text to its length, and rounds a decimal to its scale.
+func (b binder) resize(value sql.Expression, name string, sizes []int, from class) (sql.Expression, error) {
+	s := &scalar{name: fmt.Sprint(name, sizes), typ: value.Type(b.ctx), args: []sql.Expression{value}}
+	switch c := b.class(value); {
+	case len(sizes) == 0:
+		// Text that has been cast no longer takes the type of what it meets, so it must not stay a literal.
+		if _, ok := value.(*expression.Literal); !ok || c != textClass {
+			return value, nil
+		}
+		s.apply = func(args []cell) (cell, error) { return args[0], nil }
+	case c == textClass && len(sizes) == 1 && sizes[0] > 0:
+		s.apply = func(args []cell) (cell, error) {
+			cut := left(args[0].(string), int64(sizes[0]))
+			if cut != args[0] && b.dialect == TSQL && from != textClass {
+				return nil, outOfRange()
+			}
+			return cut, nil
+		}
+	case c == decimalClass && len(sizes) <= 2 && sizes[0] > 0 && sizes[0] <= maxDigits:
+		scale := append(sizes[1:len(sizes):len(sizes)], 0)[0]
+		s.apply = func(args []cell) (cell, error) {
+			rounded, err := roundDecimal(args[0].(*apd.Decimal), int64(scale), apd.RoundHalfUp)
+			if err == nil && rounded.NumDigits() > int64(sizes[0]) {
+				err = outOfRange()
+			}
+			return rounded, err
+		}
+	default:
+		return nil, b.dialect.Unsupported("that size for " + name)
+	}
+	return s, nil
+}
+
+// conversion returns the way from one type to another, if we know the dialect's.
+func (d Dialect) conversion(from, to sql.Type) (func(cell) (cell, error), error) {
+	switch source, target := classOf(from), classOf(to); {
+	case source == timeClass && to == types.Date:
+		return func(v cell) (cell, error) { return v.(time.Time).Truncate(day), nil }, nil
+	case source == unknownClass, source == target:
+		return func(v cell) (cell, error) { return v, nil }, nil
+	case source <= floatClass && target.isNumber():
+		return func(v cell) (cell, error) { return d.convertNumber(v, target) }, nil
+	case source == intClass && target == boolClass:
+		return func(v cell) (cell, error) { return v.(int64) != 0, nil }, nil
+	case source == textClass && (target != bytesClass || d == Postgres):
+		return func(v cell) (cell, error) { return d.parse(v.(string), to) }, nil
+	case target == textClass && source != otherClass && (d == Postgres || source <= decimalClass || from == types.Date):
+		return func(v cell) (cell, error) { return format(v, from), nil }, nil
+	default:
+		return nil, d.Unsupported(fmt.Sprintf("converting %s to %s", source, target))
+	}
+}
+
+// convertNumber rounds to an integer in PostgreSQL, and cuts in T-SQL.
+func (d Dialect) convertNumber(v cell, target class) (cell, error) {
+	exact, rounding := new(apd.Decimal), apd.RoundHalfUp
+	switch n := v.(type) {
+	case bool:
+		if n {
+			exact.SetInt64(1)
+		}
+	case int64:
+		exact.SetInt64(n)
+	case *apd.Decimal:
+		exact = n
+	case float64:
+		digits := -1
+		if rounding = apd.RoundHalfEven; d == Postgres && target == decimalClass {
+			digits = 15
+		}
+		if _, _, err := exact.SetString(strconv.FormatFloat(n, 'g', digits, 64)); err != nil || exact.Form != apd.Finite {
+			return nil, outOfRange()
+		}
+	}
+	switch {
+	case target == decimalClass:
+		return exact, nil
+	case target == floatClass:
+		return exact.Float64()
+	case d == TSQL:
+		rounding = apd.RoundDown
+	}
+	whole, err := roundDecimal(exact, 0, rounding)
+	if err != nil {
+		return nil, err
+	}
+	n, err := whole.Int64()
+	if err != nil {
+		return nil, outOfRange()
+	}
+	return n, nil
+}
+
+var booleans = map[string]bool{
+	"t": true, "true": true, "y": true, "yes": true, "on": true, "1": true,
+	"f": false, "false": false, "n": false, "no": false, "off": false, "0": false,
+}
+
+func (d Dialect) parse(text string, to sql.Type) (cell, error) {
+	value, ok := cell(nil), false
+	switch trimmed, target := strings.TrimSpace(text), classOf(to); {
+	case target == bytesClass:
+		digits, isHex := strings.CutPrefix(text, `\x`)
+		decoded, err := hex.DecodeString(digits)
+		if value, ok = decoded, err == nil; !isHex {
+			value, ok = []byte(text), !strings.Contains(text, `\`)
+		}
+	case trimmed == "" && (d == Postgres || target == decimalClass):
+	case target == boolClass:
+		value, ok = booleans[strings.ToLower(trimmed)]
+	case target == decimalClass:
+		if number, err := procs.ParseNumber(trimmed); err == nil {
+			value, _, err = apd.NewFromString(number.String())
+			ok = err == nil
+		}
+	default:
+		var err error
+		value, err = implicitly(text, map[class]procs.Type{intClass: procs.BigInt, floatClass: procs.Float, timeClass: procs.DateTime}[target])
+		if ok = err == nil; ok && to == types.Date {
+			value = value.(time.Time).Truncate(day)
+		}
+	}
+	if !ok {
+		return nil, ConversionFailed.Errorf("cannot read %.64q as %s", text, classOf(to)).
+			Hintf("Write numbers in digits, and times as in '2025-01-31 23:59:00'.")
+	}
+	return value, nil
+}
+
+// implicitly converts as a procedure's argument is converted.
+func implicitly(v cell, to procs.Type) (cell, error) {
+	value, err := procs.ValueOf(context.Background(), v)
+	if err == nil {
+		value, err = value.Convert(to)
+	}
+	return value.SQL(), err
+}
+
+// format writes a value as PostgreSQL does.
+func format(v cell, typ sql.Type) string {
+	switch v := v.(type) {
+	case *apd.Decimal:
+		return v.Text('f')
+	case float64:
+		if size := math.Abs(v); size != 0 && (size < 1e-4 || size >= 1e15) {
+			return strconv.FormatFloat(v, 'e', -1, 64)
+		}
+		return strconv.FormatFloat(v, 'f', -1, 64)
+	case []byte:
+		return `\x` + hex.EncodeToString(v)
+	case time.Time:
+		if typ == types.Date {
+			return v.Format(time.DateOnly)
+		}
+		return v.Format("2006-01-02 15:04:05.999999")
+	default:
+		return fmt.Sprint(v)
+	}
+}

@@ -1,0 +1,141 @@
+package dialect
+
+import (
+	"math"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"millrace/engine/change"
+)
+
+// The versions that clients are told, from which they infer what to send.
+const (
+	MySQLVersion    = "8.0.33-Millrace"
+	PostgresVersion = "15.0"
+)
+
+// function builds a call that has between fewest and most arguments.
+type function struct {
+	fewest, most int
+	build        func(b binder, args []sql.Expression) (sql.Expression, error)
+}
+
+const many = math.MaxInt
+
+// mysqlFunctions replace those of the engine's that answer wrongly.
+var mysqlFunctions = map[string]function{
+	"@in":       {2, many, binder.mysqlIn},
+	"database":  fact((*sql.Context).GetCurrentDatabase),
+	"@variable": {1, 1, binder.variable},
+	"sum":       {1, 1, binder.sum},
+	"version":   fact(func(*sql.Context) string { return MySQLVersion }),
+}
+
+// sharedFunctions are in both postgres and tsql. Those that start with @ stand for syntax.
+var sharedFunctions = map[string]function{
+	"@+": arithmetic("+"), "@-": arithmetic("-"), "@*": arithmetic("*"), "@/": arithmetic("/"), "@%": arithmetic("%"),
+	"@=": comparison(expression.NewEquals),
+	"@<": comparison(expression.NewLessThan), "@<=": comparison(expression.NewLessThanOrEqual),
+	"@>": comparison(expression.NewGreaterThan), "@>=": comparison(expression.NewGreaterThanOrEqual),
+	"@|": {2, 2, func(b binder, args []sql.Expression) (sql.Expression, error) { return b.concatenate(args, false) }},
+
+	"@avg":        {2, 2, binder.average},
+	"@between":    {3, 3, binder.between},
+	"@case":       {3, many, binder.choose},
+	"@in":         {2, many, binder.in},
+	"@like":       {2, 3, binder.like},
+	"@variable":   {1, 1, binder.variable},
+	"@sign":       {2, 2, binder.sign},
+	castFunction:  {2, many, binder.cast},
+	nullsFunction: {2, 2, binder.nulls},
+
+	"abs":               {1, 1, binder.abs},
+	"coalesce":          {1, many, binder.coalesce},
+	"concat":            {1, many, func(b binder, args []sql.Expression) (sql.Expression, error) { return b.concatenate(args, true) }},
+	"current_timestamp": {0, 0, binder.now},
+	"current_user":      fact(login),
+	"database":          fact((*sql.Context).GetCurrentDatabase), // MySQL's clients ask in any dialect
+	"left":              {2, 2, binder.left},
+	"lower":             textFunction("lower", strings.ToLower),
+	"ltrim":             textFunction("ltrim", trimLeft),
+	"nullif":            {2, 2, binder.nullIf},
+	"round":             {1, 2, binder.round},
+	"rtrim":             textFunction("rtrim", trimRight),
+	"session_user":      fact(login),
+	"sum":               {1, 1, binder.sum},
+	"trim":              textFunction("trim", trim),
+	"upper":             textFunction("upper", strings.ToUpper),
+}
+
+var ownFunctions = map[Dialect]map[string]function{
+	Postgres: {
+		"char_length":      {1, 1, binder.length},
+		"current_catalog":  fact((*sql.Context).GetCurrentDatabase),
+		"current_database": fact((*sql.Context).GetCurrentDatabase),
+		"current_date":     {0, 0, binder.today},
+		"current_schema":   fact(func(*sql.Context) string { return "dbo" }),
+		"length":           {1, 1, binder.length},
+		"now":              {0, 0, binder.now},
+		"version":          fact(func(*sql.Context) string { return "PostgreSQL " + PostgresVersion + " (Millrace)" }),
+	},
+	TSQL: {
+		"dateadd":        {3, 3, binder.dateAdd},
+		"datediff":       {3, 3, binder.dateDiff},
+		"db_name":        fact((*sql.Context).GetCurrentDatabase),
+		"getdate":        {0, 0, binder.now},
+		"getutcdate":     {0, 0, binder.now},
+		"isnull":         {2, 2, binder.isNull},
+		"len":            {1, 1, binder.length},
+		"suser_name":     fact(login),
+		"suser_sname":    fact(login),
+		"sysdatetime":    {0, 0, binder.now},
+		"sysutcdatetime": {0, 0, binder.now},
+	},
+}
+
+// Function returns what a query in d means by a name, or false if that is the engine's own function.
+func (d Dialect) Function(name string) (sql.Function, bool) {
+	name = strings.ToLower(name)
+	f, known := mysqlFunctions[name]
+	if d != MySQL {
+		if f, known = ownFunctions[d][name]; !known {
+			f, known = sharedFunctions[name]
+		}
+	}
+	if !known && (d == MySQL || name == "count" || name == "min" || name == "max") {
+		return nil, false
+	}
+	return sql.FunctionN{Name: name, Fn: func(ctx *sql.Context, args ...sql.Expression) (sql.Expression, error) {
+		switch {
+		case !known:
+			return nil, d.Unsupported("the function " + name)
+		case len(args) < f.fewest || len(args) > f.most:
+			return nil, change.NotSupported.Errorf("the function %s does not take %d arguments here", name, len(args))
+		}
+		return f.build(binder{d, ctx}, args)
+	}}, true
+}
+
+func arithmetic(op string) function {
+	return function{2, 2, func(b binder, args []sql.Expression) (sql.Expression, error) {
+		return b.arithmetic(op, args[0], args[1])
+	}}
+}
+
+// fact is a constant, since a plan is made for one run.
+func fact(value func(*sql.Context) string) function {
+	return function{0, 0, func(b binder, _ []sql.Expression) (sql.Expression, error) {
+		return expression.NewLiteral(value(b.ctx), types.CreateLongText(b.ctx.GetCollation())), nil
+	}}
+}
+
+func (b binder) variable(args []sql.Expression) (sql.Expression, error) {
+	name, _ := constant(args[0])
+	typ, value, err := b.ctx.GetUserVariable(b.ctx, name)
+	return expression.NewLiteral(value, typ), err
+}
+
+func login(ctx *sql.Context) string { return ctx.Client().User }

@@ -1,0 +1,72 @@
+package dialect
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestSplitting(t *testing.T) {
+	for _, test := range []struct {
+		dialect Dialect
+		text    string
+		want    []string
+	}{
+		{Postgres, "\ufeffGO\n;; -- nothing\n", nil},
+		{Postgres, "SELECT ';', $x$;$$\nGO\n$x$, \";\" /* ; /* ; */ ; */; PRINT 1", []string{"SELECT ';', $x$;$$\nGO\n$x$, \";\"", "PRINT 1"}},
+		{Postgres, `SELECT 'c:\'; SELECT E'\';'`, []string{`SELECT 'c:\'`, `SELECT E'\';'`}},
+		{Postgres, "SELECT 1 AS\nprint, 2 go\nUNION\nSELECT 3, 4\nSELECT 5", []string{"SELECT 1 AS\nprint, 2 go\nUNION\nSELECT 3, 4", "SELECT 5"}},
+		{MySQL, `SELECT 'c:\';', ";" # ;` + "\n; SELECT 1--1", []string{`SELECT 'c:\';', ";"`, "SELECT 1--1"}},
+		{TSQL, "USE [a;]]b]\r\nGo \r\nDECLARE @v int EXEC @v = p 1, x SELECT (SELECT @v)", []string{"USE [a;]]b]", "DECLARE @v int", "EXEC @v = p 1, x", "SELECT (SELECT @v)"}},
+		{MySQL, `SET dialect = 'tsql'; PRINT '\'; PRINT 2`, []string{"SET dialect = 'tsql'", `PRINT '\'`, "PRINT 2"}},
+	} {
+		statements, err := Parse(test.text, test.dialect)
+		var got []string
+		for _, s := range statements {
+			got = append(got, s.Text)
+		}
+		if err != nil || !slices.Equal(got, test.want) {
+			t.Errorf("%q in %s\ngot  %q (error: %v)\nwant %q", test.text, test.dialect, got, err, test.want)
+		}
+	}
+}
+
+func TestSyntaxErrorsGiveTheLineAndNoPassword(t *testing.T) {
+	for _, text := range []string{
+		"PRINT 1;\nEXEC p 'a' 'secret'", "\nEXEC p 'secret", "\nEXEC p 1_000", "\nEXEC p 0xZZ", "\nEXEC p 1 OUTPUT", "\n/* secret",
+		"SELECT 1,\nFROM 'secret'", "SELECT\nCAST(1 AS 'secret')", "SELECT 1\nOFFSET 1 'secret'",
+	} {
+		statements, err := Parse(text, TSQL)
+		if err == nil {
+			_, _, err = statements[0].Action.(*Query).Translate(t.Context())
+		}
+		if e, ok := errors.AsType[*LineError](err); !ok || e.Line != 2 || e.Err.Code != BadSyntax || strings.Contains(e.Error(), "secret") {
+			t.Errorf("%q gave %#v", text, err)
+		}
+	}
+}
+
+// No text makes the parser or the translator panic.
+func FuzzTranslate(f *testing.F) {
+	for _, seed := range []string{
+		"DECLARE @v decimal(5, 2) = 1; EXEC @v = d.sys.p N'a', @b = 0x01, @c = @v OUTPUT\nGO\nCALL p(a => ?)",
+		"SELECT TOP (1) a = CONVERT(varchar(2), b), dateadd(day, 1, c) FROM d.sys.v ORDER BY 1 OFFSET 1 ROWS FETCH NEXT 1 ROWS ONLY",
+		"SELECT a::numeric(3) || $1, CAST(-b AS double precision), avg(c), CASE d WHEN 1 THEN date 'x' END FROM t WHERE e NOT ILIKE E'\\x41' ORDER BY 1 NULLS LAST LIMIT 1",
+		"SET @a = 1, @@b = 2; SHOW TABLES WHERE a IN (1) /*! AND b BETWEEN 1 AND 2 */",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, d := range []Dialect{Postgres, MySQL, TSQL} {
+			statements, _ := Parse(text, d)
+			for _, s := range statements {
+				if q, ok := s.Action.(*Query); ok {
+					if tree, _, err := q.Translate(t.Context()); tree == nil && err == nil {
+						t.Errorf("%q gave neither a tree nor an error", s.Text)
+					}
+				}
+			}
+		}
+	})
+}

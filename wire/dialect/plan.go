@@ -1,0 +1,142 @@
+package dialect
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"millrace/engine/change"
+)
+
+// Conform applies to q's plan the rules that need its names and types resolved.
+func (q *Query) Conform(ctx *sql.Context, root sql.Node) error {
+	var first error
+	b := binder{q.Dialect, ctx}
+	Inspect(ctx, root, func(node sql.Node) {
+		switch n := node.(type) {
+		case *plan.Sort:
+			q.Dialect.orderNulls(n.SortConditions)
+		case *plan.SetOp:
+			q.Dialect.orderNulls(n.SortConditions)
+			first = cmp.Or(first, b.checkSetOp(n))
+		}
+	}, func(expr sql.Expression) {
+		switch e := expr.(type) {
+		case *expression.SetField:
+			first = cmp.Or(first, checkScope(e))
+		case *expression.SystemVar:
+			// The engine takes an unknown column, such as port, for the system variable of that name.
+			if !q.tokens[0].is("set", "show") && !q.namesSystemVariable(e.Name) {
+				first = cmp.Or(first, error(sql.ErrColumnNotFound.New(e.Name)))
+			}
+		case *plan.InSubquery:
+			first = cmp.Or(first, b.checkAlike("IN", e.Left().Type(ctx), e.Right().Type(ctx)))
+		case interval:
+			_, err := e.Eval(ctx, nil)
+			first = cmp.Or(first, err)
+		}
+	})
+	return first
+}
+
+// Inspect visits every node and expression of a plan, those of its subqueries too.
+func Inspect(ctx *sql.Context, node sql.Node, visitNode func(sql.Node), visitExpr func(sql.Expression)) {
+	visitNode(node)
+	if n, ok := node.(sql.Expressioner); ok {
+		for _, root := range n.Expressions() {
+			sql.Inspect(ctx, root, func(ctx *sql.Context, expr sql.Expression) bool {
+				if subquery, ok := expr.(*plan.Subquery); ok {
+					Inspect(ctx, subquery.Query, visitNode, visitExpr)
+				} else if expr != nil {
+					visitExpr(expr)
+				}
+				return true
+			})
+		}
+	}
+	for _, child := range node.Children() {
+		Inspect(ctx, child, visitNode, visitExpr)
+	}
+}
+
+// checkScope keeps SET to the session. The engine's global variables belong to the whole process.
+func checkScope(set *expression.SetField) error {
+	if v, ok := set.Left().(*expression.SystemVar); ok {
+		if scope, ok := v.Scope.(*sql.MysqlScope); !ok || scope.Type != sql.SystemVariableScope_Session {
+			return change.NotSupported.Errorf("SET GLOBAL and SET PERSIST are not supported").
+				Hintf("Set %s for the session; the server is configured by its command line.", v.Name)
+		}
+	}
+	return nil
+}
+
+// checkAlike refuses two types that the engine would bring together in its own way.
+func (b binder) checkAlike(construct string, x, y sql.Type) error {
+	if cx, cy := classOf(x), classOf(y); b.dialect != MySQL && cx != cy && cx != unknownClass && cy != unknownClass {
+		return b.dialect.Unsupported(fmt.Sprintf("%s of %s and %s", construct, cx, cy)).Hintf("Cast one to the type of the other.")
+	}
+	return nil
+}
+
+// checkSetOp looks through the conversions that the engine has put on each side.
+func (b binder) checkSetOp(n *plan.SetOp) error {
+	left, right := b.ownTypes(n.Left()), b.ownTypes(n.Right())
+	for i := range min(len(left), len(right)) {
+		if err := b.checkAlike("UNION, INTERSECT or EXCEPT", left[i], right[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b binder) ownTypes(node sql.Node) []sql.Type {
+	var own []sql.Type
+	for _, column := range node.Schema(b.ctx) {
+		own = append(own, column.Type)
+	}
+	if project, ok := node.(*plan.Project); ok {
+		for i, expr := range project.Projections {
+			if alias, ok := expr.(*expression.Alias); ok {
+				expr = alias.Child
+			}
+			if convert, ok := expr.(*expression.Convert); ok {
+				own[i] = convert.Child.Type(b.ctx)
+			}
+		}
+	}
+	return own
+}
+
+// nullsKey is the constant sort key that stands for NULLS FIRST or LAST on the key before it.
+type nullsKey struct {
+	*scalar
+	first bool
+}
+
+func (binder) nulls(args []sql.Expression) (sql.Expression, error) {
+	place, _ := constant(args[0])
+	key := &scalar{name: "nulls", typ: types.Boolean, args: args, apply: func([]cell) (cell, error) { return true, nil }}
+	return nullsKey{key, place == "first"}, nil
+}
+
+func (k nullsKey) WithChildren(*sql.Context, ...sql.Expression) (sql.Expression, error) {
+	return k, nil
+}
+
+// orderNulls sorts NULLs as PostgreSQL does: above all values, unless the query says otherwise.
+// The engine's NullsFirst means below them, whichever the direction.
+func (d Dialect) orderNulls(keys sql.SortConditions) {
+	if d != Postgres {
+		return
+	}
+	for i := range keys {
+		keys[i].NullOrdering = sql.NullsLast
+		if key, ok := keys[i].Expr.(nullsKey); ok && i > 0 && key.first == (keys[i-1].Order == sql.Ascending) {
+			keys[i-1].NullOrdering = sql.NullsFirst
+		}
+	}
+}

@@ -1,0 +1,307 @@
+package dialect
+
+import (
+	"strconv"
+	"strings"
+)
+
+// keywords have the same place in all three grammars. Every other word of a postgres or tsql
+// query reaches the engine as a quoted name, so nothing of MySQL's own can be read into it.
+var keywords = strings.Fields(`all and as asc between by case cross desc distinct else end escape except exists false
+	from group having in inner intersect is join left like natural not null on or order outer right select then true
+	union using when where with`)
+
+// bareFunctions are called without parentheses.
+var bareFunctions = strings.Fields("current_catalog current_date current_schema current_timestamp current_user session_user")
+
+// Functions that stand in for syntax start with @, as a user's names cannot.
+const (
+	castFunction  = "@cast"
+	nullsFunction = "@nulls"
+	// noLimit leaves room for the engine to add an offset.
+	noLimit = "1000000000000000000"
+)
+
+// rewriter respells a postgres or tsql query in the engine's grammar. Where that lacks an
+// operator it borrows one of the same precedence, which adapt then turns into a call:
+//
+//	a || b       a | b
+//	a::int       a ^ @cast('int')
+//	a ILIKE b    a REGEXP b
+type rewriter struct {
+	dialect Dialect
+	in, out []Token
+	pos     int
+	// levels has the query, and then each parenthesis that is open.
+	levels []level
+	err    error
+}
+
+// level is what has to wait for a closing parenthesis, or for the end of the query.
+type level struct {
+	limit, offset Token
+	top, union    bool
+	// cast is set inside CAST, until its AS. convertTo is the type that CONVERT named first.
+	cast      bool
+	convertTo []Token
+}
+
+func (q *Query) rewrite() ([]Token, error) {
+	if q.Dialect == MySQL {
+		return q.tokens, nil
+	}
+	r := rewriter{dialect: q.Dialect, in: q.tokens, levels: []level{{}}}
+	for r.err == nil && r.pos < len(r.in) {
+		r.step()
+	}
+	r.closeLevel()
+	return r.out, r.err
+}
+
+func (r *rewriter) ahead(n int) Token { return at(r.in, r.pos+n) }
+func (r *rewriter) level() *level     { return &r.levels[len(r.levels)-1] }
+
+func (r *rewriter) next() Token {
+	r.pos++
+	return r.ahead(-1)
+}
+
+func (r *rewriter) accept(words ...string) bool {
+	if !r.ahead(0).is(words...) {
+		return false
+	}
+	r.pos++
+	return true
+}
+
+func (r *rewriter) expect(words ...string) {
+	if !r.accept(words...) {
+		r.unexpected()
+	}
+}
+
+func (r *rewriter) last() Token { return r.in[min(r.pos, len(r.in))-1] }
+
+func (r *rewriter) unexpected() {
+	if t := r.ahead(0); r.err == nil {
+		t.Line = max(t.Line, r.last().Line)
+		r.err = unexpected(t)
+	}
+}
+
+func (r *rewriter) refuse(construct string) {
+	if r.err == nil {
+		r.err = &LineError{r.last().Line, r.dialect.Unsupported(construct)}
+	}
+}
+
+// made returns a new token that errors will show as the one last read.
+func (r *rewriter) made(kind Kind, value string) Token {
+	t := r.last()
+	t.Kind, t.Value = kind, value
+	return t
+}
+
+func (r *rewriter) emit(tokens ...Token) { r.out = append(r.out, tokens...) }
+func (r *rewriter) syntax(text string)   { r.emit(r.made(operator, text)) }
+
+func (r *rewriter) open(function string) {
+	r.emit(r.made(QuotedName, function))
+	r.syntax("(")
+}
+
+func (r *rewriter) step() {
+	before, t := r.ahead(-1), r.next()
+	switch {
+	case t.is("("):
+		r.levels = append(r.levels, level{})
+		r.emit(t)
+	case t.is(")") && len(r.levels) > 1:
+		r.closeLevel()
+		r.emit(t)
+	case t.is(",") && r.level().convertTo != nil:
+		r.refuse("CONVERT with a style")
+	case t.is("||"):
+		r.syntax("|")
+	case t.is("::"):
+		r.syntax("^")
+		r.open(castFunction)
+		r.emit(r.typeName()...)
+		r.syntax(")")
+	case t.Kind != Word:
+		r.emit(t)
+	case before.is(".", "as"):
+		r.name(t)
+	default:
+		r.word(t)
+	}
+}
+
+func (r *rewriter) name(t Token) {
+	if t.Kind = QuotedName; r.dialect == Postgres {
+		t.Value = strings.ToLower(t.Value)
+	}
+	r.emit(t)
+}
+
+func (r *rewriter) word(t Token) {
+	postgres, after := r.dialect == Postgres, r.ahead(0)
+	switch {
+	case t.is("cast") && r.accept("("):
+		r.open(castFunction)
+		r.levels = append(r.levels, level{cast: true})
+	case t.is("as") && r.level().cast:
+		r.syntax(",")
+		r.emit(r.typeName()...)
+		if r.level().cast = false; !r.ahead(0).is(")") {
+			r.unexpected()
+		}
+	case !postgres && t.is("convert") && r.accept("("):
+		r.open(castFunction)
+		r.levels = append(r.levels, level{convertTo: r.typeName()})
+		r.expect(",")
+	case postgres && t.is("date", "interval", "timestamp", "timestamptz") && after.Kind == String:
+		r.typedString(t)
+	case !postgres && t.is("dateadd", "datediff") && after.is("(") && r.ahead(1).Kind == Word:
+		r.name(t)
+		r.step()
+		r.emit(r.made(String, r.next().Value))
+	case postgres && t.is("ilike"):
+		r.syntax("regexp")
+	case postgres && t.is("nulls") && r.accept("first", "last"):
+		// A constant sort key, which orderNulls reads. The position keeps the engine from merging two.
+		r.syntax(",")
+		r.open(nullsFunction)
+		r.emit(r.made(String, strings.ToLower(r.last().Value)), r.made(operator, ","), r.made(Number, strconv.Itoa(r.pos)))
+		r.syntax(")")
+	case !postgres && t.is("top"):
+		r.top()
+	case t.is("limit", "offset", "fetch"):
+		r.pos--
+		r.paging()
+	case t.is(bareFunctions...) && !after.is("("):
+		r.open(strings.ToLower(t.Value))
+		r.syntax(")")
+	case t.is(keywords...) && (!t.is("left", "right") || !after.is("(")):
+		r.level().union = r.level().union || t.is("union", "intersect", "except")
+		r.emit(t)
+	default:
+		r.name(t)
+	}
+}
+
+// typedString reads what follows the type in date '2025-01-31'.
+func (r *rewriter) typedString(typ Token) {
+	r.open(castFunction)
+	r.emit(r.next(), r.made(operator, ","), r.made(String, strings.ToLower(typ.Value)))
+	r.syntax(")")
+	if r.ahead(0).is("year", "month", "day", "hour", "minute", "second") {
+		r.refuse("a unit after the string of an interval")
+	}
+}
+
+// typeName reads a type, and returns it as arguments: its name, and then its sizes.
+func (r *rewriter) typeName() []Token {
+	if r.accept("pg_catalog") {
+		r.expect(".")
+	}
+	if !r.ahead(0).isName() {
+		r.unexpected()
+		return nil
+	}
+	name := strings.ToLower(r.next().Value)
+	if name == "double" && r.accept("precision") || name == "character" && r.accept("varying") {
+		name += " " + strings.ToLower(r.last().Value)
+	}
+	args := []Token{r.made(String, name)}
+	if r.accept("(") {
+		for more := true; more; more = r.accept(",") {
+			if size := r.ahead(0); size.Kind != Number && !size.is("max") {
+				r.unexpected()
+				return nil
+			}
+			args = append(args, r.made(operator, ","), r.made(String, strings.ToLower(r.next().Value)))
+		}
+		r.expect(")")
+	}
+	if name == "timestamp" && r.ahead(1).is("time") && r.accept("with", "without") {
+		r.expect("time")
+		r.expect("zone")
+	}
+	return args
+}
+
+func (r *rewriter) top() {
+	if !r.ahead(-2).is("select", "distinct", "all") {
+		r.pos--
+		r.unexpected()
+	}
+	r.level().top = true
+	r.count(&r.level().limit)
+	if r.accept("percent") || r.ahead(1).is("ties") && r.accept("with") {
+		r.refuse("TOP with PERCENT or WITH TIES")
+	}
+}
+
+// paging reads LIMIT, OFFSET and FETCH, which end their query.
+func (r *rewriter) paging() {
+	for l := r.level(); r.err == nil && r.ahead(0).Kind != end && !r.ahead(0).is(")"); {
+		switch {
+		case r.accept("limit"):
+			if !r.accept("all") {
+				r.count(&l.limit)
+			}
+		case r.accept("offset"):
+			r.count(&l.offset)
+			r.accept("row", "rows")
+		case r.accept("fetch"):
+			if r.expect("first", "next"); r.ahead(0).is("row", "rows") {
+				l.limit = r.made(Number, "1")
+			} else {
+				r.count(&l.limit)
+			}
+			if r.expect("row", "rows"); !r.accept("only") {
+				r.refuse("FETCH without ONLY")
+			}
+		default:
+			r.unexpected()
+		}
+	}
+}
+
+func (r *rewriter) count(into *Token) {
+	enclosed := r.accept("(")
+	switch t := r.ahead(0); {
+	case into.Kind != end, t.Kind == end:
+		r.unexpected()
+	case t.Kind != Number && t.Kind != Placeholder, enclosed && !r.ahead(1).is(")"):
+		r.refuse("a row count that is not a number or a placeholder")
+	default:
+		if *into = r.next(); enclosed {
+			r.pos++
+		}
+	}
+}
+
+func (r *rewriter) closeLevel() {
+	l := r.level()
+	switch {
+	case l.top && l.union:
+		r.refuse("TOP beside UNION, INTERSECT or EXCEPT")
+	case l.cast:
+		r.pos--
+		r.unexpected()
+	case l.convertTo != nil:
+		r.syntax(",")
+		r.emit(l.convertTo...)
+	case l.limit.Kind == end && l.offset.Kind != end:
+		l.limit = r.made(Number, noLimit)
+	}
+	if l.limit.Kind != end {
+		r.emit(r.made(Word, "limit"), l.limit)
+	}
+	if l.offset.Kind != end {
+		r.emit(r.made(Word, "offset"), l.offset)
+	}
+	r.levels = r.levels[:len(r.levels)-1]
+}
