@@ -42,7 +42,7 @@ type UserType struct {
 	Schema string
 	// Name is qualified and quoted.
 	Name   string
-	Create []string
+	Create string
 }
 
 // ErrReopen is returned by Stream when it should be called again at once.

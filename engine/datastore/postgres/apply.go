@@ -1,0 +1,170 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"millrace/engine/change"
+	"millrace/engine/datastore"
+)
+
+// copyThreshold is the number of inserts from which COPY repays its extra round trips.
+const copyThreshold = 200
+
+func (w *writer) Apply(ctx context.Context, changes []change.Change) (err error) {
+	defer w.target.explain(&err, change.TargetNotReady)
+	var mask []byte
+	for i, c := range changes {
+		l, err := w.layoutOf(ctx, c.Table)
+		if err != nil {
+			return err
+		}
+		if c.Op == change.Truncate {
+			w.queue(l.clear(), anyOutcome)
+			continue
+		}
+		mask = l.writes(mask[:0], c)
+		if err := w.queueChanges(ctx, l, changes[i:i+1], mask, i); err != nil {
+			return err
+		}
+	}
+	err = w.flush(ctx)
+	if failed, ok := errors.AsType[*stepError](err); ok && failed.change >= 0 {
+		return w.blame(ctx, changes[failed.change], failed)
+	}
+	return err
+}
+
+func (w *writer) ApplyNet(ctx context.Context, nets []datastore.Net) (err error) {
+	defer w.target.explain(&err, change.RowRejected)
+	for _, net := range nets {
+		l, err := w.layoutOf(ctx, net.Table)
+		if err != nil {
+			return err
+		}
+		if net.Truncate {
+			w.queue(l.clear(), anyOutcome)
+		}
+		if err := errors.Join(w.queueSet(ctx, l, net.Deletes), w.queueSet(ctx, l, net.Updates)); err != nil {
+			return err
+		}
+		if len(net.Inserts) >= copyThreshold && l.copyable() {
+			err = w.copy(ctx, l, newRows(net.Inserts), false)
+		} else {
+			err = w.queueSet(ctx, l, net.Inserts)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return w.flush(ctx)
+}
+
+func newRows(inserts []change.Change) datastore.Rows {
+	return func() (row change.Row, _ error) {
+		if len(inserts) > 0 {
+			row, inserts = inserts[0].New, inserts[1:]
+		}
+		return row, nil
+	}
+}
+
+// queueSet applies changes of one kind in as few statements as it can.
+func (w *writer) queueSet(ctx context.Context, l *layout, changes []change.Change) error {
+	groups := map[string]*[]change.Change{}
+	var mask []byte
+	for _, c := range changes {
+		mask = l.writes(mask[:0], c)
+		group := groups[string(mask)]
+		if group == nil {
+			group = new([]change.Change)
+			groups[string(mask)] = group
+		}
+		*group = append(*group, c)
+	}
+	for _, mask := range slices.Sorted(maps.Keys(groups)) {
+		group := *groups[mask]
+		for some := range slices.Chunk(group, l.rowsPerStatement(len(group))) {
+			if err := w.queueChanges(ctx, l, some, []byte(mask), -1); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *writer) queueChanges(ctx context.Context, l *layout, changes []change.Change, mask []byte, index int) error {
+	s := l.statementFor(changes, mask)
+	if changes[0].Op.HasOld() {
+		w.allowScans(s.scans)
+	}
+	expect := step{rows: len(changes), change: index}
+	if s.reusable {
+		return w.queuePrepared(ctx, s.sql, expect, s.parameters(changes)...)
+	}
+	w.queue(s.sql, expect, s.parameters(changes)...)
+	return nil
+}
+
+func (w *writer) allowScans(allow bool) {
+	if w.scanning != allow {
+		w.scanning = allow
+		w.queue(allowScans, anyOutcome, []byte(map[bool]string{true: "on", false: "off"}[allow]), []byte{1})
+	}
+}
+
+// blame says what is wrong with a change, unless the fault is not the change's.
+func (w *writer) blame(ctx context.Context, c change.Change, failed *stepError) error {
+	var cause string
+	switch e, answered := errors.AsType[*pgconn.PgError](failed.cause); {
+	case failed.miscounted && failed.affected == 0:
+		cause = "the target has no such row"
+	case failed.miscounted:
+		cause = fmt.Sprintf("the target has %d such rows", failed.affected)
+	case !answered || passing(e) || strings.HasPrefix(e.Code, "42") || strings.HasPrefix(e.Code, "25"):
+		return failed.cause
+	default:
+		cause = serverSays(e)
+	}
+	return &datastore.RowError{Index: failed.change, Err: change.RowRejected.
+		Errorf("cannot %s the row %s of %s: %s", c.Op, w.showKey(ctx, c), c.Table.Name, cause).
+		Hintf("Put that right on the target and start the subscription again, or copy the table anew with sp_cdc_flag_for_refresh.")}
+}
+
+// showKey has the server print the values that a row is known by.
+func (w *writer) showKey(ctx context.Context, c change.Change) string {
+	const maxShown = 8
+	row, columns := c.Old, c.Table.Identity
+	if row == nil {
+		row = c.New
+	}
+	if len(columns) == 0 {
+		columns = c.Table.Key
+	}
+	if len(columns) == 0 {
+		for i := range min(len(row), maxShown) {
+			columns = append(columns, i)
+		}
+	}
+	fields := w.layouts[c.Table.Name].fields
+	_ = w.Rollback(ctx) // on a connection that is lost, the values show as bytes
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	var values []string
+	for _, i := range columns {
+		shown := fmt.Sprintf(`\x%.30x`, row[i].Data)
+		result := w.conn.PgConn().ExecParams(ctx, fmt.Sprintf("select coalesce(left($1::%s::text, 60), 'NULL')", fields[i].carrier),
+			[][]byte{parameter(row[i])}, nil, allBinary, nil).Read()
+		if result.Err == nil {
+			shown = string(result.Rows[0][0])
+		}
+		values = append(values, shown)
+	}
+	return fmt.Sprintf("(%s)=(%s)", strings.Join(c.Table.Names(columns), ", "), strings.Join(values, ", "))
+}

@@ -1,0 +1,159 @@
+package postgres
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+const (
+	connectTimeout = 10 * time.Second
+	// answerTimeout bounds statements that touch only the catalog.
+	answerTimeout = time.Minute
+	// probeInterval is how long a statement runs before we ask whether its backend is still there.
+	probeInterval = 5 * time.Second
+)
+
+// pinSettings makes values read and print alike on every server, and lifts limits meant for
+// applications. Settings that a server's version lacks drop out of the join.
+const pinSettings = `
+	select current_schema();
+	select pg_catalog.set_config('search_path', '', false);
+	select set_config(name, pinned, false)
+	from (values
+		('DateStyle', 'ISO, YMD'), ('IntervalStyle', 'postgres'), ('TimeZone', 'UTC'), ('extra_float_digits', '3'),
+		('bytea_output', 'hex'), ('lc_monetary', 'C'), ('xmloption', 'content'), ('array_nulls', 'on'),
+		('quote_all_identifiers', 'off'), ('standard_conforming_strings', 'on'), ('row_security', 'off'), ('jit', 'off'),
+		('statement_timeout', '0'), ('lock_timeout', '0'), ('transaction_timeout', '0'),
+		('idle_in_transaction_session_timeout', '0'), ('idle_session_timeout', '0'),
+		('default_transaction_isolation', 'read committed'), ('default_transaction_read_only', 'off'),
+		('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'local'))
+	) pins(name, pinned) join pg_settings using (name)`
+
+func (d *Datastore) newPool() (*pgxpool.Pool, error) {
+	config := d.address.config
+	config.MaxConns, config.MaxConnIdleTime, config.PingTimeout = 4, time.Minute, probeInterval
+	config.BeforeConnect = func(_ context.Context, c *pgx.ConnConfig) (err error) {
+		c.Password, err = d.address.password()
+		return err
+	}
+
+	c := config.ConnConfig
+	c.ConnectTimeout = cmp.Or(c.ConnectTimeout, connectTimeout)
+	c.DialFunc = (&net.Dialer{KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 15 * time.Second, Interval: 5 * time.Second, Count: 3}}).DialContext
+	c.RuntimeParams["client_encoding"] = "UTF8"
+	c.RuntimeParams["application_name"] = cmp.Or(c.RuntimeParams["application_name"], "millrace")
+	c.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
+		return pgproto3.NewFrontend(bufio.NewReaderSize(r, 128<<10), w)
+	}
+	c.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
+		results, err := execute(ctx, conn, pinSettings)
+		if err == nil {
+			schema := cmp.Or(string(results[0].Rows[0][0]), "public")
+			d.defaultSchema.Store(&schema)
+		}
+		return err
+	}
+	return pgxpool.NewWithConfig(context.Background(), config)
+}
+
+// connect opens a connection outside the pool, for work that lasts.
+func (d *Datastore) connect(ctx context.Context, params map[string]string) (_ *pgx.Conn, err error) {
+	config := d.address.config.ConnConfig.Copy()
+	if config.Password, err = d.address.password(); err != nil {
+		return nil, err
+	}
+	for name, value := range params {
+		config.RuntimeParams[name] = value
+	}
+	return pgx.ConnectConfig(ctx, config)
+}
+
+func (d *Datastore) connectForReplication(ctx context.Context) (*pgconn.PgConn, error) {
+	conn, err := d.connect(ctx, map[string]string{"replication": "database"})
+	if err != nil {
+		return nil, err
+	}
+	return conn.PgConn(), nil
+}
+
+// hangUp closes a connection, and gives a cancel request that is under way a moment to go out.
+func hangUp(conn *pgconn.PgConn) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = conn.Close(ctx)
+	select {
+	case <-conn.CleanupDone():
+	case <-ctx.Done():
+	}
+}
+
+// querier is the pool, a connection or a transaction.
+type querier interface {
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+}
+
+// ask returns the one value of a catalog query. Structs and lists come as JSON.
+func ask[T any](ctx context.Context, q querier, sql string, args ...any) (answer T, err error) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	err = q.QueryRow(ctx, sql, args...).Scan(&answer)
+	return answer, err
+}
+
+// tell runs a statement that should not take long.
+func tell(ctx context.Context, q querier, sql string, args ...any) error {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	_, err := q.Exec(ctx, sql, args...)
+	return err
+}
+
+// execute runs simple queries, which is all that a replication connection takes.
+func execute(ctx context.Context, conn *pgconn.PgConn, sql string) ([]*pgconn.Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	return conn.Exec(ctx, sql).ReadAll()
+}
+
+// inTransaction commits what work does, or none of it.
+func (d *Datastore) inTransaction(ctx context.Context, work func(tx querier) error) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*answerTimeout)
+	defer cancel()
+	return pgx.BeginFunc(ctx, d.pool, func(tx pgx.Tx) error { return work(tx) })
+}
+
+// guard breaks conn if, before stop is called, its backend turns out to be out of reach. A statement may
+// take any time, so no deadline can tell a slow one from a link that drops packets silently.
+// With expectBusy, a backend that sits idle has lost our request, or its answer.
+func (d *Datastore) guard(conn *pgconn.PgConn, expectBusy bool) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	pid, socket := conn.PID(), conn.Conn()
+	timer := time.AfterFunc(probeInterval, func() {
+		for strikes := 0; strikes < 2; strikes++ {
+			probe, done := context.WithTimeout(ctx, probeInterval)
+			alive, err := ask[bool](probe, d.pool, `
+				select exists (select from pg_stat_activity where pid = $1 and not ($2 and state like 'idle%'))`, pid, expectBusy)
+			if _, refused := errors.AsType[*pgconn.PgError](err); alive || refused {
+				strikes = -1
+			}
+			<-probe.Done()
+			done()
+			if ctx.Err() != nil {
+				return
+			}
+		}
+		_ = socket.Close()
+	})
+	return func() { timer.Stop(); cancel() }
+}

@@ -1,0 +1,236 @@
+package postgres
+
+import (
+	"context"
+	"slices"
+
+	"millrace/engine/change"
+)
+
+// relation is a table as the catalog has it.
+type relation struct {
+	ID          change.TableID
+	Name        change.TableName
+	Partitioned bool
+	// Partition is set if the table is itself part of another.
+	Partition     bool
+	Columns       []attribute
+	Key           []string
+	KeyDeferrable bool
+	// Parts are what holds the rows: the table itself, or its leaf partitions.
+	Parts []part
+	// Seen is a place in the log after everything that this reading reflects.
+	Seen change.Offset
+
+	Owned, Readable, RowSecurity bool
+	Owner, User                  string // quoted
+
+	types typeSet
+}
+
+type attribute struct {
+	Number     change.ColumnID
+	Name       string
+	TypeOID    uint32
+	Modifier   int32
+	TypeName   string
+	Collation  string
+	NotNull    bool
+	HasDefault bool
+	Generated  string
+	// Always is set for GENERATED ALWAYS AS IDENTITY.
+	Always bool
+	// Stamp changes when the column is given a type, even the one it had.
+	Stamp string
+}
+
+type part struct {
+	ID      change.TableID
+	Name    string // quoted
+	Logged  bool
+	Foreign bool
+	Owned   bool
+	File    uint32
+	// ReplicaIdentity is pg_class's letter; for "i", Index and IndexColumns say more.
+	ReplicaIdentity string
+	Index           string // quoted
+	IndexColumns    []string
+	// Published stamps its entry in our publication, and is empty without one that sends every change.
+	Published string
+	// Lineage stamps the attachments that lead to it from the root.
+	Lineage string
+	// Born is set if it has been part of the table since it was created.
+	Born bool
+}
+
+// describeRelations takes no lock but for a generated column's expression, so a long ALTER TABLE does not
+// hold it up. That is why it walks pg_inherits itself.
+//
+// ATTACH PARTITION updates every column of a table. So one that still has a column as old as
+// its ctid was created as a partition. A rewrite updates a column whose default was added late,
+// so a column with a default is stamped by that instead, which ALTER TYPE makes anew.
+const describeRelations = `
+	with recursive members as (
+		select prrelid, r.oid || '/' || p.xmin as stamp
+		from pg_publication p join pg_publication_rel r on prpubid = p.oid
+		where pubname = $2 and pubinsert and pubupdate and pubdelete and pubtruncate and not pubviaroot
+			and to_jsonb(r) ->> 'prqual' is null and to_jsonb(r) ->> 'prattrs' is null
+	), tree(root, oid, lineage, born, published) as (
+		select id, id, '', true, stamp from unnest($1::oid[]) id left join members on prrelid = id
+		union all
+		select root, c.oid, lineage || i.xmin || '/',
+			born and exists (
+				select from pg_attribute a join pg_attribute tid on tid.attrelid = a.attrelid and tid.attnum = -1
+				where a.attrelid = c.oid and a.attnum > 0 and a.xmin = tid.xmin and a.cmin = tid.cmin),
+			coalesce(published, stamp)
+		from tree join pg_inherits i on inhparent = tree.oid and not inhdetachpending
+			join pg_class c on c.oid = inhrelid and relispartition
+			left join members on prrelid = c.oid
+	), parts as (
+		select root, json_agg(json_build_object(
+			'id', c.oid::int8, 'name', format('%I.%I', nspname, relname),
+			'logged', relpersistence = 'p', 'foreign', relkind = 'f', 'owned', pg_has_role(relowner, 'USAGE'),
+			'file', relfilenode::int8, 'replicaIdentity', relreplident,
+			'index', (select quote_ident(relname) from pg_class where oid = indexrelid),
+			'indexColumns', (select json_agg(attname order by array_position(indkey, attnum)) from pg_attribute
+				where attrelid = c.oid and attnum = any (indkey[0:indnkeyatts - 1])),
+			'published', published, 'lineage', lineage, 'born', born) order by c.oid) as parts
+		from tree join pg_class c using (oid) join pg_namespace n on n.oid = relnamespace
+			left join pg_index on indrelid = c.oid and indisreplident and indisvalid and relreplident = 'i'
+		where relkind <> 'p'
+		group by root
+	)
+	select coalesce(json_agg(json_build_object(
+		'id', c.oid::int8, 'name', json_build_object('schema', nspname, 'name', relname),
+		'partitioned', relkind = 'p', 'partition', relispartition, 'parts', parts,
+		'columns', (
+			select json_agg(json_build_object(
+				'number', attnum, 'name', attname, 'typeOID', atttypid::int8, 'modifier', atttypmod,
+				'typeName', format_type(atttypid, atttypmod),
+				'collation', case when attcollation <> typcollation then attcollation::regcollation::text end,
+				'notNull', attnotnull or typnotnull, 'hasDefault', atthasdef or attidentity <> '' or typdefault is not null,
+				'generated', case when attgenerated <> '' then pg_get_expr(adbin, adrelid) end,
+				'always', attidentity = 'a', 'stamp', coalesce('d' || d.oid, a.xmin::text)) order by attnum)
+			from pg_attribute a join pg_type t on t.oid = atttypid
+				left join pg_attrdef d on adrelid = attrelid and adnum = attnum
+			where attrelid = c.oid and attnum > 0 and not attisdropped),
+		'key', (select json_agg(attname order by array_position(indkey, attnum)) from pg_attribute
+			where attrelid = c.oid and attnum = any (indkey[0:indnkeyatts - 1])),
+		'keyDeferrable', not indimmediate,
+		'seen', pg_current_wal_insert_lsn() - '0/0',
+		'owned', pg_has_role(relowner, 'USAGE'), 'owner', relowner::regrole::text, 'user', quote_ident(current_user),
+		'readable', has_schema_privilege(n.oid, 'USAGE') and has_table_privilege(c.oid, 'SELECT'),
+		'rowSecurity', row_security_active(c.oid))), '[]')
+	from pg_class c join pg_namespace n on n.oid = relnamespace
+		left join pg_index on indrelid = c.oid and indisprimary
+		left join parts on root = c.oid
+	where c.oid = any ($1) and relkind in ('r', 'p')`
+
+// describe reads tables from the catalog. One that is gone is left out.
+func (d *Datastore) describe(ctx context.Context, q querier, ids ...change.TableID) (map[change.TableID]*relation, error) {
+	list, err := ask[[]*relation](ctx, q, describeRelations, oids(ids), d.name)
+	if err != nil {
+		return nil, err
+	}
+	var used []uint32
+	for _, r := range list {
+		for _, a := range r.Columns {
+			used = append(used, a.TypeOID)
+		}
+	}
+	types, err := loadTypes(ctx, q, used)
+	if err != nil {
+		return nil, err
+	}
+	relations := make(map[change.TableID]*relation, len(list))
+	for _, r := range list {
+		r.types, relations[r.ID] = types, r
+	}
+	return relations, nil
+}
+
+func oids(ids []change.TableID) []uint32 {
+	list := make([]uint32, len(ids))
+	for i, id := range ids {
+		list[i] = uint32(id)
+	}
+	slices.Sort(list)
+	return slices.Compact(list)
+}
+
+// table returns the definition, with each column in the best encoding that its type allows.
+func (r *relation) table() *change.Table {
+	t := &change.Table{ID: r.ID, Name: r.Name, KeyDeferrable: r.KeyDeferrable}
+	for _, a := range r.Columns {
+		t.Columns = append(t.Columns, a.column(r.types))
+	}
+	t.Key, t.Identity = indexes(t, r.Key), indexes(t, r.identity())
+	return t
+}
+
+func (a attribute) column(types typeSet) change.Column {
+	base, modifier := types.resolve(a.TypeOID, a.Modifier)
+	c := change.Column{
+		ID: a.Number, Name: a.Name, Encoding: change.PostgresBinary, NotNull: a.NotNull, HasDefault: a.HasDefault, Generated: a.Generated,
+		Type: change.Type{Name: a.TypeName, Base: base.Name, Modifier: modifier, Enum: base.Kind == "e", Collation: a.Collation},
+	}
+	if slices.ContainsFunc(types.closure(a.TypeOID), func(t pgType) bool { return t.TextOnly }) {
+		c.Encoding = change.PostgresText
+	}
+	return c
+}
+
+func indexes(t *change.Table, names []string) []int {
+	var found []int
+	for _, name := range names {
+		found = append(found, t.ColumnNamed(name))
+	}
+	return found
+}
+
+// identity names the columns by which the log picks out a row; none if that takes them all.
+func (r *relation) identity() []string {
+	if !r.Partitioned && r.logged(r.Parts[0].IndexColumns) {
+		return r.Parts[0].IndexColumns
+	}
+	if r.keyed() {
+		return r.Key
+	}
+	return nil
+}
+
+// keyed reports whether the primary key can serve as the replica identity.
+func (r *relation) keyed() bool { return !r.KeyDeferrable && r.logged(r.Key) }
+
+// logged reports whether there are such columns, and the stream carries them all.
+func (r *relation) logged(names []string) bool {
+	return len(names) > 0 && !slices.ContainsFunc(r.Columns, func(a attribute) bool {
+		return a.Generated != "" && slices.Contains(names, a.Name)
+	})
+}
+
+// identifies reports whether a part logs enough of an old row to find it in the whole table.
+func (r *relation) identifies(p part) bool {
+	switch p.ReplicaIdentity {
+	case "f":
+		return true
+	case "d":
+		return r.keyed()
+	case "i":
+		return len(p.IndexColumns) > 0 && slices.Equal(p.IndexColumns, r.identity())
+	}
+	return false
+}
+
+// ready reports whether every change to the table reaches the stream in a usable form.
+func (r *relation) ready() bool {
+	return !slices.ContainsFunc(r.Parts, func(p part) bool { return p.Published == "" || !p.Logged || !r.identifies(p) })
+}
+
+// only returns the table's name for a statement that must leave out the tables which inherit from it.
+func (r *relation) only() string {
+	if r.Partitioned {
+		return quoteTable(r.Name)
+	}
+	return "ONLY " + quoteTable(r.Name)
+}

@@ -1,0 +1,112 @@
+package postgres
+
+import (
+	"maps"
+	"slices"
+
+	"millrace/engine/change"
+)
+
+const causeUnpublished = "was taken out of Millrace's publication, or the publication was altered"
+
+// notes is what the change log stores with a table's definition, for the next comparison with the catalog.
+type notes struct {
+	Types []columnType `json:"types"`
+	// Gone is set once the table has been reported as dropped or no longer ours.
+	Gone   bool                         `json:"gone,omitzero"`
+	Parts  map[change.TableID]partNotes `json:"parts"`
+	Stamps map[change.ColumnID]string   `json:"stamps"`
+	// Forms holds the forms of the user-defined types in use, by their OIDs.
+	Forms map[uint32][]string `json:"forms"`
+}
+
+type partNotes struct {
+	File      uint32 `json:"file"`
+	Published string `json:"published"`
+	Lineage   string `json:"lineage,omitzero"`
+	Unlogged  bool   `json:"unlogged,omitzero"`
+}
+
+func notesOn(r *relation, types []columnType) notes {
+	n := notes{Types: types, Parts: map[change.TableID]partNotes{}, Stamps: map[change.ColumnID]string{}, Forms: map[uint32][]string{}}
+	for _, p := range r.Parts {
+		n.Parts[p.ID] = partNotes{p.File, p.Published, p.Lineage, !p.Logged || p.Foreign}
+	}
+	for _, a := range r.Columns {
+		n.Stamps[a.Number] = a.Stamp
+	}
+	for _, t := range r.usedTypes() {
+		if len(t.Forms) > 0 {
+			n.Forms[t.OID] = slices.Sorted(slices.Values(t.Forms))
+		}
+	}
+	return n
+}
+
+// unpublished reports whether a part that was published is so no longer.
+func (n notes) unpublished(r *relation) bool {
+	return slices.ContainsFunc(r.Parts, func(p part) bool {
+		_, known := n.Parts[p.ID]
+		return known && p.Published == "" && (n.Parts[p.ID].Published != "" || !r.Partitioned || r.keyed())
+	})
+}
+
+// lapse returns what has happened to a table since the notes were taken that the log does not show.
+func (n notes) lapse(r *relation, holdsRows func(part) (bool, error)) (*change.Lapse, error) {
+	now := notesOn(r, nil)
+	if cause := n.fatalCause(r, now); cause != "" {
+		return &change.Lapse{Cause: cause, Seen: r.Seen}, nil
+	}
+	cause, err := n.routineCause(r, now, holdsRows)
+	if cause == "" {
+		return nil, err
+	}
+	return &change.Lapse{Cause: cause, Routine: true, Seen: r.Seen}, nil
+}
+
+// fatalCause finds what copying the table again would not put right, or what a person should know of first.
+func (n notes) fatalCause(r *relation, now notes) string {
+	for _, p := range r.Parts {
+		was := n.Parts[p.ID]
+		switch {
+		case now.Parts[p.ID].Unlogged && !was.Unlogged:
+			return "keeps rows in " + p.Name + ", whose changes are not logged"
+		case was.Published != "" && was.Published != p.Published:
+			return causeUnpublished
+		}
+	}
+	for _, oid := range slices.Sorted(maps.Keys(now.Forms)) {
+		if slices.ContainsFunc(n.Forms[oid], func(form string) bool { return !slices.Contains(now.Forms[oid], form) }) {
+			return "uses the type " + r.types[oid].Name + ", which was altered"
+		}
+	}
+	return ""
+}
+
+func (n notes) routineCause(r *relation, now notes, holdsRows func(part) (bool, error)) (string, error) {
+	for id := range n.Parts {
+		if _, kept := now.Parts[id]; !kept {
+			return "had a partition detached or dropped", nil
+		}
+	}
+	// TRUNCATE and VACUUM FULL also give a table a new file, but leave its columns alone.
+	retyped := slices.ContainsFunc(r.Columns, func(a attribute) bool { return n.Stamps[a.Number] != "" && n.Stamps[a.Number] != a.Stamp })
+	for _, p := range r.Parts {
+		was, known := n.Parts[p.ID]
+		switch {
+		case !known && p.Born && r.keyed():
+			// It was published with the root, from its first row on.
+		case !known && p.Published != "":
+			if holds, err := holdsRows(p); holds || err != nil {
+				return "gained the partition " + p.Name + ", with rows that were not logged for it", err
+			}
+		case !known || was.Published != p.Published:
+			return "has rows in " + p.Name + ", which was not published from the start", nil
+		case was.Lineage != p.Lineage:
+			return "had the partition " + p.Name + " detached and attached again", nil
+		case was.File != p.File && retyped:
+			return "was rewritten by ALTER TABLE", nil
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,125 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"millrace/engine/change"
+	"millrace/engine/datastore"
+)
+
+// lockTimeouts are the waits of successive tries at DDL. The application queues behind us while
+// we wait, so they start short. The later ones outlast deadlock_timeout, after which autovacuum gives way.
+var lockTimeouts = []time.Duration{100, 200, 400, 800, 1200, 1200, 1200}
+
+// Publish implements datastore.Source.
+func (d *Datastore) Publish(ctx context.Context, tables []change.TableID, notify datastore.Notify) (err error) {
+	defer d.explain(&err, change.SourceNotReady)
+	d.publishing.Lock()
+	defer d.publishing.Unlock()
+	return d.alter(ctx, lockTimeouts, notify, func(p *publication) error { return p.add(ctx, tables) })
+}
+
+// repair makes one quick try at publishing new partitions, and at giving a replica identity to a
+// table that lost its own, whose updates would otherwise fail because of us.
+func (d *Datastore) repair(ctx context.Context, table change.TableID) error {
+	if !d.publishing.TryLock() {
+		return nil
+	}
+	defer d.publishing.Unlock()
+	return d.alter(ctx, lockTimeouts[:1], func(string) {}, func(p *publication) error {
+		if !slices.Contains(p.Ledger.Tables, table) {
+			return nil
+		}
+		return p.add(ctx, []change.TableID{table})
+	})
+}
+
+// Retain implements datastore.Source.
+func (d *Datastore) Retain(ctx context.Context, tables []change.TableID, notify datastore.Notify) (err error) {
+	defer d.explain(&err, change.SourceNotReady)
+	d.publishing.Lock()
+	defer d.publishing.Unlock()
+	return d.alter(ctx, lockTimeouts, notify, func(p *publication) error { return p.retain(ctx, tables) })
+}
+
+// Release implements datastore.Source.
+func (d *Datastore) Release(ctx context.Context, notify datastore.Notify) (err error) {
+	defer d.explain(&err, change.SourceNotReady)
+	d.publishing.Lock()
+	defer d.publishing.Unlock()
+	if err := d.dropSlots(ctx); err != nil {
+		return err
+	}
+	return d.alter(ctx, lockTimeouts, notify, func(p *publication) error {
+		if err := p.retain(ctx, nil); err != nil {
+			return err
+		}
+		p.Exists = false
+		return p.exec(ctx, "DROP PUBLICATION IF EXISTS "+d.name)
+	})
+}
+
+// Leftovers implements datastore.Source.
+func (d *Datastore) Leftovers() string {
+	return fmt.Sprintf("SELECT pg_drop_replication_slot('%s'); DROP PUBLICATION %[1]s;", d.name)
+}
+
+// alter edits the publication in one transaction, trying again while a table is locked.
+func (d *Datastore) alter(ctx context.Context, timeouts []time.Duration, notify datastore.Notify, edit func(*publication) error) error {
+	var p *publication
+	for i, timeout := range timeouts {
+		select {
+		case <-time.After(time.Duration(i) * 200 * time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		p = &publication{source: d}
+		err := d.inTransaction(ctx, func(tx querier) error { return p.edit(ctx, tx, timeout*time.Millisecond, edit) })
+		if state := sqlState(err); state == lockNotAvailable || state == deadlockDetected {
+			continue
+		}
+		if err == nil {
+			for _, remark := range p.remarks {
+				notify(remark)
+			}
+		}
+		return err
+	}
+	return change.InUse.Errorf("another transaction on the source holds a lock that this needs: %s", p.statement).
+		Hintf("Try again once it has ended. pg_locks and pg_stat_activity on the source show which it is.")
+}
+
+// checkPublishable says why we cannot follow a table.
+func (r *relation) checkPublishable() error {
+	refuse := func(cause, cure string, args ...any) error {
+		return change.SourceNotReady.Errorf("cannot follow %s: %s", r.Name, cause).Hintf("Run on the source: "+cure, args...)
+	}
+	for _, p := range r.Parts {
+		it := "it"
+		if r.Partitioned {
+			it = "its partition " + p.Name
+		}
+		switch {
+		case p.Foreign:
+			return refuse(it+" is a foreign table", "ALTER TABLE %s DETACH PARTITION %s", quoteTable(r.Name), p.Name)
+		case !p.Logged:
+			return refuse(it+" is unlogged, so its changes never reach the log", "ALTER TABLE %s SET LOGGED", p.Name)
+		case r.Owned && !p.Owned && (!r.identifies(p) || !r.keyed() && p.Published == ""):
+			return refuse(r.User+" does not own "+it, "ALTER TABLE %s OWNER TO %s", p.Name, r.Owner)
+		}
+	}
+	switch {
+	case r.Partition:
+		return change.SourceNotReady.Errorf("cannot follow %s: it is a partition", r.Name).Hintf("Unmap it, and map the partitioned table.")
+	case !r.Owned && !r.ready():
+		return refuse("only a table's owner may publish it, and "+r.User+" is not a member of "+r.Owner, "GRANT %s TO %s", r.Owner, r.User)
+	case !r.Readable:
+		return refuse(r.User+" may not read it", "GRANT USAGE ON SCHEMA %s TO %s; GRANT SELECT ON %s TO %[2]s", quote(r.Name.Schema), r.User, quoteTable(r.Name))
+	case r.RowSecurity:
+		return refuse("row security would hide rows from the copy", "ALTER ROLE %s BYPASSRLS", r.User)
+	}
+	return nil
+}

@@ -1,0 +1,163 @@
+package postgres
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"millrace/engine/change"
+)
+
+// maxListedValues bounds a VALUES list. The protocol allows 65,535 parameters, but parsing gains nothing past this.
+const maxListedValues = 2000
+
+// statement applies some changes of one kind to one table. It reads them from a relation v, which
+// is unnest of one array for each input, or a VALUES list: for a single row, and where a column
+// is itself an array or a composite.
+type statement struct {
+	sql    string
+	inputs []input
+	arrays bool
+	// scans is set if no index is sure to find the rows.
+	scans bool
+	// reusable is set if it is worth preparing.
+	reusable bool
+}
+
+// input is one column of v.
+type input struct {
+	column int
+	old    bool
+}
+
+func (in input) of(c change.Change) change.Value {
+	if in.old {
+		return c.Old[in.column]
+	}
+	return c.New[in.column]
+}
+
+// What a statement does with a column.
+const (
+	unused byte = iota
+	written
+)
+
+// writes appends, for each column, whether a change writes it. Changes can share a statement if these agree.
+func (l *layout) writes(mask []byte, c change.Change) []byte {
+	for i, f := range l.fields {
+		switch {
+		case c.Op == change.Delete || c.New[i].State == change.Absent:
+			mask = append(mask, unused)
+		case c.Op == change.Update && (f.always || slices.Contains(l.rows.Identity, i)) && c.Old[i].Same(c.New[i]):
+			mask = append(mask, unused)
+		default:
+			mask = append(mask, written)
+		}
+	}
+	return mask
+}
+
+// rowsPerStatement returns how many of n changes one statement can take.
+func (l *layout) rowsPerStatement(n int) int {
+	if !l.nested() {
+		return n
+	}
+	return min(n, max(1, maxListedValues/(2*len(l.fields))))
+}
+
+func (l *layout) nested() bool {
+	return slices.ContainsFunc(l.fields, func(f field) bool { return f.nested })
+}
+
+// statementFor returns the statement for changes that have the same kind and mask.
+func (l *layout) statementFor(changes []change.Change, mask []byte) *statement {
+	b := builder{layout: l, listed: len(changes), mask: mask}
+	if b.arrays = b.listed > 1 && !l.nested(); b.arrays {
+		b.listed = 0
+	}
+	op := changes[0].Op
+	if op.HasOld() && len(l.rows.Identity) == 0 {
+		b.narrowing = l.narrowing(changes)
+	}
+	key := append(binary.AppendUvarint([]byte{byte(op)}, uint64(b.listed)), mask...)
+	for _, column := range b.narrowing {
+		key = binary.AppendUvarint(key, uint64(column))
+	}
+	if s := l.statements[string(key)]; s != nil {
+		return s
+	}
+	s := &statement{sql: b.build(op), inputs: b.inputs, arrays: b.arrays, scans: op.HasOld() && !l.indexed}
+	s.reusable = !s.scans && (b.listed <= 1 || b.listed == l.rowsPerStatement(maxListedValues))
+	if len(l.statements) >= maxPrepared {
+		clear(l.statements)
+	}
+	l.statements[string(key)] = s
+	return s
+}
+
+// narrowing picks a few columns by which keyless rows can be sifted before they are compared whole.
+func (l *layout) narrowing(changes []change.Change) (columns []int) {
+	consider := func(i int) {
+		if len(columns) < 3 && l.fields[i].plain && !slices.Contains(columns, i) &&
+			!slices.ContainsFunc(changes, func(c change.Change) bool { return c.Old[i].State != change.Present }) {
+			columns = append(columns, i)
+		}
+	}
+	for _, i := range l.rows.Key {
+		consider(i)
+	}
+	for i := range l.fields {
+		consider(i)
+	}
+	return columns
+}
+
+// parameters returns the statement's parameters, all in binary.
+func (s *statement) parameters(changes []change.Change) [][]byte {
+	var params [][]byte
+	if s.arrays {
+		for _, in := range s.inputs {
+			params = append(params, array(in, changes))
+		}
+		return params
+	}
+	for _, c := range changes {
+		for _, in := range s.inputs {
+			params = append(params, parameter(in.of(c)))
+		}
+	}
+	return params
+}
+
+func parameter(v change.Value) []byte {
+	if v.State == change.Present && v.Data == nil {
+		return []byte{} // nil would be NULL
+	}
+	return v.Data
+}
+
+// array encodes one input of many changes.
+func array(in input, changes []change.Change) []byte {
+	// The server takes the element type from the statement unless the header names another built-in one.
+	const anyElementType = 0xFFFFFFFF
+	size := 20
+	for _, c := range changes {
+		size += 4 + len(in.of(c).Data)
+	}
+	b := make([]byte, 0, size)
+	for _, n := range [...]uint32{1, 1, anyElementType, uint32(len(changes)), 1} { // dimensions, has NULLs, type, length, lower bound
+		b = binary.BigEndian.AppendUint32(b, n)
+	}
+	for _, c := range changes {
+		b = appendValue(b, in.of(c))
+	}
+	return b
+}
+
+// appendValue writes a value as arrays and COPY both have it.
+func appendValue(b []byte, v change.Value) []byte {
+	if v.State != change.Present {
+		return binary.BigEndian.AppendUint32(b, 0xFFFFFFFF)
+	}
+	return append(binary.BigEndian.AppendUint32(b, uint32(len(v.Data))), v.Data...)
+}
