@@ -70,6 +70,14 @@ func TestResultsAreTheSameInTextAndBinary(t *testing.T) {
 	}
 }
 
+func TestFloatsAreWrittenAsPostgreSQLWritesThem(t *testing.T) {
+	conn := start(t, session.Transport{}).connect("").PgConn()
+	for _, text := range []string{"0", "0.0001", "1e-05", "-123456789012345", "1e+15", "-1.5e+300"} {
+		result := must(conn.Exec(t.Context(), "EXEC sp_echo '', @real = "+text).ReadAll())
+		equal(t, string(result[0].Rows[0][2]), text)
+	}
+}
+
 func TestComparisonsAreBooleansInThePostgresDialect(t *testing.T) {
 	var got any
 	equal(t, start(t, session.Transport{}).connect("").QueryRow(t.Context(), "SELECT 2 > 1").Scan(&got), nil)

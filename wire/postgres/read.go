@@ -21,7 +21,7 @@ type boundedReader struct {
 func (r *boundedReader) Next(n int) ([]byte, error) {
 	if n > r.limit {
 		return nil, change.LimitExceeded.Errorf("a message of %d bytes is over the limit of %d", n, r.limit).
-			Hintf("Send less at a time; in a script, put GO lines between statements.")
+			Hintf("Send fewer statements, or smaller values, at a time.")
 	}
 	buf := make([]byte, n)
 	if _, err := io.ReadFull(r.from, buf); err != nil {

@@ -1,6 +1,9 @@
 package postgres
 
 import (
+	"math"
+	"strconv"
+
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
@@ -78,7 +81,28 @@ func (c *conn) encode(buf []byte, field pgproto3.FieldDescription, t sql.Type, v
 	if err != nil {
 		return nil, err
 	}
+	if field.Format == pgtype.TextFormatCode {
+		switch f := value.(type) {
+		case float32:
+			return appendFloat(buf, float64(f), 32, 1e6), nil
+		case float64:
+			return appendFloat(buf, f, 64, 1e15), nil
+		}
+	}
 	return c.types.Encode(field.DataTypeOID, field.Format, value, buf)
+}
+
+// appendFloat uses an exponent where PostgreSQL does. pgtype never would, and 1e300 has 301 digits.
+func appendFloat(buf []byte, f float64, bits int, large float64) []byte {
+	switch size := math.Abs(f); {
+	case math.IsInf(f, 1):
+		return append(buf, "Infinity"...)
+	case math.IsInf(f, -1):
+		return append(buf, "-Infinity"...)
+	case size >= large || size > 0 && size < 1e-4:
+		return strconv.AppendFloat(buf, f, 'e', -1, bits)
+	}
+	return strconv.AppendFloat(buf, f, 'f', -1, bits)
 }
 
 // encodeBytes handles the types whose value is the engine's own text or bytes.
