@@ -1,5 +1,11 @@
 package dialect
 
+import (
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"millrace/engine/change"
+)
+
 // exec parses what follows EXEC: [@rc =] name [argument, …].
 func (p *parser) exec() *Exec {
 	var e Exec
@@ -68,6 +74,9 @@ func (p *parser) argument() Arg {
 	default:
 		arg.Value = p.constant()
 	}
+	if p.accept("::") {
+		p.castArgument(&arg.Value)
+	}
 	if p.token.is("output", "out") {
 		if arg.Value.Kind != Variable {
 			p.fail(syntaxError(p.token.Line, "OUTPUT follows something other than a variable"))
@@ -76,6 +85,23 @@ func (p *parser) argument() Arg {
 		arg.Output = true
 	}
 	return arg
+}
+
+// castArgument takes the type in '…'::timestamp, which is how psycopg2 fills in times and bytes.
+// The parameter's own conversion reads such a string as the cast would.
+func (p *parser) castArgument(value *Token) {
+	switch {
+	case value.Kind == String && p.accept("bytea"):
+		data, err := Postgres.parse(value.Value, types.LongBlob)
+		if err != nil {
+			p.fail(syntaxError(value.Line, "malformed binary constant"))
+			return
+		}
+		value.Kind, value.Value = Binary, string(data.([]byte))
+	case !p.accept("text", "varchar", "timestamp", "timestamptz", "date"):
+		p.fail(&LineError{value.Line, change.NotSupported.Errorf("this cast of a procedure's argument is not supported").
+			Hintf("Leave it out: an argument is converted to its parameter's type.")})
+	}
 }
 
 func (p *parser) constant() Token {

@@ -34,7 +34,7 @@ func TestSplitting(t *testing.T) {
 
 func TestSyntaxErrorsGiveTheLineAndNoPassword(t *testing.T) {
 	for _, text := range []string{
-		"PRINT 1;\nEXEC p 'a' 'secret'", "\nEXEC p 'secret", "\nEXEC p 1_000", "\nEXEC p 0xZZ", "\nEXEC p 1 OUTPUT", "\n/* secret",
+		"PRINT 1;\nEXEC p 'a' 'secret'", "\nEXEC p 'secret", "\nEXEC p 1_000", "\nEXEC p 0xZZ", "\nEXEC p 1 OUTPUT", "\n/* secret", "\nTOP 1",
 		"SELECT 1,\nFROM 'secret'", "SELECT\nCAST(1 AS 'secret')", "SELECT 1\nOFFSET 1 'secret'",
 	} {
 		statements, err := Parse(text, TSQL)

@@ -80,7 +80,7 @@ func (r *rewriter) expect(words ...string) {
 	}
 }
 
-func (r *rewriter) last() Token { return r.in[min(r.pos, len(r.in))-1] }
+func (r *rewriter) last() Token { return r.in[min(max(r.pos, 1), len(r.in))-1] }
 
 func (r *rewriter) unexpected() {
 	if t := r.ahead(0); r.err == nil {

@@ -89,6 +89,13 @@ func convert(ctx *sql.Context, arg any, typ sql.Type) (any, bool) {
 		if types.IsInteger(typ) && strings.Contains(v, ".") {
 			return nil, false
 		}
+		if types.IsTime(typ) { // JDBC writes an offset, which the engine does not read
+			at, err := procs.TextValue(v).Convert(procs.DateTime)
+			if err != nil {
+				return nil, false
+			}
+			arg = at.SQL()
+		}
 	}
 	value, fit, err := typ.Convert(ctx, arg)
 	return value, err == nil && fit == sql.InRange

@@ -110,7 +110,7 @@ func TestPostgresPlaceholders(t *testing.T) {
 	c.expectPrepared("SELECT name FROM sys.jobs WHERE bytes = $1", "audit", "9007199254740993")
 	c.expectPrepared("SELECT name FROM sys.jobs WHERE bytes = $1", "", int64(9007199254740992))
 	c.expectPrepared("SELECT name FROM sys.jobs WHERE state IN ($2, $1) ORDER BY 1 LIMIT $3 OFFSET $4", "finance; hr", "FAILED", "MIRRORING", int64(2), int64(1))
-	c.expectPrepared("SELECT name FROM sys.jobs WHERE at > $1 AND name LIKE $2", "hr", "2025-02-01 00:00:00", "h%")
+	c.expectPrepared("SELECT name FROM sys.jobs WHERE at > $1 AND name LIKE $2", "hr", "2025-02-01 02:00:00+02", "h%")
 	c.expectPrepared("SELECT $1::int + 1, $2 || 'b', 7 / $3, $4::text", "3|ab|3|NULL", "2", "a", "2", nil)
 	c.expectPrepared("SELECT name FROM sys.jobs WHERE lag BETWEEN $1 AND $2", "sales", 0.5, "3")
 }
@@ -124,6 +124,8 @@ func TestWhatPostgresDriversSend(t *testing.T) {
 	c.expect("SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL READ COMMITTED; show transaction isolation level", "read committed")
 	c.expect("select pg_catalog.version(), current_schema(), current_database(), current_user", "PostgreSQL 15.0 (Millrace)|dbo|master|admin")
 	c.expect("SELECT CAST('test plain returns' AS VARCHAR(60)) AS anon_1", "test plain returns")
+	c.expect(`CALL sp_say('2025-01-02T00:00:00'::timestamp, 1, '\x0102'::bytea)`, "-- 2025-01-02T00:00:00*101020000000000000000 in master")
+	c.refuses("CALL sp_say('a', 2.7::int)", change.NotSupported.Number, "Leave it out")
 	c.refuses("SET standard_conforming_strings = off", change.NotSupported.Number, "It is always on")
 
 	c.refuses("BEGIN; SELECT 1 / 0", 8134, "division by zero")
