@@ -1,0 +1,201 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"math"
+	"net"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"millrace/catalog"
+	"millrace/engine"
+	"millrace/engine/change"
+	"millrace/procs"
+	"millrace/wire/mysql"
+	"millrace/wire/postgres"
+	"millrace/wire/session"
+)
+
+type serveOptions struct {
+	postgres, mysql     string
+	tlsCert, tlsKey     string
+	allowPlaintext      bool
+	maxLogSize          string
+	logFormat, logLevel string
+}
+
+func serveCommand() *cobra.Command {
+	var o serveOptions
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run an instance, creating it at first use",
+		Long: `Runs an instance until SIGTERM or Ctrl-C. It lives in $MILLRACE_HOME/NAME.
+
+The first start creates the login admin, with the password in $MILLRACE_PASSWORD,
+or else a generated one that is shown once.`,
+		Args: noArgs("Name the instance with -I."),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			in, err := chosenInstance(cmd)
+			if err != nil {
+				return err
+			}
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			// A second signal then ends the process at once, which is as safe as any crash.
+			context.AfterFunc(ctx, stop)
+			return o.serve(ctx, in, cmd.OutOrStdout())
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.postgres, "postgres", "127.0.0.1:5440", "the `address` for PostgreSQL clients; port 0 picks a free one")
+	flags.StringVar(&o.mysql, "mysql", "127.0.0.1:3340", "the `address` for MySQL clients; port 0 picks a free one")
+	flags.StringVar(&o.tlsCert, "tls-cert", "", "a PEM `file` with the certificate chain (default: a self-signed one)")
+	flags.StringVar(&o.tlsKey, "tls-key", "", "a PEM `file` with that certificate's key")
+	flags.BoolVar(&o.allowPlaintext, "allow-plaintext", false, "let other machines connect without TLS")
+	flags.StringVar(&o.maxLogSize, "max-log-size", "20GiB", "the `size` of the change log at which capture pauses")
+	flags.StringVar(&o.logFormat, "log-format", "text", "the `format` of messages on standard error: text or json")
+	flags.StringVar(&o.logLevel, "log-level", "info", "the lowest `level` shown: debug, info, warn or error")
+	return cmd
+}
+
+func (o serveOptions) serve(ctx context.Context, in instance, stdout io.Writer) (err error) {
+	logger, err := newLogger(o.logFormat, o.logLevel)
+	if err != nil {
+		return err
+	}
+	slog.SetDefault(logger)
+	maxLogBytes, err := parseSize(o.maxLogSize)
+	if err != nil {
+		return err
+	}
+	syscall.Umask(0o077) // the store holds the sources' data and their passwords
+
+	store, err := catalog.OpenStore(in.dir, logger)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, in.withdraw(), store.Close()) }()
+	// Withdraw what a killed server left, now that the lock shows it is gone.
+	if err := in.withdraw(); err != nil {
+		return err
+	}
+	cat, err := catalog.Open(store.DB)
+	if err != nil {
+		return err
+	}
+	transport := session.Transport{AllowPlaintext: o.allowPlaintext}
+	if transport.TLS, err = serverTLS(in, o.tlsCert, o.tlsKey); err != nil {
+		return err
+	}
+	pgListener, err := listen("--postgres", o.postgres)
+	if err != nil {
+		return err
+	}
+	defer pgListener.Close()
+	myListener, err := listen("--mysql", o.mysql)
+	if err != nil {
+		return err
+	}
+	defer myListener.Close()
+
+	eng, err := engine.Open(engine.Config{DB: store.DB, Catalog: cat, Logger: logger, MaxLogBytes: maxLogBytes})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, eng.Close()) }()
+	sessions := session.NewServer(cat, procs.New(eng))
+	if err := announce(in, cat, pgListener.Addr(), myListener.Addr(), stdout); err != nil {
+		return err
+	}
+
+	g, ctx := errgroup.WithContext(ctx)
+	g.Go(func() error { return postgres.Serve(ctx, pgListener, sessions, transport) })
+	g.Go(func() error { return mysql.Serve(ctx, myListener, sessions, transport) })
+	<-ctx.Done()
+	logger.Info("shutting down")
+	return g.Wait()
+}
+
+// announce sets up the logins and says how to connect. It comes after all else that can fail,
+// so that a generated password is not lost in the output of a failed start.
+func announce(in instance, cat *catalog.Catalog, pg, my net.Addr, stdout io.Writer) error {
+	info := serverInfo{PID: os.Getpid(), Postgres: pg.String(), MySQL: my.String(), Login: ownerLogin}
+	generated, err := ensureAdmin(cat)
+	if err != nil {
+		return err
+	}
+	pgHost, pgPort := reachable(pg)
+	myHost, myPort := reachable(my)
+	fmt.Fprintf(stdout, "Millrace %s is serving the instance %s, in %s. Connect with one of:\n\n", version, in.name, in.dir)
+	fmt.Fprintf(stdout, "  psql -h %s -p %d -U %s master\n", pgHost, pgPort, adminLogin)
+	fmt.Fprintf(stdout, "  mysql -h %s -P %d -u %s -p\n", myHost, myPort, adminLogin)
+	fmt.Fprintf(stdout, "  %s -c 'EXEC sys.sp_help'\n\n", in.command("sql"))
+	if generated != "" {
+		fmt.Fprintf(stdout, "The password of %s, shown only this once: %s\n\n", adminLogin, generated)
+	}
+	if info.Password, err = renewOwner(cat); err != nil {
+		return err
+	}
+	slog.Info("ready", "instance", in.name, "version", version, "postgres", info.Postgres, "mysql", info.MySQL)
+	return in.publish(info)
+}
+
+// reachable returns the host and port by which this machine reaches a listener.
+func reachable(addr net.Addr) (host string, port int) {
+	tcp := addr.(*net.TCPAddr)
+	if tcp.IP.IsUnspecified() {
+		return "127.0.0.1", tcp.Port
+	}
+	return tcp.IP.String(), tcp.Port
+}
+
+func listen(flag, address string) (net.Listener, error) {
+	// To net.Listen, no address means every interface, and an unset shell variable should not.
+	_, _, err := net.SplitHostPort(address)
+	var listener net.Listener
+	if err == nil {
+		listener, err = net.Listen("tcp", address)
+	}
+	switch {
+	case errors.Is(err, syscall.EADDRINUSE):
+		return nil, change.InUse.Errorf("cannot listen on %s: the port is taken", address).
+			Hintf("Stop the program that has it, or give %s another address; port 0 picks a free one.", flag)
+	case err != nil:
+		return nil, change.InvalidArgument.Errorf("cannot listen on %q: %v", address, err).
+			Hintf("Give %s an address of this machine and a port above 1023, as in 127.0.0.1:5000.", flag)
+	}
+	return listener, nil
+}
+
+func parseSize(text string) (int64, error) {
+	// humanize drops commas, and would read 1,5GB as 15GB.
+	size, err := humanize.ParseBytes(text)
+	if err != nil || size == 0 || size > math.MaxInt64 || strings.Contains(text, ",") {
+		return 0, change.InvalidArgument.Errorf("--max-log-size cannot be %q", text).Hintf("Give a size such as 500MB or 1.5GiB.")
+	}
+	return int64(size), nil
+}
+
+func newLogger(format, level string) (*slog.Logger, error) {
+	var lowest slog.Level
+	if lowest.UnmarshalText([]byte(level)) != nil {
+		return nil, change.InvalidArgument.Errorf("--log-level cannot be %q", level).Hintf("Use debug, info, warn or error.")
+	}
+	switch options := (&slog.HandlerOptions{Level: lowest}); format {
+	case "text":
+		return slog.New(slog.NewTextHandler(os.Stderr, options)), nil
+	case "json":
+		return slog.New(slog.NewJSONHandler(os.Stderr, options)), nil
+	}
+	return nil, change.InvalidArgument.Errorf("--log-format cannot be %q", format).Hintf("Use text or json.")
+}
