@@ -95,13 +95,15 @@ func (q *Query) foreign(i int) string {
 	return ""
 }
 
-// checkNode refuses, in every dialect, what reaches beyond the session.
+// checkNode refuses, in every dialect, what reaches beyond the session and what the engine gets wrong.
 func checkNode(node sqlparser.SQLNode) error {
 	switch n := node.(type) {
 	case *sqlparser.Into:
 		if len(n.Variables) == 0 {
 			return noFiles("INTO OUTFILE or DUMPFILE")
 		}
+	case *sqlparser.SetOp:
+		return checkSides(n)
 	case *sqlparser.FuncExpr:
 		switch n.Name.Lowered() {
 		case "load_file":
@@ -111,6 +113,40 @@ func checkNode(node sqlparser.SQLNode) error {
 		}
 	}
 	return nil
+}
+
+func checkSides(op *sqlparser.SetOp) error {
+	if left, ok := unparenthesized(op.Left).(*sqlparser.SetOp); ok && left.Limit != nil { // the engine would limit the whole
+		return change.NotSupported.Errorf("a limited UNION inside another is not supported").Hintf("Put the inner one in FROM.")
+	}
+	if left, right := width(op.Left), width(op.Right); left != right && left > 0 && right > 0 { // the engine would panic
+		return change.InvalidArgument.Errorf("one side of %s has %d columns, and the other %d", strings.ToUpper(op.Type), left, right).
+			Hintf("Select as many on each side.")
+	}
+	return nil
+}
+
+func unparenthesized(s sqlparser.SelectStatement) sqlparser.SelectStatement {
+	if inner, ok := s.(*sqlparser.ParenSelect); ok {
+		return unparenthesized(inner.Select)
+	}
+	return s
+}
+
+// width is how many columns s selects, or 0 if a * hides that.
+func width(s sqlparser.SelectStatement) int {
+	switch s := unparenthesized(s).(type) {
+	case *sqlparser.SetOp:
+		return width(s.Left)
+	case *sqlparser.Select:
+		for _, column := range s.SelectExprs {
+			if _, star := column.(*sqlparser.StarExpr); star {
+				return 0
+			}
+		}
+		return len(s.SelectExprs)
+	}
+	return 0
 }
 
 func noFiles(name string) error {

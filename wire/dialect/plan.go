@@ -85,10 +85,6 @@ func (b binder) checkAlike(construct string, x, y sql.Type) error {
 // checkSetOp looks through the conversions that the engine has put on each side.
 func (b binder) checkSetOp(n *plan.SetOp) error {
 	left, right := b.ownTypes(n.Left()), b.ownTypes(n.Right())
-	if len(left) != len(right) {
-		return change.InvalidArgument.Errorf("one side of a UNION, INTERSECT or EXCEPT has %d columns, and the other %d", len(left), len(right)).
-			Hintf("Select as many on each side.")
-	}
 	for i := range left {
 		if err := b.checkAlike("UNION, INTERSECT or EXCEPT", left[i], right[i]); err != nil {
 			return err
