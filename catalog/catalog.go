@@ -73,6 +73,9 @@ func (c *Catalog) Update(edit func(*State) error) error {
 			return err
 		}
 	}
+	if batch.Empty() {
+		return nil
+	}
 	if err := batch.Commit(pebble.Sync); err != nil {
 		return err
 	}

@@ -81,6 +81,12 @@ func (s *State) MappingsOf(subscription uuid.UUID) []Mapping {
 	return found
 }
 
+// MappingWithID returns a mapping, or the zero value if it is gone.
+func (s *State) MappingWithID(id uuid.UUID) Mapping {
+	m, _ := s.Mappings.get(id.String())
+	return m
+}
+
 // TablesInUse returns the tables of a source that must be captured.
 func (s *State) TablesInUse(source uuid.UUID) []change.TableID {
 	var tables []change.TableID

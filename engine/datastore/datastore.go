@@ -67,8 +67,10 @@ func Require(ctx context.Context, d Datastore, role Role) error {
 // Listing is what a datastore holds.
 type Listing struct {
 	DefaultSchema string
-	Schemas       []string
-	Tables        []Listed
+	// Lowers is set if the engine takes an unquoted name to be in lower case.
+	Lowers  bool
+	Schemas []string
+	Tables  []Listed
 }
 
 // Listed is one table in a Listing.

@@ -89,7 +89,7 @@ func (d *Datastore) Tables(ctx context.Context) (_ datastore.Listing, err error)
 		from pg_class c join schemas s on s.oid = relnamespace
 		where relkind in ('r', 'p', 'v', 'm', 'f')`, datastore.BookmarkTable)
 	if err == nil {
-		listing.DefaultSchema = *d.defaultSchema.Load()
+		listing.DefaultSchema, listing.Lowers = *d.defaultSchema.Load(), true
 	}
 	return listing, err
 }

@@ -1,0 +1,216 @@
+// Package engine runs what the catalog says should run: a log reader for each source, and a
+// runner for each started subscription. A restart works all of that out again, so it is the ordinary path.
+//
+// A change with effects outside the instance records its intent in the catalog first. Whatever
+// a crash or an unreachable server leaves undone, tidying finishes later.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/google/uuid"
+
+	"millrace/catalog"
+	"millrace/engine/capture"
+	"millrace/engine/changelog"
+	"millrace/engine/datastore"
+	"millrace/engine/replicate"
+)
+
+// Config is what an Engine works with.
+type Config struct {
+	DB      *pebble.DB
+	Catalog *catalog.Catalog
+	Logger  *slog.Logger
+	// MaxLogBytes bounds all change logs together.
+	MaxLogBytes int64
+}
+
+// Engine is a running instance. It is safe for concurrent use.
+type Engine struct {
+	Config
+	// turn is held by whoever changes definitions. Stopping a subscription does not need it.
+	turn chan struct{}
+
+	// switching is held while runners and readers are started and stopped, and is taken before mu.
+	switching sync.Mutex
+
+	mu      sync.Mutex
+	stores  map[uuid.UUID]*store
+	runners map[uuid.UUID]*replicate.Runner
+
+	stopChores context.CancelFunc
+	chores     sync.WaitGroup
+}
+
+// store is an attached datastore at one URL.
+type store struct {
+	id      uuid.UUID
+	db      datastore.Datastore
+	log     *changelog.Log
+	capture *capture.Reader
+	// tidy is set once nothing is known to be left over in the database. It needs the turn.
+	tidy bool
+}
+
+// Open resumes whatever was running when the instance last stopped.
+func Open(config Config) (*Engine, error) {
+	e := &Engine{Config: config, turn: make(chan struct{}, 1), stores: map[uuid.UUID]*store{}, runners: map[uuid.UUID]*replicate.Runner{}}
+	for _, d := range e.Catalog.State().Datastores.All() {
+		log, err := changelog.Open(e.DB, d.ID)
+		if err != nil {
+			return nil, err
+		}
+		db, _, err := openDatastore(d.ID, d.URL)
+		if err != nil {
+			return nil, fmt.Errorf("open datastore %s: %w", d.Name, err)
+		}
+		e.stores[d.ID] = e.newStore(d, db, log)
+	}
+	e.reconcile()
+	ctx, cancel := context.WithCancel(context.Background())
+	e.stopChores = cancel
+	e.chores.Go(func() { every(ctx, trimInterval, e.trimAndSave) })
+	e.chores.Go(func() { every(ctx, tidyInterval, e.tidyAll) })
+	return e, nil
+}
+
+// Close stops all work. What was running resumes at the next Open.
+func (e *Engine) Close() error {
+	e.stopChores()
+	e.chores.Wait()
+	e.switching.Lock()
+	defer e.switching.Unlock()
+	e.halt(func(catalog.Subscription) bool { return true })
+	var closing sync.WaitGroup
+	for _, s := range e.allStores() {
+		closing.Go(s.close)
+	}
+	closing.Wait()
+	return nil
+}
+
+func (e *Engine) newStore(d catalog.Datastore, db datastore.Datastore, log *changelog.Log) *store {
+	return &store{id: d.ID, db: db, log: log, capture: capture.New(capture.Config{
+		Source: db, Log: log, Room: e.room,
+		Report: func(severity catalog.Severity, message string) {
+			e.report(catalog.Event{Datastore: d.Name, Severity: severity, Message: message})
+		},
+	})}
+}
+
+func (s *store) close() {
+	s.capture.Stop()
+	s.db.Close()
+}
+
+func (e *Engine) store(id uuid.UUID) *store {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.stores[id]
+}
+
+func (e *Engine) allStores() []*store {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Collect(maps.Values(e.stores))
+}
+
+// runner returns a subscription's runner, or nil if none is at work.
+func (e *Engine) runner(subscription uuid.UUID) *replicate.Runner {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	r := e.runners[subscription]
+	if r == nil {
+		return nil
+	}
+	select {
+	case <-r.Done():
+		delete(e.runners, subscription)
+		return nil
+	default:
+		return r
+	}
+}
+
+// takeTurn waits until no other change to the definitions is under way.
+func (e *Engine) takeTurn(ctx context.Context) (release func(), err error) {
+	select {
+	case e.turn <- struct{}{}:
+		return func() { <-e.turn }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// reconcile starts what should be running, and stops the readers that nothing needs. A source
+// is read while its subscriptions are stopped too, so that its own log does not pile up.
+func (e *Engine) reconcile() {
+	state := e.Catalog.State()
+	for _, s := range e.allStores() {
+		subs := state.SubscriptionsFrom(s.id)
+		started := slices.ContainsFunc(subs, func(sub catalog.Subscription) bool { return sub.Started })
+		if !started && (len(subs) == 0 || !s.log.Head().Pinned()) {
+			s.capture.Stop()
+		} else if s.capture.Status().State == capture.Idle {
+			s.capture.Start()
+		}
+	}
+	for _, sub := range state.Subscriptions.All() {
+		// A runner that has just failed cleared Started before it ended, so that is read afresh.
+		if e.runner(sub.ID) == nil && e.Catalog.State().SubscriptionWithID(sub.ID).Started {
+			e.launch(sub)
+		}
+	}
+}
+
+func (e *Engine) launch(sub catalog.Subscription) {
+	source, target := e.store(sub.Source), e.store(sub.Target)
+	r := replicate.Start(replicate.Config{
+		Subscription: sub.ID, Catalog: e.Catalog, Source: source.db, Target: target.db, Log: source.log, Capture: source.capture,
+		Report: func(severity catalog.Severity, table, message string) {
+			e.report(catalog.Event{Subscription: sub.Name, SourceTable: table, Severity: severity, Message: message})
+		},
+	})
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.runners[sub.ID] = r
+}
+
+// halt ends the runners of some subscriptions, and leaves them marked as started.
+func (e *Engine) halt(which func(catalog.Subscription) bool) {
+	var halting []*replicate.Runner
+	for _, sub := range e.Catalog.State().Subscriptions.Where(which) {
+		if r := e.runner(sub.ID); r != nil {
+			r.Abort()
+			halting = append(halting, r)
+		}
+	}
+	for _, r := range halting {
+		<-r.Done()
+	}
+}
+
+var logLevels = map[catalog.Severity]slog.Level{catalog.Info: slog.LevelInfo, catalog.Warning: slog.LevelWarn, catalog.Error: slog.LevelError}
+
+// report records an event, and logs it.
+func (e *Engine) report(event catalog.Event) {
+	attrs := slices.DeleteFunc([]slog.Attr{
+		slog.String("datastore", event.Datastore), slog.String("subscription", event.Subscription), slog.String("table", event.SourceTable),
+	}, func(a slog.Attr) bool { return a.Value.String() == "" })
+	e.Logger.LogAttrs(context.Background(), logLevels[event.Severity], event.Message, attrs...)
+	e.logFailure("record an event", e.Catalog.Record(event))
+}
+
+func (e *Engine) logFailure(action string, err error) {
+	if err != nil && !errors.Is(err, context.Canceled) {
+		e.Logger.Error("cannot "+action, "error", err)
+	}
+}

@@ -1,0 +1,81 @@
+// Package mapping turns a source table's rows and changes into its target's. It does no I/O.
+//
+// A Plan is made for one definition of the source table. A definition that means something
+// else than the one the user mapped gets no plan, so a row is never misread.
+package mapping
+
+import (
+	"slices"
+	"strings"
+
+	"millrace/catalog"
+	"millrace/engine/change"
+)
+
+// Plan is a mapping, made ready for rows of one definition.
+type Plan struct {
+	// Target describes the rows that come out.
+	Target *change.Table
+	// from gives the source column of each of Target's. It is nil if the rows pass through as they are.
+	from []int
+}
+
+// Compile returns the plan for rows that have the definition source.
+func Compile(m catalog.Mapping, source *change.Table) (*Plan, error) {
+	if differences := source.Differences(m.Source); len(differences) > 0 {
+		return nil, Changed(m, "changed on the source: "+strings.Join(differences, "; "))
+	}
+	p := &Plan{Target: &change.Table{ID: source.ID, Name: m.Target, KeyDeferrable: source.KeyDeferrable}}
+	unchanged := len(m.Columns) == len(source.Columns)
+	for i, mapped := range m.Columns {
+		at := source.ColumnWithID(mapped.Source)
+		column := source.Columns[at]
+		column.Name = mapped.Target
+		p.Target.Columns, p.from = append(p.Target.Columns, column), append(p.from, at)
+		unchanged = unchanged && at == i
+	}
+	if p.Target.Key = p.targetColumns(source.Key); slices.Contains(p.Target.Key, -1) {
+		p.Target.Key = nil
+	}
+	p.Target.Identity = p.targetColumns(source.Identity)
+	if i := slices.Index(p.Target.Identity, -1); i >= 0 {
+		name := source.Columns[source.Identity[i]].Name
+		return nil, change.TargetNotReady.Errorf("cannot find rows in %s: it has no column %s, by which %s identifies them", m.Target, name, source.Name).
+			Hintf("Add that column on the target, and map the table again.")
+	}
+	if unchanged {
+		p.from = nil
+	}
+	return p, nil
+}
+
+// Changed is the error for a source table that is no longer what was mapped.
+// what completes a sentence that begins with the table's name.
+func Changed(m catalog.Mapping, what string) *change.Error {
+	return change.DefinitionChanged.Errorf("%s %s", m.Source.Name, what).Hintf(
+		"Unmap it with sp_cdc_unmap_table. To go on copying it, alter or drop %s on the target to suit, and map it again. Then start the subscription.", m.Target)
+}
+
+func (p *Plan) targetColumns(source []int) (target []int) {
+	for _, at := range source {
+		target = append(target, slices.Index(p.from, at))
+	}
+	return target
+}
+
+// Change returns what the target is to do for c. It shares c's values.
+func (p *Plan) Change(c change.Change) change.Change {
+	return change.Change{Table: p.Target, Op: c.Op, Old: p.Row(c.Old), New: p.Row(c.New)}
+}
+
+// Row returns the target's row for a source row, or nil for nil.
+func (p *Plan) Row(source change.Row) change.Row {
+	if p.from == nil || source == nil {
+		return source
+	}
+	row := make(change.Row, len(p.from))
+	for i, at := range p.from {
+		row[i] = source[at]
+	}
+	return row
+}

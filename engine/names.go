@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"millrace/engine/change"
+	"millrace/engine/datastore"
+)
+
+// word is one part of a name as a user typed it.
+type word struct {
+	text   string
+	quoted bool
+}
+
+// pattern is [schema.]table, where the table may be a star.
+type pattern struct {
+	typed         string
+	schema, table word
+}
+
+const wordSyntax = `\s*("(?:[^"]|"")+"|\[(?:[^\]]|\]\])+\]|[^".\[\s](?:[^".]*[^".\s])?)\s*`
+
+var patternSyntax = regexp.MustCompile(`^(?:` + wordSyntax + `\.)?` + wordSyntax + `$`)
+
+func parsePattern(typed string) (pattern, error) {
+	parts := patternSyntax.FindStringSubmatch(typed)
+	if parts == nil || strings.ContainsRune(typed, 0) {
+		return pattern{}, change.InvalidArgument.Errorf("%.200q is not a table's name", typed).
+			Hintf(`Write schema.table or schema.*, with double quotes around a name that holds a period or a quote.`)
+	}
+	return pattern{strings.TrimSpace(typed), parseWord(parts[1]), parseWord(parts[2])}, nil
+}
+
+func parseWord(typed string) word {
+	if !strings.HasPrefix(typed, `"`) && !strings.HasPrefix(typed, "[") {
+		return word{text: typed}
+	}
+	closing := typed[len(typed)-1:]
+	return word{strings.ReplaceAll(typed[1:len(typed)-1], closing+closing, closing), true}
+}
+
+func (p pattern) star() bool { return p.table == word{text: "*"} }
+
+// pick returns the name that a word means, or "". Case matters only in quotes, or between names that differ in nothing else.
+func (w word) pick(names []string) (string, error) {
+	if slices.Contains(names, w.text) {
+		return w.text, nil
+	}
+	var alike []string
+	for _, name := range names {
+		if !w.quoted && strings.EqualFold(name, w.text) && !slices.Contains(alike, name) {
+			alike = append(alike, name)
+		}
+	}
+	if len(alike) > 1 {
+		return "", change.InvalidArgument.Errorf("%s could mean %s", w.text, strings.Join(alike, " or ")).Hintf("Write the name exactly, in double quotes.")
+	}
+	return strings.Join(alike, ""), nil
+}
+
+// find returns the schema that a pattern means, which is "" if there is none, and its tables that match.
+func (p pattern) find(in datastore.Listing) (schema string, found []datastore.Listed, err error) {
+	if schema = in.DefaultSchema; p.schema.text != "" {
+		if schema, err = p.schema.pick(in.Schemas); err != nil {
+			return "", nil, err
+		}
+	}
+	var names []string
+	for _, t := range in.Tables {
+		if t.Name.Schema == schema {
+			found, names = append(found, t), append(names, t.Name.Name)
+		}
+	}
+	if p.star() {
+		return schema, found, nil
+	}
+	name, err := p.table.pick(names)
+	return schema, slices.DeleteFunc(found, func(t datastore.Listed) bool { return t.Name.Name != name }), err
+}
+
+// target returns the name that a pattern gives the target of a source table, whether that exists or not.
+func (p pattern) target(in datastore.Listing, source change.TableName) (change.TableName, error) {
+	if p.star() {
+		p.table = word{source.Name, true}
+	}
+	schema, found, err := p.find(in)
+	created := func(w word) string {
+		if in.Lowers && !w.quoted {
+			return strings.ToLower(w.text)
+		}
+		return w.text
+	}
+	name := change.TableName{Schema: cmp.Or(schema, created(p.schema)), Name: created(p.table)}
+	if len(found) > 0 {
+		name = found[0].Name
+	}
+	if name.Name == datastore.BookmarkTable {
+		return name, change.InvalidArgument.Errorf("%s is where Millrace keeps its bookmarks", name.Name).Hintf("Give another @target_table.")
+	}
+	return name, err
+}

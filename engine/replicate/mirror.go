@@ -1,0 +1,242 @@
+package replicate
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"millrace/catalog"
+	"millrace/engine/capture"
+	"millrace/engine/change"
+	"millrace/engine/changelog"
+	"millrace/engine/datastore"
+	"millrace/engine/mapping"
+)
+
+// idleCommit is how often the bookmark is moved past transactions that are not ours, to let the log go.
+const idleCommit = time.Second
+
+// mirror is one connection to the target, from taking over the bookmark until something ends it.
+type mirror struct {
+	*Runner
+	started time.Time
+	writer  datastore.Writer
+	reader  *changelog.Reader
+
+	// bookmark is where the tables stand. If nothing was written since committed, it can be ahead of the stored one.
+	bookmark  datastore.Bookmark
+	unsaved   bool
+	committed time.Time
+
+	// tables holds the mappings that are copied, and pending those that are not.
+	tables  map[change.TableID]*table
+	pending []catalog.Mapping
+	loaded  int
+	refresh *refresh
+	// stale is the mapping that ended the last refresh early, and goes first in the next.
+	stale uuid.UUID
+
+	holding sync.Mutex
+	// held is what the stored bookmark needs of the log, and heldForCopy what a refresh will.
+	held, heldForCopy change.LSN
+}
+
+type table struct {
+	catalog.Mapping
+	// plan is for rows of definition.
+	definition *change.Table
+	plan       *mapping.Plan
+}
+
+// run returns nil only when it was asked to finish.
+func (m *mirror) run(ctx context.Context) (err error) {
+	if ready, err := m.awaitLog(ctx); !ready {
+		return err
+	}
+	if m.writer, err = m.Target.OpenWriter(ctx, m.Subscription); err != nil {
+		return err
+	}
+	defer m.writer.Close()
+	defer m.stopRefresh()
+	if err := m.resume(ctx); err != nil {
+		return err
+	}
+	m.started = time.Now()
+	m.update(func(p *progress) { p.connected, p.trouble = true, nil })
+	m.load()
+
+	for finishing := m.finishing; ; {
+		if m.loaded != m.revision() {
+			m.load()
+		}
+		if finishing == nil && (m.refresh == nil || m.refresh.current.Load() == nil) {
+			return m.commit(ctx, m.writer, m.bookmark)
+		}
+		if m.refresh == nil && len(m.pending) > 0 {
+			m.startRefresh(ctx)
+		}
+		// Capture's status is read first, so that a failure is acted on only after all that came before it.
+		source, sourceChanged := m.Capture.Watch()
+		head, advanced := m.Log.Watch()
+		if head.LSN.Epoch != m.bookmark.LSN.Epoch {
+			return errAgain
+		}
+		if err := m.settle(head); err != nil {
+			return err
+		}
+
+		var work <-chan struct{}
+		var save <-chan time.Time
+		switch {
+		case oldest(m.bookmark).Before(head.LSN):
+			work = always
+		case source.State == capture.Failed:
+			return m.overcome(source.Err, head.LSN.Epoch)
+		}
+		if m.unsaved {
+			save = time.After(time.Until(m.committed.Add(idleCommit)))
+		}
+		select {
+		case <-work:
+			err = m.advance(ctx, head.LSN)
+		case <-save:
+			err = m.commit(ctx, m.writer, m.bookmark)
+		case c := <-m.refresh.copies():
+			err = m.adopt(ctx, c)
+		case <-m.refresh.ended():
+			err = m.endRefresh(head.LSN.Epoch)
+		case <-finishing:
+			finishing = nil
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-m.reload:
+		case <-advanced:
+		case <-sourceChanged:
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+var always = func() chan struct{} {
+	c := make(chan struct{})
+	close(c)
+	return c
+}()
+
+// load takes the mappings from the catalog, and sorts them by what the bookmark says of each.
+func (m *mirror) load() {
+	m.loaded = m.revision()
+	known := m.tables
+	m.tables, m.pending, m.reader = map[change.TableID]*table{}, nil, nil
+	m.bookmark.Copies = m.wantedCopies()
+	for _, mapping := range m.mappings() {
+		t := known[mapping.Source.ID]
+		if _, copied := m.bookmark.Copies[mapping.Copy]; !copied {
+			m.pending = append(m.pending, mapping)
+			continue
+		} else if t == nil || t.ID != mapping.ID {
+			t = new(table)
+		}
+		t.Mapping, m.tables[mapping.Source.ID] = mapping, t
+	}
+	if m.refresh != nil && m.refresh.superseded() {
+		m.stopRefresh()
+	}
+	m.update(func(p *progress) { p.loaded = m.loaded })
+}
+
+// wantedCopies returns the bookmark's copies, less those of mappings that were removed or flagged again.
+func (m *mirror) wantedCopies() map[uuid.UUID]datastore.Copy {
+	wanted := map[uuid.UUID]datastore.Copy{}
+	for _, mapping := range m.mappings() {
+		if c, ok := m.bookmark.Copies[mapping.Copy]; ok {
+			wanted[mapping.Copy] = c
+		}
+	}
+	return wanted
+}
+
+// settle makes active the copied tables that show the same commit as the rest, and tells onlookers how far we are.
+func (m *mirror) settle(head changelog.Head) error {
+	reached := m.bookmark.Offset
+	if m.bookmark.LSN == head.LSN {
+		reached = head.Position.Offset
+	}
+	level := len(m.pending) == 0
+	var arrived []*table
+	for _, t := range m.tables {
+		if t.Status == catalog.Active {
+			continue
+		}
+		if c := m.bookmark.Copies[t.Copy]; c.Behind == (change.LSN{}) && c.Offset <= reached {
+			t.Status, arrived = catalog.Active, append(arrived, t)
+		} else {
+			level = false
+		}
+	}
+	if len(arrived) > 0 {
+		if err := m.Catalog.Update(func(s *catalog.State) error {
+			for _, t := range arrived {
+				s.Mappings.Edit(t.ID, func(stored *catalog.Mapping) {
+					if stored.Copy == t.Copy {
+						stored.Status = catalog.Active
+					}
+				})
+			}
+			return nil
+		}); err != nil {
+			return err
+		}
+	}
+	m.update(func(p *progress) { p.applied, p.level = oldest(m.bookmark), level && p.loaded == p.wanted })
+	return nil
+}
+
+// commit commits a writer's rows with the next bookmark, and lets go of the log behind it.
+func (m *mirror) commit(ctx context.Context, w datastore.Writer, next datastore.Bookmark) error {
+	next.Revision++
+	if err := w.Commit(ctx, next); err != nil {
+		return err
+	}
+	m.bookmark, m.unsaved, m.committed = next, false, time.Now()
+	return m.hold(func() { m.held = oldest(next) })
+}
+
+// hold keeps as much of the log as is needed after edit.
+func (m *mirror) hold(edit func()) error {
+	m.holding.Lock()
+	defer m.holding.Unlock()
+	edit()
+	lsn := m.held
+	if m.heldForCopy != (change.LSN{}) && m.heldForCopy.Before(lsn) {
+		lsn = m.heldForCopy
+	}
+	if m.Log.Head().LSN.Epoch != lsn.Epoch {
+		return errAgain
+	}
+	return m.Log.Hold(m.Subscription, lsn)
+}
+
+// past returns the bookmark for when every table has been brought up to txn.
+func past(b datastore.Bookmark, txn change.Txn) datastore.Bookmark {
+	if oldest(b) != b.LSN {
+		b.Copies = maps.Clone(b.Copies)
+		for id, c := range b.Copies {
+			if c.Behind != (change.LSN{}) && c.Behind.Before(txn.LSN) {
+				if c.Behind = txn.LSN; !c.Behind.Before(b.LSN) {
+					c.Behind = change.LSN{}
+				}
+				b.Copies[id] = c
+			}
+		}
+	}
+	if b.LSN.Before(txn.LSN) {
+		b.LSN, b.Offset = txn.LSN, txn.Offset+1
+	}
+	return b
+}

@@ -1,0 +1,121 @@
+package replicate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/google/uuid"
+
+	"millrace/catalog"
+	"millrace/engine/capture"
+	"millrace/engine/change"
+)
+
+// State is what a subscription is doing.
+type State string
+
+// The states.
+const (
+	Inactive     State = "INACTIVE"
+	Refreshing   State = "REFRESHING"
+	Mirroring    State = "MIRRORING"
+	Reconnecting State = "RECONNECTING"
+	Failed       State = "FAILED"
+)
+
+// Status is a subscription's state at one moment.
+type Status struct {
+	State State
+	// Err is what it is getting over, or what stopped it.
+	Err *change.Error
+	// Activity says what a refresh is doing or waiting for.
+	Activity string
+	// Applied is the last transaction that the target has; zero if that is not known yet.
+	Applied change.LSN
+}
+
+// progress is what a Runner's goroutines share with each other and with onlookers.
+type progress struct {
+	mu      sync.Mutex
+	changed chan struct{}
+
+	connected bool
+	trouble   *change.Error
+	activity  string
+	applied   change.LSN
+	// level is set while every table is copied and shows the commit at applied.
+	level bool
+	// wanted counts the changes to the mappings, and loaded those that the mirror has taken up.
+	wanted, loaded int
+	counts         map[uuid.UUID]catalog.Counts
+}
+
+func (p *progress) init(mappings []catalog.Mapping) {
+	p.changed, p.counts = make(chan struct{}), map[uuid.UUID]catalog.Counts{}
+	for _, m := range mappings {
+		p.counts[m.ID] = m.Counts
+	}
+}
+
+func (p *progress) update(edit func(*progress)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	edit(p)
+	close(p.changed)
+	p.changed = make(chan struct{})
+}
+
+func (p *progress) revision() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.wanted
+}
+
+func (p *progress) setActivity(text string) { p.update(func(p *progress) { p.activity = text }) }
+
+func (p *progress) setCopied(mapping uuid.UUID, rows int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	counts := p.counts[mapping]
+	counts.Copied = rows
+	p.counts[mapping] = counts
+}
+
+// Counts returns the work done for each mapping, which is ahead of what the catalog has.
+func (p *progress) Counts() map[uuid.UUID]catalog.Counts {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return maps.Clone(p.counts)
+}
+
+// SaveCounts stores the counts in the catalog.
+func (r *Runner) SaveCounts() error {
+	return r.Catalog.Update(func(s *catalog.State) error {
+		counts := r.Counts()
+		for _, m := range s.MappingsOf(r.Subscription) {
+			if now, ok := counts[m.ID]; ok && now != m.Counts {
+				m.Counts = now
+				s.Mappings.Put(m)
+			}
+		}
+		return nil
+	})
+}
+
+// Status returns the subscription's state.
+func (r *Runner) Status() Status {
+	source := r.Capture.Status()
+	refreshing := slices.ContainsFunc(r.mappings(), func(m catalog.Mapping) bool { return m.Status == catalog.Refresh })
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	status := Status{State: Mirroring, Err: cmp.Or(r.trouble, source.Err), Activity: cmp.Or(source.Waiting, r.activity), Applied: r.applied}
+	switch {
+	case r.trouble != nil || source.State == capture.Reconnecting:
+		status.State = Reconnecting
+	case refreshing:
+		status.State = Refreshing
+	}
+	return status
+}

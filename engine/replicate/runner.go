@@ -1,0 +1,195 @@
+// Package replicate keeps a subscription's target tables equal to their sources. It knows no SQL dialect.
+//
+// The bookmark commits with the rows, and is the truth after any crash. So every connection to
+// the target starts alike: read the bookmark, take it over, and go on from there.
+//
+// One goroutine, the mirror, commits every bookmark. A refresh copies on a second connection while
+// the other tables keep flowing, and hands each table's open transaction to the mirror to commit.
+// The mirror then goes back over the log for that table alone, until it is level with the rest.
+package replicate
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"millrace/catalog"
+	"millrace/engine/capture"
+	"millrace/engine/change"
+	"millrace/engine/changelog"
+	"millrace/engine/datastore"
+)
+
+const (
+	firstRetry = 100 * time.Millisecond
+	lastRetry  = 5 * time.Second
+)
+
+// Config is what a Runner works with.
+type Config struct {
+	Subscription   uuid.UUID
+	Catalog        *catalog.Catalog
+	Source, Target datastore.Datastore
+	Log            *changelog.Log
+	Capture        *capture.Reader
+	// Report records an event; table may be empty.
+	Report func(severity catalog.Severity, table, message string)
+}
+
+// Runner runs one subscription until it is stopped or fails.
+type Runner struct {
+	Config
+	progress
+	// applier orders this run among all that ever take the bookmark.
+	applier  string
+	tookOver bool
+
+	cancel    context.CancelFunc
+	finishing chan struct{}
+	finish    func()
+	reload    chan struct{}
+	done      chan struct{}
+}
+
+// errAgain ends a connection that should be made again, though nothing is wrong.
+var errAgain = errors.New("the subscription must start over from its bookmark")
+
+// Start begins to run a subscription.
+func Start(config Config) *Runner {
+	ctx, cancel := context.WithCancel(context.Background())
+	r := &Runner{
+		Config: config, applier: uuid.Must(uuid.NewV7()).String(),
+		cancel: cancel, finishing: make(chan struct{}), reload: make(chan struct{}, 1), done: make(chan struct{}),
+	}
+	r.finish = sync.OnceFunc(func() { close(r.finishing) })
+	r.progress.init(r.mappings())
+	go func() {
+		defer close(r.done)
+		defer cancel()
+		r.conclude(r.run(ctx))
+	}()
+	return r
+}
+
+// Finish asks the Runner to stop once the current transaction, and the table being copied, have committed.
+func (r *Runner) Finish() { r.finish() }
+
+// Abort asks the Runner to stop now, rolling back what it has under way.
+func (r *Runner) Abort() { r.cancel() }
+
+// Done is closed once the Runner has stopped, and the catalog has its failure if there was one.
+func (r *Runner) Done() <-chan struct{} { return r.done }
+
+func (r *Runner) mappings() []catalog.Mapping { return r.Catalog.State().MappingsOf(r.Subscription) }
+
+func (r *Runner) run(ctx context.Context) error {
+	delay, reported := firstRetry, ""
+	for {
+		revision := r.revision()
+		m := &mirror{Runner: r}
+		err := m.run(ctx)
+		r.update(func(p *progress) { p.connected, p.level = false, false })
+		if !m.started.IsZero() && time.Since(m.started) > lastRetry {
+			delay, reported = firstRetry, ""
+		}
+		switch {
+		case err == nil || ctx.Err() != nil:
+			return nil
+		case change.Unreachable.Matches(err):
+			r.update(func(p *progress) { p.trouble = change.Explain(err) })
+			if err.Error() != reported {
+				reported = err.Error()
+				r.Report(catalog.Warning, "", reported)
+			}
+		case !errors.Is(err, errAgain) && revision == r.revision(): // otherwise the cause may be gone
+			return err
+		}
+		select {
+		case <-time.After(delay):
+			delay = min(2*delay, lastRetry)
+		case <-r.finishing:
+			return nil
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// conclude records the end of the run.
+func (r *Runner) conclude(failure error) {
+	err := r.SaveCounts()
+	if failure != nil {
+		r.Report(catalog.Error, "", failure.Error())
+		err = errors.Join(err, r.Catalog.Update(func(s *catalog.State) error {
+			s.Subscriptions.Edit(r.Subscription, func(sub *catalog.Subscription) { sub.Started, sub.Failure = false, change.Explain(failure) })
+			return nil
+		}))
+	}
+	if err != nil {
+		r.Report(catalog.Error, "", err.Error())
+	}
+}
+
+// Reload tells the Runner that its mappings changed, and returns once it writes by the new ones only.
+func (r *Runner) Reload(ctx context.Context) error {
+	var wanted int
+	r.update(func(p *progress) { p.wanted++; wanted, p.level = p.wanted, false })
+	select {
+	case r.reload <- struct{}{}:
+	default:
+	}
+	err := r.await(ctx, func(p *progress) bool { return !p.connected || p.loaded >= wanted })
+	if errors.Is(err, ErrStopped) {
+		return nil
+	}
+	return err
+}
+
+// ErrStopped is returned to a caller that waited on a Runner which has ended.
+var ErrStopped = errors.New("the subscription has stopped")
+
+// Wait returns once every table is copied, and the target has all that the source had committed at the call.
+func (r *Runner) Wait(ctx context.Context) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		select {
+		case <-r.done:
+			cancel(ErrStopped)
+		case <-ctx.Done():
+		}
+	}()
+	for ctx.Err() == nil {
+		lsn, err := r.Capture.Mark(ctx)
+		if err == nil {
+			return r.await(ctx, func(p *progress) bool { return p.level && !p.applied.Before(lsn) })
+		}
+		// What stops capture soon stops the subscription too, unless a refresh is the cure.
+		select {
+		case <-time.After(firstRetry):
+		case <-ctx.Done():
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func (r *Runner) await(ctx context.Context, met func(*progress) bool) error {
+	for {
+		r.mu.Lock()
+		ok, changed := met(&r.progress), r.changed
+		r.mu.Unlock()
+		if ok {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-r.done:
+			return ErrStopped
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}

@@ -1,0 +1,144 @@
+package engine
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"millrace/catalog"
+	"millrace/engine/capture"
+	"millrace/engine/replicate"
+)
+
+const (
+	// retainedTimeout keeps a source that is down from holding up the view of all datastores.
+	retainedTimeout = 2 * time.Second
+	// heartbeatSlack is how long a healthy, idle source may be silent.
+	heartbeatSlack = 2 * time.Second
+)
+
+// DatastoreStatus is a datastore at one moment.
+type DatastoreStatus struct {
+	Name, Kind string
+	// URL has no secrets.
+	URL string
+	capture.Status
+	LogBytes int64
+	// LogHeldBy names the subscription that keeps the oldest part of the log.
+	LogHeldBy string
+	// Retained is the log that the source keeps for us; nil if it is no source, or does not answer.
+	Retained *int64
+}
+
+// Datastores returns the state of every datastore.
+func (e *Engine) Datastores(ctx context.Context) []*DatastoreStatus {
+	ctx, cancel := context.WithTimeout(ctx, retainedTimeout)
+	defer cancel()
+	state := e.Catalog.State()
+	var all []*DatastoreStatus
+	var asking sync.WaitGroup
+	for _, d := range state.Datastores.All() {
+		s := e.store(d.ID)
+		if s == nil {
+			continue // dropped just now
+		}
+		holder, _ := s.log.HeldBy()
+		status := &DatastoreStatus{
+			Name: d.Name, Kind: d.Kind, URL: s.db.URL(), Status: s.capture.Status(),
+			LogBytes: s.log.Size(), LogHeldBy: state.SubscriptionWithID(holder).Name,
+		}
+		if all = append(all, status); d.Published {
+			asking.Go(func() {
+				if retained, err := s.db.Retained(ctx); err == nil {
+					status.Retained = &retained
+				}
+			})
+		}
+	}
+	asking.Wait()
+	return all
+}
+
+// SubscriptionStatus is a subscription at one moment.
+type SubscriptionStatus struct {
+	Name, Source, Target string
+	OnDDL                catalog.OnDDL
+	replicate.Status
+	// Lag is nil if the subscription has no place in the log.
+	Lag *time.Duration
+}
+
+// Subscriptions returns the state of every subscription.
+func (e *Engine) Subscriptions() []SubscriptionStatus {
+	var all []SubscriptionStatus
+	state := e.Catalog.State()
+	for _, sub := range state.Subscriptions.All() {
+		status := SubscriptionStatus{
+			Name: sub.Name, Source: state.DatastoreWithID(sub.Source).Name, Target: state.DatastoreWithID(sub.Target).Name, OnDDL: sub.OnDDL,
+		}
+		r := e.runner(sub.ID)
+		switch now := e.Catalog.State().SubscriptionWithID(sub.ID); {
+		case now.Failure != nil:
+			status.State, status.Err = replicate.Failed, now.Failure
+		case r != nil:
+			status.Status = r.Status()
+		case now.Started:
+			status.State = replicate.Reconnecting // its datastore's URL is being changed
+		default:
+			status.State = replicate.Inactive
+		}
+		if source := e.store(sub.Source); source != nil {
+			status.Lag = source.lag(sub, status.Status)
+		}
+		all = append(all, status)
+	}
+	return all
+}
+
+// lag is the age of the oldest commit that the target lacks. Where the log has none, a source that
+// has gone quiet may, so a stall never looks like an idle source.
+func (s *store) lag(sub catalog.Subscription, status replicate.Status) *time.Duration {
+	applied, held := s.log.Held(sub.ID)
+	if !held {
+		return nil
+	}
+	if applied.Before(status.Applied) {
+		applied = status.Applied
+	}
+	next, waiting, _ := s.log.After(applied)
+	through := s.capture.Through()
+	switch {
+	case waiting:
+		return new(max(0, time.Since(next.Time)))
+	case through.IsZero():
+		return nil
+	case time.Since(through) > heartbeatSlack:
+		return new(time.Since(through))
+	}
+	return new(time.Duration)
+}
+
+// MappingStatus is a mapping with its latest counts.
+type MappingStatus struct {
+	catalog.Mapping
+	SubscriptionName string
+}
+
+// Mappings returns every mapping.
+func (e *Engine) Mappings() []MappingStatus {
+	var all []MappingStatus
+	for _, sub := range e.Catalog.State().Subscriptions.All() {
+		r := e.runner(sub.ID)
+		mappings := e.Catalog.State().MappingsOf(sub.ID)
+		if r != nil {
+			counts := r.Counts()
+			for i, m := range mappings {
+				mappings[i].Counts = counts[m.ID]
+			}
+		}
+		for _, m := range mappings {
+			all = append(all, MappingStatus{m, sub.Name})
+		}
+	}
+	return all
+}

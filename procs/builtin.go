@@ -1,0 +1,41 @@
+package procs
+
+import (
+	"slices"
+	"strings"
+
+	"millrace/engine"
+	"millrace/engine/change"
+)
+
+// New returns the procedures and views of an instance.
+func New(eng *engine.Engine) *Registry {
+	return NewRegistry(eng.Catalog, slices.Concat(datastoreProcs(eng), subscriptionProcs(eng), mappingProcs(eng)), views(eng))
+}
+
+func (c *Call) notify(text string) { c.Noticef("%s", text) }
+
+// choice returns an argument that must be one of a few words, in any letter case.
+func (c *Call) choice(name string, words ...string) (string, error) {
+	given := strings.ToLower(strings.TrimSpace(c.Text(name)))
+	if slices.Contains(words, given) {
+		return given, nil
+	}
+	return "", change.InvalidArgument.Errorf("@%s cannot be '%s'", name, c.Text(name)).Hintf("Give '%s'.", strings.Join(words, "' or '"))
+}
+
+// reserved is a parameter that holds its place in the order, but takes only its default in this release.
+func reserved(name string, typ Type, only Value) Param {
+	return Param{Name: name, Type: typ, Default: Default(only), Doc: reservedDoc}
+}
+
+const reservedDoc = "Reserved. Only the default is accepted."
+
+func (c *Call) checkReserved() error {
+	for _, p := range c.proc.Params {
+		if p.Doc == reservedDoc && !c.IsNull(p.Name) && (p.Default.IsNull() || !strings.EqualFold(c.Text(p.Name), p.Default.text)) {
+			return change.NotSupported.Errorf("this release does not support @%s = '%.100s'", p.Name, c.Text(p.Name)).Hintf("Leave that argument out.")
+		}
+	}
+	return nil
+}

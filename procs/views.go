@@ -1,0 +1,112 @@
+package procs
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"millrace/catalog"
+	"millrace/engine"
+	"millrace/engine/change"
+)
+
+func views(eng *engine.Engine) []View {
+	return []View{datastoresView(eng), subscriptionsView(eng), tableMappingsView(eng), columnMappingsView(eng), eventsView(eng)}
+}
+
+// sortedBy puts a view's rows in an order that does not depend on their hidden ids.
+func sortedBy[R any](rows []R, key func(R) string) ([]R, error) {
+	slices.SortStableFunc(rows, func(a, b R) int { return cmp.Compare(key(a), key(b)) })
+	return rows, nil
+}
+
+func errorColumn[R any](doc string, get func(R) *change.Error) Column[R] {
+	return TextColumn("last_error", doc, func(r R) string { return get(r).Error() }).NullIf(func(r R) bool { return get(r) == nil })
+}
+
+func datastoresView(eng *engine.Engine) View {
+	type row = *engine.DatastoreStatus
+	name := func(d row) string { return d.Name }
+	return NewView("cdc_datastores", "The attached databases, and the state of reading each.", Sysadmin, Columns[row]{
+		TextColumn("name", "The datastore.", name),
+		TextColumn("kind", "`postgres`.", func(d row) string { return d.Kind }),
+		TextColumn("url", "Its URL, without the password.", func(d row) string { return d.URL }),
+		TextColumn("state", "`IDLE` if it is not being read; else `CAPTURING`, `RECONNECTING`, `PAUSED` or `FAILED`.", func(d row) string { return string(d.State) }),
+		errorColumn("Why it is reconnecting, paused or failed, and the cure.", func(d row) *change.Error { return d.Err }),
+		BigIntColumn("log_bytes", "Its changes in Millrace's log, before compression.", func(d row) int64 { return d.LogBytes }),
+		TextColumn("log_held_by", "The subscription that keeps the oldest of them.", func(d row) string { return d.LogHeldBy }).NullIfZero(),
+		BigIntColumn("source_retained_bytes", "The log that the source keeps for Millrace.", func(d row) int64 { return *d.Retained }).
+			NullIf(func(d row) bool { return d.Retained == nil }),
+	}, func(ctx context.Context, _ Caller) ([]row, error) { return sortedBy(eng.Datastores(ctx), name) })
+}
+
+func subscriptionsView(eng *engine.Engine) View {
+	type row = engine.SubscriptionStatus
+	name := func(s row) string { return s.Name }
+	return NewView("cdc_subscriptions", "The subscriptions, their state and their lag.", Sysadmin, Columns[row]{
+		TextColumn("name", "The subscription.", name),
+		TextColumn("source", "The datastore that it reads.", func(s row) string { return s.Source }),
+		TextColumn("target", "The datastore that it writes.", func(s row) string { return s.Target }),
+		TextColumn("state", "`INACTIVE`, `REFRESHING`, `MIRRORING`, `RECONNECTING` or `FAILED`.", func(s row) string { return string(s.State) }),
+		FloatColumn("lag_seconds", "The age of the oldest commit that the target lacks, or how long the source has been silent.",
+			func(s row) float64 { return float64(s.Lag.Milliseconds()) / 1000 }).NullIf(func(s row) bool { return s.Lag == nil }),
+		errorColumn("What stopped it or holds it up, and the cure.", func(s row) *change.Error { return s.Err }),
+		TextColumn("activity", "What a refresh is doing, or waiting for.", func(s row) string { return s.Activity }).NullIfZero(),
+		TextColumn("on_ddl", "`follow` or `stop`.", func(s row) string { return string(s.OnDDL) }),
+	}, func(context.Context, Caller) ([]row, error) { return sortedBy(eng.Subscriptions(), name) })
+}
+
+func tableMappingsView(eng *engine.Engine) View {
+	type row = engine.MappingStatus
+	subscription := func(m row) string { return m.SubscriptionName }
+	return NewView("cdc_table_mappings", "The mapped tables, and the rows moved for each. A crash can lose the last few seconds of a count.", Sysadmin, Columns[row]{
+		TextColumn("subscription", "The subscription.", subscription),
+		TextColumn("source_table", "As `schema.table`.", func(m row) string { return m.Source.Name.String() }),
+		TextColumn("target_table", "As `schema.table`.", func(m row) string { return m.Target.String() }),
+		TextColumn("mapping_type", "`STANDARD`: a duplicate or missing row is an error.", func(m row) string { return string(m.Type) }),
+		TextColumn("method", "`MIRROR`.", func(m row) string { return string(m.Method) }),
+		TextColumn("status", "`REFRESH` until it is copied and level with the rest, then `ACTIVE`.", func(m row) string { return string(m.Status) }),
+		BigIntColumn("rows_copied", "By the last refresh, or so far by this one.", func(m row) int64 { return m.Counts.Copied }),
+		BigIntColumn("inserts", "The source's inserts that were mirrored.", func(m row) int64 { return m.Counts.Inserts }),
+		BigIntColumn("updates", "Likewise.", func(m row) int64 { return m.Counts.Updates }),
+		BigIntColumn("deletes", "Likewise.", func(m row) int64 { return m.Counts.Deletes }),
+	}, func(context.Context, Caller) ([]row, error) { return sortedBy(eng.Mappings(), subscription) })
+}
+
+func columnMappingsView(eng *engine.Engine) View {
+	type row struct {
+		table  engine.MappingStatus
+		column catalog.ColumnMapping
+	}
+	subscription := func(r row) string { return r.table.SubscriptionName }
+	return NewView("cdc_column_mappings", "What fills each target column.", Sysadmin, Columns[row]{
+		TextColumn("subscription", "The subscription.", subscription),
+		TextColumn("source_table", "As `schema.table`.", func(r row) string { return r.table.Source.Name.String() }),
+		TextColumn("target_column", "The column that is filled.", func(r row) string { return r.column.Target }),
+		TextColumn("data_type", "Its type when it was mapped.", func(r row) string { return r.column.Type }),
+		TextColumn("expression", "The source column that fills it.", func(r row) string {
+			return r.table.Source.Columns[r.table.Source.ColumnWithID(r.column.Source)].Name
+		}),
+	}, func(context.Context, Caller) (rows []row, _ error) {
+		for _, table := range eng.Mappings() {
+			for _, column := range table.Columns {
+				rows = append(rows, row{table, column})
+			}
+		}
+		return sortedBy(rows, subscription)
+	})
+}
+
+func eventsView(eng *engine.Engine) View {
+	type row = catalog.Event
+	return NewView("cdc_events", "What happened, oldest first. The last 10,000 events are kept.", Sysadmin, Columns[row]{
+		BigIntColumn("event_id", "Rises with each event.", func(e row) int64 { return e.ID }),
+		TimeColumn("event_time", "In UTC.", func(e row) time.Time { return e.Time }),
+		TextColumn("subscription", "The subscription that it concerns.", func(e row) string { return e.Subscription }).NullIfZero(),
+		TextColumn("source_table", "The table that it concerns.", func(e row) string { return e.SourceTable }).NullIfZero(),
+		TextColumn("severity", "`INFO`, `WARNING` or `ERROR`.", func(e row) string { return string(e.Severity) }),
+		TextColumn("message", "What happened.", func(e row) string { return e.Message }),
+		TextColumn("datastore", "The datastore that it concerns.", func(e row) string { return e.Datastore }).NullIfZero(),
+	}, func(context.Context, Caller) ([]row, error) { return eng.Catalog.Events() })
+}
