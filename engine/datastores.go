@@ -127,7 +127,13 @@ func (e *Engine) CheckDatastore(ctx context.Context, name string) ([]datastore.P
 	if err != nil {
 		return nil, err
 	}
-	return e.store(d.ID).db.Check(ctx)
+	db := e.store(d.ID).db
+	asSource, err := db.Check(ctx, datastore.AsSource)
+	if err != nil {
+		return nil, err
+	}
+	asTarget, err := db.Check(ctx, datastore.AsTarget)
+	return append(asSource, asTarget...), err
 }
 
 // DropDatastore detaches a datastore, once all that we set up there is gone. With force it does so regardless.

@@ -20,8 +20,8 @@ type Datastore interface {
 	URL() string
 	// Identify returns a text that two datastores share just when they are the same database.
 	Identify(ctx context.Context) (string, error)
-	// Check tests each prerequisite for use as a source and as a target.
-	Check(ctx context.Context) ([]Prerequisite, error)
+	// Check tests each prerequisite of a role.
+	Check(ctx context.Context, role Role) ([]Prerequisite, error)
 	// Tables lists the tables that a name can refer to.
 	Tables(ctx context.Context) (Listing, error)
 	// Describe returns the present definitions of tables. One that is gone is left out.
@@ -51,13 +51,13 @@ type Prerequisite struct {
 
 // Require returns an error for the first prerequisite of role that the datastore does not meet.
 func Require(ctx context.Context, d Datastore, role Role) error {
-	all, err := d.Check(ctx)
+	all, err := d.Check(ctx, role)
 	if err != nil {
 		return err
 	}
 	code := map[Role]change.Code{AsSource: change.SourceNotReady, AsTarget: change.TargetNotReady}[role]
 	for _, p := range all {
-		if p.Role == role && !p.Met {
+		if !p.Met {
 			return code.Errorf("the %s is not ready: %s", role, p.Detail).Hintf("Run on the %s: %s", role, p.Cure)
 		}
 	}

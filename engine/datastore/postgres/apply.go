@@ -133,7 +133,7 @@ func (w *writer) blame(ctx context.Context, c change.Change, failed *stepError) 
 		cause = serverSays(e)
 	}
 	return &datastore.RowError{Index: failed.change, Err: change.RowRejected.
-		Errorf("cannot %s the row %s of %s: %s", c.Op, w.showKey(ctx, c), c.Table.Name, cause).
+		Errorf("cannot %s a row of %s, with %s: %s", c.Op, c.Table.Name, w.showKey(ctx, c), cause).
 		Hintf("Put that right on the target and start the subscription again, or copy the table anew with sp_cdc_flag_for_refresh.")}
 }
 

@@ -42,60 +42,66 @@ func (d *Datastore) server(ctx context.Context) (server, error) {
 		d.name, schema, exists)
 }
 
+// checklist collects the prerequisites of one role.
+type checklist struct {
+	server
+	role datastore.Role
+	all  []datastore.Prerequisite
+}
+
+func (c *checklist) need(name string, met bool, detail, cure string) {
+	c.all = append(c.all, datastore.Prerequisite{Role: c.role, Name: name, Met: met, Detail: detail, Cure: cure})
+}
+
+func (c *checklist) needRight(name string, met bool, what, cure string) {
+	c.need(name, met, c.User+map[bool]string{true: " may ", false: " may not "}[met]+what, cure)
+}
+
+func (c *checklist) needSetting(name string, met bool, detail, enough string) {
+	c.need(name, met, name+" is "+detail, fmt.Sprintf("ALTER SYSTEM SET %s = %s; -- then restart the server", name, enough))
+}
+
 // Check implements datastore.Datastore. Rights that hosted servers grant in their own ways are tried, not looked up.
-func (d *Datastore) Check(ctx context.Context) (all []datastore.Prerequisite, err error) {
+func (d *Datastore) Check(ctx context.Context, role datastore.Role) (_ []datastore.Prerequisite, err error) {
 	defer d.explain(&err, change.LoginRefused)
-	s, err := d.server(ctx)
-	if err != nil {
+	c := &checklist{role: role}
+	if c.server, err = d.server(ctx); err != nil {
 		return nil, err
 	}
+	c.need("version", c.Version >= minVersion, fmt.Sprintf("the server is PostgreSQL %d, and %d or later is needed", c.Version, minVersion),
+		"-- upgrade the server")
+	c.need("primary", !c.Standby, map[bool]string{true: "the server is a standby", false: "the server is a primary"}[c.Standby],
+		"SELECT pg_promote(); -- or give the primary's URL")
+	if role == datastore.AsSource {
+		err = d.checkSource(ctx, c)
+	} else {
+		err = d.checkTarget(ctx, c)
+	}
+	return c.all, err
+}
+
+func (d *Datastore) checkSource(ctx context.Context, c *checklist) error {
 	mayReplicate, err := d.mayReplicate(ctx)
-	if err != nil {
-		return nil, err
-	}
-	maySilence, err := d.maySilence(ctx)
-	if err != nil {
-		return nil, err
-	}
-
-	var role datastore.Role
-	need := func(name string, met bool, detail, cure string) {
-		all = append(all, datastore.Prerequisite{Role: role, Name: name, Met: met, Detail: detail, Cure: cure})
-	}
-	may := func(met bool, what string) string {
-		return s.User + map[bool]string{true: " may ", false: " may not "}[met] + what
-	}
-	setting := func(name string, value any) string {
-		return fmt.Sprintf("ALTER SYSTEM SET %s = %v; -- then restart the server", name, value)
-	}
-	basics := func() {
-		need("version", s.Version >= minVersion, fmt.Sprintf("the server is PostgreSQL %d, and %d or later is needed", s.Version, minVersion),
-			"-- upgrade the server")
-		need("primary", !s.Standby, map[bool]string{true: "the server is a standby", false: "the server is a primary"}[s.Standby],
-			"SELECT pg_promote(); -- or give the primary's URL")
-	}
-
-	role = datastore.AsSource
-	basics()
-	need("wal_level", s.WALLevel == "logical", fmt.Sprintf("wal_level is %s, and logical is needed", s.WALLevel), setting("wal_level", "logical"))
+	c.needSetting("wal_level", c.WALLevel == "logical", c.WALLevel+", and logical is needed", "logical")
 	// One sender and one slot stream; a refresh takes another of each for a moment.
-	need("max_wal_senders", s.Senders >= 2, fmt.Sprintf("max_wal_senders is %d, and 2 are needed", s.Senders), setting("max_wal_senders", 10))
-	need("max_replication_slots", s.Slots-s.SlotsTaken >= 2,
-		fmt.Sprintf("max_replication_slots is %d, others use %d, and 2 more are needed", s.Slots, s.SlotsTaken),
-		setting("max_replication_slots", s.SlotsTaken+10))
-	need("replication", mayReplicate, may(mayReplicate, "start replication"), fmt.Sprintf("ALTER ROLE %s REPLICATION;", s.User))
-	need("publication", s.MayPublish, may(s.MayPublish, "create a publication"), fmt.Sprintf("GRANT CREATE ON DATABASE %s TO %s;", s.Database, s.User))
+	c.needSetting("max_wal_senders", c.Senders >= 2, fmt.Sprintf("%d, and 2 are needed", c.Senders), "10")
+	c.needSetting("max_replication_slots", c.Slots-c.SlotsTaken >= 2,
+		fmt.Sprintf("%d, others use %d, and 2 more are needed", c.Slots, c.SlotsTaken), fmt.Sprint(c.SlotsTaken+10))
+	c.needRight("replication", mayReplicate, "start replication", fmt.Sprintf("ALTER ROLE %s REPLICATION;", c.User))
+	c.needRight("publication", c.MayPublish, "create a publication", fmt.Sprintf("GRANT CREATE ON DATABASE %s TO %s;", c.Database, c.User))
+	return err
+}
 
-	role = datastore.AsTarget
-	basics()
-	silence := fmt.Sprintf("GRANT SET ON PARAMETER session_replication_role TO %s;", s.User)
-	if s.Version < 15 {
-		silence = fmt.Sprintf("ALTER ROLE %s SET session_replication_role = replica;", s.User)
+func (d *Datastore) checkTarget(ctx context.Context, c *checklist) error {
+	maySilence, err := d.maySilence(ctx)
+	cure := fmt.Sprintf("GRANT SET ON PARAMETER session_replication_role TO %s;", c.User)
+	if c.Version < 15 {
+		cure = fmt.Sprintf("ALTER ROLE %s SET session_replication_role = replica;", c.User)
 	}
-	need("session_replication_role", maySilence, may(maySilence, "set session_replication_role, which keeps triggers and foreign keys from firing again"), silence)
-	need("bookmarks", s.MayBookmark, may(s.MayBookmark, "keep the table "+datastore.BookmarkTable+" in schema "+s.Schema),
-		fmt.Sprintf("CREATE SCHEMA IF NOT EXISTS %s; GRANT USAGE, CREATE ON SCHEMA %[1]s TO %s;", s.Schema, s.User))
-	return all, nil
+	c.needRight("session_replication_role", maySilence, "set session_replication_role, which keeps triggers and foreign keys from firing again", cure)
+	c.needRight("bookmarks", c.MayBookmark, "keep the table "+datastore.BookmarkTable+" in schema "+c.Schema,
+		fmt.Sprintf("CREATE SCHEMA IF NOT EXISTS %s; GRANT USAGE, CREATE ON SCHEMA %[1]s TO %s;", c.Schema, c.User))
+	return err
 }
 
 func (d *Datastore) mayReplicate(ctx context.Context) (bool, error) {

@@ -26,6 +26,7 @@ const (
 // pinSettings makes values read and print alike on every server, and lifts limits meant for
 // applications. Settings that a server's version lacks drop out of the join.
 const pinSettings = `
+	set statement_timeout = 0;
 	select current_schema();
 	select pg_catalog.set_config('search_path', '', false);
 	select set_config(name, pinned, false)
@@ -33,7 +34,7 @@ const pinSettings = `
 		('DateStyle', 'ISO, YMD'), ('IntervalStyle', 'postgres'), ('TimeZone', 'UTC'), ('extra_float_digits', '3'),
 		('bytea_output', 'hex'), ('lc_monetary', 'C'), ('xmloption', 'content'), ('array_nulls', 'on'),
 		('quote_all_identifiers', 'off'), ('standard_conforming_strings', 'on'), ('row_security', 'off'), ('jit', 'off'),
-		('statement_timeout', '0'), ('lock_timeout', '0'), ('transaction_timeout', '0'),
+		('lock_timeout', '0'), ('transaction_timeout', '0'),
 		('idle_in_transaction_session_timeout', '0'), ('idle_session_timeout', '0'),
 		('default_transaction_isolation', 'read committed'), ('default_transaction_read_only', 'off'),
 		('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'local'))
@@ -58,7 +59,7 @@ func (d *Datastore) newPool() (*pgxpool.Pool, error) {
 	c.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
 		results, err := execute(ctx, conn, pinSettings)
 		if err == nil {
-			schema := cmp.Or(string(results[0].Rows[0][0]), "public")
+			schema := cmp.Or(string(results[1].Rows[0][0]), "public")
 			d.defaultSchema.Store(&schema)
 		}
 		return err

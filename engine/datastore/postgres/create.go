@@ -21,7 +21,7 @@ func (d *Datastore) Create(ctx context.Context, tables []*change.Table, types []
 	defer d.explain(&err, change.TargetNotReady)
 	for _, t := range tables {
 		if max(len(t.Name.Schema), len(t.Name.Name)) > maxNameBytes {
-			return change.InvalidArgument.Errorf("the name %s is longer than the %d bytes that PostgreSQL allows", t.Name, maxNameBytes).
+			return change.LimitExceeded.Errorf("the name %s is longer than the %d bytes that PostgreSQL allows", t.Name, maxNameBytes).
 				Hintf("Give a shorter @target_table.")
 		}
 	}

@@ -137,7 +137,12 @@ func (s *stream) diagnose(err error) error {
 func (s *stream) report(ctx context.Context, socket net.Conn) {
 	ticker := time.NewTicker(min(time.Second, s.timeout/4))
 	defer ticker.Stop()
-	for last := false; !last; {
+	send := func(message pgproto3.FrontendMessage) {
+		data, _ := message.Encode(nil)
+		_ = socket.SetWriteDeadline(time.Now().Add(time.Second))
+		_, _ = socket.Write(data) // if the link is broken, the receiver finds out
+	}
+	for {
 		offset := s.overlap.start
 		if s.verified.Load() {
 			offset = s.sink.Durable()
@@ -146,16 +151,12 @@ func (s *stream) report(ctx context.Context, socket net.Conn) {
 		for _, n := range [...]change.Offset{offset, offset, offset, 0} { // written, flushed, applied, clock
 			status = binary.BigEndian.AppendUint64(status, uint64(n))
 		}
-		message, _ := (&pgproto3.CopyData{Data: append(status, 1)}).Encode(nil)
-		_ = socket.SetWriteDeadline(time.Now().Add(s.timeout))
-		if _, err := socket.Write(message); err != nil {
-			<-ctx.Done() // the receiver finds out why
-			return
-		}
+		send(&pgproto3.CopyData{Data: append(status, 1)})
 		select {
 		case <-ticker.C:
 		case <-ctx.Done():
-			last = true
+			send(&pgproto3.Terminate{})
+			return
 		}
 	}
 }
