@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/gofrs/flock"
 	"github.com/natefinch/atomic"
 
@@ -32,8 +33,9 @@ const (
 // Store is an instance folder that this process has to itself. The catalog and the
 // change logs share its one database, so that a single batch can span them.
 type Store struct {
-	DB   *pebble.DB
-	lock *flock.Flock
+	DB      *pebble.DB
+	witness *os.File
+	lock    *flock.Flock
 }
 
 // OpenStore opens the instance in dir, creating it if need be.
@@ -53,18 +55,33 @@ func OpenStore(dir string, logger *slog.Logger) (*Store, error) {
 	if err := checkFormat(dir); err != nil {
 		return nil, errors.Join(err, lock.Unlock())
 	}
-	db, err := pebble.Open(filepath.Join(dir, "store"), StoreOptions(logger))
-	if err != nil {
+	store := &Store{lock: lock}
+	if err := store.open(dir, logger); err != nil {
 		return nil, errors.Join(change.Damaged.Errorf("cannot open the instance in %s: %v", dir, err).
 			Hintf("Check the disk and the folder's permissions. If its files are damaged, put back a copy or set up a new instance."),
 			lock.Unlock())
 	}
-	return &Store{DB: db, lock: lock}, nil
+	return store, nil
+}
+
+func (s *Store) open(dir string, logger *slog.Logger) (err error) {
+	if err := checkWitness(dir); err != nil {
+		return err
+	}
+	if s.witness, err = os.OpenFile(filepath.Join(dir, witnessFile), os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
+		return err
+	}
+	opts := StoreOptions(logger)
+	opts.FS = witnessedFS{vfs.Default, s.witness}
+	if s.DB, err = pebble.Open(filepath.Join(dir, "store"), opts); err != nil {
+		return errors.Join(err, s.witness.Close())
+	}
+	return nil
 }
 
 // Close releases the instance.
 func (s *Store) Close() error {
-	return errors.Join(s.DB.Close(), s.lock.Unlock())
+	return errors.Join(s.DB.Close(), s.witness.Close(), s.lock.Unlock())
 }
 
 // checkFormat runs before Pebble sees the folder, so a newer instance is left untouched.
@@ -91,8 +108,7 @@ func checkFormat(dir string) error {
 // StoreOptions returns the settings of an instance's database.
 func StoreOptions(logger *slog.Logger) *pebble.Options {
 	opts := &pebble.Options{
-		// Named, so that upgrading Pebble never changes the files unasked. This version
-		// tells a torn tail of its write-ahead log from damage further back.
+		// Named, so that upgrading Pebble never changes the files unasked.
 		FormatMajorVersion: pebble.FormatValueSeparation,
 		CacheSize:          32 << 20,
 		MemTableSize:       16 << 20,
@@ -100,6 +116,10 @@ func StoreOptions(logger *slog.Logger) *pebble.Options {
 		L0CompactionThreshold: 8,
 		L0StopWritesThreshold: 200,
 		Logger:                storeLogger{logger},
+		// By default Pebble exits. The reader gets an error too, which stops only what needs that file.
+		EventListener: &pebble.EventListener{DataCorruption: func(info pebble.DataCorruptionInfo) {
+			logger.Error("a file of the store is damaged", "file", info.Path, "detail", info.Details)
+		}},
 	}
 	opts.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionFastest })
 	return opts

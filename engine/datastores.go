@@ -97,9 +97,6 @@ func (e *Engine) ChangeDatastore(ctx context.Context, name, url string) error {
 			err = routes.check(e.Catalog.State().MappingsOf(sub.ID))
 		}
 	}
-	if err == nil {
-		err = e.Catalog.Update(func(s *catalog.State) error { s.Datastores.Put(d); return nil })
-	}
 	if err != nil {
 		db.Close()
 		return err
@@ -107,11 +104,25 @@ func (e *Engine) ChangeDatastore(ctx context.Context, name, url string) error {
 
 	e.switching.Lock()
 	defer e.switching.Unlock()
+	defer e.reconcile()
 	e.halt(uses)
+	if err := e.Catalog.Update(func(s *catalog.State) error {
+		s.Datastores.Put(d)
+		// A password is changed on the server first, and a subscription may have been refused since.
+		for _, sub := range s.Subscriptions.Where(uses) {
+			if sub.Failure != nil && sub.Failure.Code == change.LoginRefused {
+				sub.Started, sub.Failure = true, nil
+				s.Subscriptions.Put(sub)
+			}
+		}
+		return nil
+	}); err != nil {
+		db.Close()
+		return err
+	}
 	old := e.store(d.ID)
 	old.close()
 	e.putStore(e.newStore(d, db, old.log))
-	e.reconcile()
 	e.report(catalog.Event{Datastore: d.Name, Severity: catalog.Info, Message: "changed the datastore's URL to " + db.URL()})
 	return nil
 }

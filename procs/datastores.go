@@ -31,7 +31,7 @@ func datastoreProcs(eng *engine.Engine) []Proc {
 		},
 	}, {
 		Name:    "sp_cdc_change_datastore",
-		Doc:     "Gives a datastore a new URL. Running subscriptions reconnect and go on.",
+		Doc:     "Gives a datastore a new URL. Subscriptions that are running, or that failed on a refused login, reconnect and go on.",
 		Params:  []Param{name, url},
 		Example: "EXEC sys.sp_cdc_change_datastore 'shop', 'postgres://millrace@localhost/shop?password_file=/etc/millrace/shop'",
 		Run: func(ctx context.Context, call *Call) error {

@@ -163,7 +163,7 @@ func (r *Reader) definition(number uint64) (*change.Table, error) {
 }
 
 func (r *Reader) newRow(width int) change.Row {
-	if len(r.spare) < width {
+	if len(r.spare) <= width { // never nil, even for a table without columns
 		r.spare = make(change.Row, max(width, 512))
 	}
 	row := r.spare[:width:width]

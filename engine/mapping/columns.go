@@ -19,7 +19,8 @@ func Columns(source, target *change.Table) (columns []catalog.ColumnMapping, rem
 		}
 		switch to := target.Columns[at]; {
 		case to.Generated != "" && from.Generated == "":
-			remarks = append(remarks, fmt.Sprintf("Column %s of %s is generated, so it does not take the source's values.", to.Name, target.Name))
+			return nil, nil, change.TargetNotReady.Errorf("column %s of %s is generated, so it cannot take the source's values", to.Name, target.Name).
+				Hintf("Make it an ordinary column on the target, with ALTER COLUMN … DROP EXPRESSION.")
 		case to.Generated != "":
 		case from.Generated != "":
 			return nil, nil, change.TargetNotReady.Errorf("cannot fill column %s of %s: on the source it is generated, and such values are not logged", to.Name, target.Name).
@@ -28,7 +29,7 @@ func Columns(source, target *change.Table) (columns []catalog.ColumnMapping, rem
 			columns = append(columns, catalog.ColumnMapping{Target: to.Name, Type: to.Type.Name, Source: from.ID})
 		}
 	}
-	if len(columns) == 0 {
+	if len(columns) == 0 && len(source.Columns) > 0 {
 		return nil, nil, change.InvalidArgument.Errorf("no column of %s can be copied to %s", source.Name, target.Name).
 			Hintf("Columns are paired by name, and at least one pair is needed.")
 	}

@@ -16,8 +16,12 @@ import (
 	"millrace/engine/mapping"
 )
 
-// idleCommit is how often the bookmark is moved past transactions that are not ours, to let the log go.
-const idleCommit = time.Second
+const (
+	// idleCommit is how often the bookmark is moved past transactions that are not ours, to let the log go.
+	idleCommit = time.Second
+	// idleProbe is how often an idle mirror looks whether the target still has its bookmark.
+	idleProbe = 5 * time.Second
+)
 
 // mirror is one connection to the target, from taking over the bookmark until something ends it.
 type mirror struct {
@@ -26,10 +30,10 @@ type mirror struct {
 	writer  datastore.Writer
 	reader  *changelog.Reader
 
-	// bookmark is where the tables stand. If nothing was written since committed, it can be ahead of the stored one.
-	bookmark  datastore.Bookmark
-	unsaved   bool
-	committed time.Time
+	// bookmark is where the tables stand. It is unsaved while ahead of the stored one by others' transactions.
+	bookmark datastore.Bookmark
+	unsaved  bool
+	touched  time.Time
 
 	// tables holds the mappings that are copied, and pending those that are not.
 	tables  map[change.TableID]*table
@@ -67,6 +71,7 @@ func (m *mirror) run(ctx context.Context) (err error) {
 	m.started = time.Now()
 	m.update(func(p *progress) { p.connected, p.trouble = true, nil })
 	m.load()
+	m.wake() // for a request that an earlier connection took and did not meet
 
 	for finishing := m.finishing; ; {
 		if m.loaded != m.revision() {
@@ -89,21 +94,23 @@ func (m *mirror) run(ctx context.Context) (err error) {
 		}
 
 		var work <-chan struct{}
-		var save <-chan time.Time
 		switch {
 		case oldest(m.bookmark).Before(head.LSN):
 			work = always
 		case source.State == capture.Failed:
 			return m.overcome(source.Err, head.LSN.Epoch)
 		}
+		patience := idleProbe
 		if m.unsaved {
-			save = time.After(time.Until(m.committed.Add(idleCommit)))
+			patience = idleCommit
 		}
 		select {
 		case <-work:
 			err = m.advance(ctx, head.LSN)
-		case <-save:
-			err = m.commit(ctx, m.writer, m.bookmark)
+		case <-time.After(time.Until(m.touched.Add(patience))):
+			err = m.touch(ctx)
+		case <-m.woken:
+			err = m.touch(ctx)
 		case c := <-m.refresh.copies():
 			err = m.adopt(ctx, c)
 		case <-m.refresh.ended():
@@ -112,7 +119,6 @@ func (m *mirror) run(ctx context.Context) (err error) {
 			finishing = nil
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-m.reload:
 		case <-advanced:
 		case <-sourceChanged:
 		}
@@ -197,13 +203,31 @@ func (m *mirror) settle(head changelog.Head) error {
 	return nil
 }
 
+// touch makes sure that the target has the bookmark.
+func (m *mirror) touch(ctx context.Context) error {
+	var asked int
+	m.update(func(p *progress) { asked = p.asked })
+	if m.unsaved {
+		if err := m.commit(ctx, m.writer, m.bookmark); err != nil {
+			return err
+		}
+	} else if stored, err := m.writer.Bookmark(ctx); err != nil {
+		return err
+	} else if stored.Revision != m.bookmark.Revision {
+		return errAgain
+	}
+	m.touched = time.Now()
+	m.update(func(p *progress) { p.answered = asked })
+	return nil
+}
+
 // commit commits a writer's rows with the next bookmark, and lets go of the log behind it.
 func (m *mirror) commit(ctx context.Context, w datastore.Writer, next datastore.Bookmark) error {
 	next.Revision++
 	if err := w.Commit(ctx, next); err != nil {
 		return err
 	}
-	m.bookmark, m.unsaved, m.committed = next, false, time.Now()
+	m.bookmark, m.unsaved, m.touched = next, false, time.Now()
 	return m.hold(func() { m.held = oldest(next) })
 }
 

@@ -49,7 +49,9 @@ type progress struct {
 	level bool
 	// wanted counts the changes to the mappings, and loaded those that the mirror has taken up.
 	wanted, loaded int
-	counts         map[uuid.UUID]catalog.Counts
+	// asked counts the requests to look at the target, and answered those that the mirror has met.
+	asked, answered int
+	counts          map[uuid.UUID]catalog.Counts
 }
 
 func (p *progress) init(mappings []catalog.Mapping) {

@@ -50,7 +50,7 @@ type Runner struct {
 	cancel    context.CancelFunc
 	finishing chan struct{}
 	finish    func()
-	reload    chan struct{}
+	woken     chan struct{}
 	done      chan struct{}
 }
 
@@ -62,7 +62,7 @@ func Start(config Config) *Runner {
 	ctx, cancel := context.WithCancel(context.Background())
 	r := &Runner{
 		Config: config, applier: uuid.Must(uuid.NewV7()).String(),
-		cancel: cancel, finishing: make(chan struct{}), reload: make(chan struct{}, 1), done: make(chan struct{}),
+		cancel: cancel, finishing: make(chan struct{}), woken: make(chan struct{}, 1), done: make(chan struct{}),
 	}
 	r.finish = sync.OnceFunc(func() { close(r.finishing) })
 	r.progress.init(r.mappings())
@@ -137,15 +137,19 @@ func (r *Runner) conclude(failure error) {
 func (r *Runner) Reload(ctx context.Context) error {
 	var wanted int
 	r.update(func(p *progress) { p.wanted++; wanted, p.level = p.wanted, false })
-	select {
-	case r.reload <- struct{}{}:
-	default:
-	}
+	r.wake()
 	err := r.await(ctx, func(p *progress) bool { return !p.connected || p.loaded >= wanted })
 	if errors.Is(err, ErrStopped) {
 		return nil
 	}
 	return err
+}
+
+func (r *Runner) wake() {
+	select {
+	case r.woken <- struct{}{}:
+	default:
+	}
 }
 
 // ErrStopped is returned to a caller that waited on a Runner which has ended.
@@ -165,7 +169,11 @@ func (r *Runner) Wait(ctx context.Context) error {
 	for ctx.Err() == nil {
 		lsn, err := r.Capture.Mark(ctx)
 		if err == nil {
-			return r.await(ctx, func(p *progress) bool { return p.level && !p.applied.Before(lsn) })
+			// With nothing to write, the mirror would not notice a target that is gone or was restored.
+			var asked int
+			r.update(func(p *progress) { p.asked++; asked = p.asked })
+			r.wake()
+			return r.await(ctx, func(p *progress) bool { return p.answered >= asked && p.level && !p.applied.Before(lsn) })
 		}
 		// What stops capture soon stops the subscription too, unless a refresh is the cure.
 		select {

@@ -43,6 +43,8 @@ type binding struct {
 	// owner is nil if the relation is no part of a table that we follow.
 	owner *watched
 	shape *shape
+	// order is set for a partition whose columns are not in the table's order.
+	order []string
 	// columns gives the table's column for each of the message's; -1 for a generated one.
 	columns []int
 	// identifiable is set if old rows come with enough to find them by.
@@ -64,6 +66,7 @@ func (w *watch) bind(ctx context.Context, b *binding, txn change.Txn) error {
 	}
 	if now != nil {
 		next, t := w.shapeOf(now), w.tables[now.ID]
+		b.order = notesOn(now, nil).Parts[id].Order
 		if t == nil || t.Gone || b.fits(next) || len(next.table.Differences(t.shape.table)) == 0 {
 			if err := w.review(ctx, now, func(s *shape) bool { return b.fits(s) }); err != nil {
 				return err
@@ -73,6 +76,7 @@ func (w *watch) bind(ctx context.Context, b *binding, txn change.Txn) error {
 	if b.owner = w.owners[id]; b.owner == nil {
 		return nil
 	}
+	b.order = b.owner.Parts[id].Order
 	if b.shape = b.owner.shape; !b.fits(b.shape) {
 		if b.shape, err = w.reconstruct(ctx, b); err != nil {
 			return err
@@ -97,17 +101,17 @@ func (w *watch) bind(ctx context.Context, b *binding, txn change.Txn) error {
 }
 
 // fits reports whether the message describes a table of this shape. A partition has its own
-// name, column order and replica identity.
+// name and replica identity.
 func (b *binding) fits(s *shape) bool {
 	m, t := b.message, s.table
 	whole := change.TableID(m.RelationID) == t.ID
-	carried, last := 0, -1
-	for _, c := range m.Columns {
+	carried := 0
+	for i, c := range m.Columns {
 		at := t.ColumnNamed(c.Name)
-		if at < 0 || whole && at < last || s.types[at].OID != c.DataType || s.types[at].Modifier != c.TypeModifier {
+		if at < 0 || b.misplaced(i, t) || s.types[at].OID != c.DataType || s.types[at].Modifier != c.TypeModifier {
 			return false
 		}
-		if last = at; t.Columns[at].Generated == "" {
+		if t.Columns[at].Generated == "" {
 			carried++
 		}
 	}
@@ -117,6 +121,16 @@ func (b *binding) fits(s *shape) bool {
 		}
 	}
 	return carried == 0 && (!whole || t.Name == b.name() && (m.ReplicaIdentity == 'f' || len(b.key()) == 0 || b.keyIs(t)))
+}
+
+// misplaced reports whether a column comes after one that it should precede. Columns never move,
+// so its name must then have been another column's.
+func (b *binding) misplaced(i int, t *change.Table) bool {
+	rank := t.ColumnNamed
+	if b.order != nil {
+		rank = func(name string) int { return slices.Index(b.order, name) }
+	}
+	return i > 0 && rank(b.message.Columns[i].Name) < rank(b.message.Columns[i-1].Name)
 }
 
 func (b *binding) name() change.TableName {
@@ -146,7 +160,7 @@ func (w *watch) reconstruct(ctx context.Context, b *binding) (*shape, error) {
 	}
 	for i, m := range b.message.Columns {
 		c, typ := change.Column{ID: change.ColumnID(-1 - i), Name: m.Name, Encoding: w.encoding}, columnType{}
-		if at := known.table.ColumnNamed(m.Name); at >= 0 {
+		if at := known.table.ColumnNamed(m.Name); at >= 0 && !b.misplaced(i, known.table) {
 			c, typ = known.table.Columns[at], known.types[at]
 		}
 		if typ.OID != m.DataType || typ.Modifier != m.TypeModifier {

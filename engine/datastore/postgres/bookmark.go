@@ -40,7 +40,7 @@ const (
 		select 1 / count(*) from done`
 	// checkLayout comes after the writes, whose lock keeps the table as it is. Binary values of
 	// one type could be read as another's, and a narrower column would round them.
-	checkLayout = `select 1 / coalesce(` + fingerprint + ` = $2, false)::int`
+	checkLayout = `select 1 / (` + fingerprint + ` = $2)::int`
 )
 
 // bookmarks is what a writer remembers of the bookmark table.
@@ -74,6 +74,7 @@ func (d *Datastore) bookmarkTable(ctx context.Context, q querier) (table string,
 
 func (w *writer) Bookmark(ctx context.Context) (b datastore.Bookmark, err error) {
 	defer w.target.explain(&err, change.TargetNotReady)
+	defer w.target.guard(w.conn.PgConn(), true)()
 	table, exists, err := w.target.bookmarkTable(ctx, w.conn)
 	if !exists {
 		return b, err
@@ -120,7 +121,7 @@ func (w *writer) Commit(ctx context.Context, next datastore.Bookmark) (err error
 	const layoutStep, bookmarkStep = -2, -3
 	w.allowScans(false)
 	for l := range w.touched {
-		if err := w.queuePrepared(ctx, checkLayout, step{change: layoutStep}, []byte(quoteTable(l.rows.Name)), []byte(l.Fingerprint)); err != nil {
+		if err := w.queuePrepared(ctx, checkLayout, step{change: layoutStep}, []byte(quoteTable(l.rows.Name)), append([]byte{}, l.Fingerprint...)); err != nil {
 			return err
 		}
 	}

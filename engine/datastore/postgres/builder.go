@@ -52,7 +52,15 @@ func (b *builder) build(op change.Op) string {
 }
 
 func (b *builder) insert(names []string) string {
-	return fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE", quoteTable(b.target.Name), strings.Join(names, ", "))
+	return fmt.Sprintf("INSERT INTO %s %s OVERRIDING SYSTEM VALUE", quoteTable(b.target.Name), columnList(names))
+}
+
+// columnList returns quoted names in parentheses, or nothing for a table without columns.
+func columnList(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return "(" + strings.Join(names, ", ") + ")"
 }
 
 // match returns a WITH clause that defines v, and the condition that joins it to the table t.
@@ -95,6 +103,9 @@ func (b *builder) value(in input) string {
 
 // relation returns v as a FROM item. It must be called after every value.
 func (b *builder) relation() string {
+	if len(b.inputs) == 0 {
+		return fmt.Sprintf("generate_series(1, %d) v", b.listed)
+	}
 	names := make([]string, len(b.inputs))
 	for i := range names {
 		names[i] = fmt.Sprintf("c%d", i+1)

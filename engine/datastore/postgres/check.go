@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -80,6 +81,14 @@ func (d *Datastore) Check(ctx context.Context, role datastore.Role) (_ []datasto
 	return c.all, err
 }
 
+// withCure replaces a refusal by the unmet prerequisite behind it, if there is one.
+func (d *Datastore) withCure(ctx context.Context, role datastore.Role, err error) error {
+	if sqlState(err) != insufficientPrivilege {
+		return err
+	}
+	return cmp.Or(datastore.Require(ctx, d, role), err)
+}
+
 func (d *Datastore) checkSource(ctx context.Context, c *checklist) error {
 	mayReplicate, err := d.mayReplicate(ctx)
 	c.needSetting("wal_level", c.WALLevel == "logical", c.WALLevel+", and logical is needed", "logical")
@@ -105,10 +114,10 @@ func (d *Datastore) checkTarget(ctx context.Context, c *checklist) error {
 }
 
 func (d *Datastore) mayReplicate(ctx context.Context) (bool, error) {
-	conn, err := d.connectForReplication(ctx)
+	conn, err := d.connect(ctx, forReplication)
 	switch state := sqlState(err); {
 	case err == nil:
-		hangUp(conn)
+		hangUp(conn.PgConn())
 		return true, nil
 	case state == "":
 		return false, err

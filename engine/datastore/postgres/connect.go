@@ -13,6 +13,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"millrace/engine/datastore"
 )
 
 const (
@@ -79,10 +81,12 @@ func (d *Datastore) connect(ctx context.Context, params map[string]string) (_ *p
 	return pgx.ConnectConfig(ctx, config)
 }
 
+var forReplication = map[string]string{"replication": "database"}
+
 func (d *Datastore) connectForReplication(ctx context.Context) (*pgconn.PgConn, error) {
-	conn, err := d.connect(ctx, map[string]string{"replication": "database"})
+	conn, err := d.connect(ctx, forReplication)
 	if err != nil {
-		return nil, err
+		return nil, d.withCure(ctx, datastore.AsSource, err)
 	}
 	return conn.PgConn(), nil
 }

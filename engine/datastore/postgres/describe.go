@@ -57,6 +57,8 @@ type part struct {
 	IndexColumns    []string
 	// Published stamps its entry in our publication, and is empty without one that sends every change.
 	Published string
+	// Order lists a partition's columns, which it may have in an order of its own.
+	Order []string
 	// Lineage stamps the attachments that lead to it from the root.
 	Lineage string
 	// Born is set if it has been part of the table since it was created.
@@ -94,6 +96,8 @@ const describeRelations = `
 			'index', (select quote_ident(relname) from pg_class where oid = indexrelid),
 			'indexColumns', (select json_agg(attname order by array_position(indkey, attnum)) from pg_attribute
 				where attrelid = c.oid and attnum = any (indkey[0:indnkeyatts - 1])),
+			'order', (select json_agg(attname order by attnum) from pg_attribute
+				where relispartition and attrelid = c.oid and attnum > 0 and not attisdropped),
 			'published', published, 'lineage', lineage, 'born', born) order by c.oid) as parts
 		from tree join pg_class c using (oid) join pg_namespace n on n.oid = relnamespace
 			left join pg_index on indrelid = c.oid and indisreplident and indisvalid and relreplident = 'i'

@@ -31,7 +31,7 @@ type tableFacts struct {
 }
 
 // fingerprint is the column types of table $1, as one text.
-const fingerprint = `(select string_agg(concat_ws(' ', attname, atttypid, atttypmod), ',' order by attnum)
+const fingerprint = `(select coalesce(string_agg(concat_ws(' ', attname, atttypid, atttypmod), ',' order by attnum), '')
 	from pg_attribute where attrelid = to_regclass($1) and attnum > 0 and not attisdropped)`
 
 const describeTarget = `

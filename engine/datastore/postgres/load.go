@@ -74,15 +74,15 @@ func (w *writer) copy(ctx context.Context, l *layout, rows datastore.Rows, freez
 	defer w.target.guard(w.conn.PgConn(), true)()
 	data := &copyData{rows: rows}
 	data.buffer.WriteString("PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00") // signature, flags, no extension
-	_, err := w.conn.PgConn().CopyFrom(ctx, data, fmt.Sprintf("COPY %s (%s) FROM STDIN (FORMAT binary, FREEZE %t)",
-		quoteTable(l.target.Name), quoteList(l.names()), freeze))
+	_, err := w.conn.PgConn().CopyFrom(ctx, data, fmt.Sprintf("COPY %s %s FROM STDIN (FORMAT binary, FREEZE %t)",
+		quoteTable(l.target.Name), columnList(l.names()), freeze))
 	return cmp.Or(data.stop(), err)
 }
 
 func (l *layout) names() []string {
-	names := make([]string, len(l.rows.Columns))
-	for i, c := range l.rows.Columns {
-		names[i] = c.Name
+	names := make([]string, len(l.fields))
+	for i, f := range l.fields {
+		names[i] = f.name
 	}
 	return names
 }

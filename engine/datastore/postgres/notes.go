@@ -25,12 +25,17 @@ type partNotes struct {
 	Published string `json:"published"`
 	Lineage   string `json:"lineage,omitzero"`
 	Unlogged  bool   `json:"unlogged,omitzero"`
+	// Order is set only if it is not the table's.
+	Order []string `json:"order,omitzero"`
 }
 
 func notesOn(r *relation, types []columnType) notes {
 	n := notes{Types: types, Parts: map[change.TableID]partNotes{}, Stamps: map[change.ColumnID]string{}, Forms: map[uint32][]string{}}
 	for _, p := range r.Parts {
-		n.Parts[p.ID] = partNotes{p.File, p.Published, p.Lineage, !p.Logged || p.Foreign}
+		if slices.EqualFunc(p.Order, r.Columns, func(name string, a attribute) bool { return name == a.Name }) {
+			p.Order = nil
+		}
+		n.Parts[p.ID] = partNotes{p.File, p.Published, p.Lineage, !p.Logged || p.Foreign, p.Order}
 	}
 	for _, a := range r.Columns {
 		n.Stamps[a.Number] = a.Stamp

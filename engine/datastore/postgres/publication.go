@@ -216,10 +216,13 @@ func (p *publication) retain(ctx context.Context, tables []change.TableID) error
 func (p *publication) restoreIdentity(ctx context.Context, id change.TableID) error {
 	was := p.Ledger.Identities[id]
 	delete(p.Ledger.Identities, id)
-	type table struct{ Name, Publication, Identity string }
+	type table struct {
+		Name, Publication, Identity string
+		Ours                        bool
+	}
 	t, err := ask[table](ctx, p.tx, `
 		select coalesce((select json_build_object(
-			'name', c.oid::regclass::text,
+			'name', c.oid::regclass::text, 'ours', pg_has_role(relowner, 'USAGE') and has_schema_privilege(relnamespace, 'USAGE'),
 			'publication', (select min(pubname) from pg_publication_tables join pg_publication using (pubname)
 				where (pubupdate or pubdelete) and format('%I.%I', schemaname, tablename) in (
 					select c.oid::regclass::text union select relid::text from pg_partition_ancestors(c.oid))),
@@ -234,5 +237,10 @@ func (p *publication) restoreIdentity(ctx context.Context, id change.TableID) er
 		p.remarks = append(p.remarks, fmt.Sprintf("%s keeps REPLICA IDENTITY FULL, since publication %s needs it.", t.Name, t.Publication))
 		return nil
 	}
-	return p.exec(ctx, fmt.Sprintf("ALTER TABLE ONLY %s REPLICA IDENTITY %s", t.Name, t.Identity))
+	statement := fmt.Sprintf("ALTER TABLE ONLY %s REPLICA IDENTITY %s", t.Name, t.Identity)
+	if !t.Ours {
+		p.remarks = append(p.remarks, fmt.Sprintf("This login may no longer alter %s. To restore its replica identity, run on the source: %s", t.Name, statement))
+		return nil
+	}
+	return p.exec(ctx, statement)
 }

@@ -54,11 +54,11 @@ func (d *Datastore) Release(ctx context.Context, notify datastore.Notify) (err e
 		return err
 	}
 	return d.alter(ctx, lockTimeouts, notify, func(p *publication) error {
-		if err := p.retain(ctx, nil); err != nil {
+		if err := p.exec(ctx, "DROP PUBLICATION IF EXISTS "+d.name); err != nil {
 			return err
 		}
-		p.Exists = false
-		return p.exec(ctx, "DROP PUBLICATION IF EXISTS "+d.name)
+		p.Exists, p.Members = false, nil
+		return p.retain(ctx, nil)
 	})
 }
 
@@ -92,10 +92,21 @@ func (d *Datastore) alter(ctx context.Context, timeouts []time.Duration, notify 
 		Hintf("Try again once it has ended. pg_locks and pg_stat_activity on the source show which it is.")
 }
 
+// outputOnlyTypes are the server's own, and can be printed but not entered.
+var outputOnlyTypes = []string{
+	"pg_node_tree", "pg_ndistinct", "pg_dependencies", "pg_mcv_list", "pg_brin_bloom_summary", "pg_brin_minmax_multi_summary", "gtsvector",
+}
+
 // checkPublishable says why we cannot follow a table.
 func (r *relation) checkPublishable() error {
 	refuse := func(cause, cure string, args ...any) error {
 		return change.SourceNotReady.Errorf("cannot follow %s: %s", r.Name, cause).Hintf("Run on the source: "+cure, args...)
+	}
+	for _, a := range r.Columns {
+		if a.Generated == "" && slices.ContainsFunc(r.types.closure(a.TypeOID), func(t pgType) bool { return slices.Contains(outputOnlyTypes, t.Name) }) {
+			return change.NotSupported.Errorf("cannot follow %s: its column %s is %s, of which no server accepts a value", r.Name, a.Name, a.TypeName).
+				Hintf("Change that column's type to text, or leave the table out.")
+		}
 	}
 	for _, p := range r.Parts {
 		it := "it"

@@ -59,20 +59,20 @@ func (l *layout) writes(mask []byte, c change.Change) []byte {
 
 // rowsPerStatement returns how many of n changes one statement can take.
 func (l *layout) rowsPerStatement(n int) int {
-	if !l.nested() {
+	if l.fitsArrays() {
 		return n
 	}
-	return min(n, max(1, maxListedValues/(2*len(l.fields))))
+	return min(n, max(1, maxListedValues/(2*len(l.fields)+1)))
 }
 
-func (l *layout) nested() bool {
-	return slices.ContainsFunc(l.fields, func(f field) bool { return f.nested })
+func (l *layout) fitsArrays() bool {
+	return len(l.fields) > 0 && !slices.ContainsFunc(l.fields, func(f field) bool { return f.nested })
 }
 
 // statementFor returns the statement for changes that have the same kind and mask.
 func (l *layout) statementFor(changes []change.Change, mask []byte) *statement {
 	b := builder{layout: l, listed: len(changes), mask: mask}
-	if b.arrays = b.listed > 1 && !l.nested(); b.arrays {
+	if b.arrays = b.listed > 1 && l.fitsArrays(); b.arrays {
 		b.listed = 0
 	}
 	op := changes[0].Op

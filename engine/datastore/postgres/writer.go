@@ -80,7 +80,7 @@ func (d *Datastore) OpenWriter(ctx context.Context, subscription uuid.UUID) (_ d
 	}
 	if err != nil {
 		w.Close()
-		return nil, err
+		return nil, d.withCure(ctx, datastore.AsTarget, err)
 	}
 	return w, nil
 }
