@@ -3,6 +3,7 @@ package catalog
 import (
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -20,12 +21,24 @@ var SystemDatabases = []string{"master", "msdb"}
 // reservedNames would be mistaken for a schema or a client's own database.
 var reservedNames = append([]string{"sys", "cdc", "dbo", "information_schema", "pg_catalog", "mysql"}, SystemDatabases...)
 
-// Datastore is an outside database, attached under a name.
+// The kinds of datastore.
+const (
+	Postgres = "postgres"
+	// Embedded databases live in the instance, and have no URL.
+	Embedded = "embedded"
+)
+
+// Datastore is a database: an outside one attached under a name, or an embedded one.
 type Datastore struct {
 	// ID also names its change log, and what Millrace creates in the database.
 	ID   uuid.UUID `json:"id"`
 	Name string    `json:"name"`
 	Kind string    `json:"kind"`
+	// Number is its database_id.
+	Number  int32     `json:"number,omitzero"`
+	Created time.Time `json:"created,omitzero"`
+	// CDC is set while it is enabled for change data capture.
+	CDC bool `json:"cdc,omitzero"`
 	// URL may hold a password, and is never shown as it stands.
 	URL string `json:"url"`
 	// Published is set before anything is set up in the database for reading it, and

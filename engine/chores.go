@@ -115,7 +115,7 @@ func (e *Engine) tidySource(ctx context.Context, s *store, notify datastore.Noti
 	}
 	inUse := state.TablesInUse(s.id)
 	if subs := state.SubscriptionsFrom(s.id); len(inUse) > 0 || slices.ContainsFunc(subs, func(sub catalog.Subscription) bool { return sub.Started || e.runner(sub.ID) != nil }) {
-		return s.db.Retain(ctx, inUse, notify)
+		return s.db.Retain(ctx, inUse, nil, notify)
 	}
 	e.switching.Lock()
 	s.capture.Stop()

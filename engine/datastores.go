@@ -19,7 +19,7 @@ func openDatastore(id uuid.UUID, url string) (db datastore.Datastore, kind strin
 	switch scheme, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(url)), "://"); scheme {
 	case "postgres", "postgresql":
 		db, err = postgres.Open(id, url)
-		return db, "postgres", err
+		return db, catalog.Postgres, err
 	case "mysql", "mariadb", "kafka":
 		return nil, "", change.NotSupported.Errorf("this release has no %s datastores", scheme).Hintf("Give a postgres:// URL.")
 	}

@@ -29,6 +29,8 @@ const (
 	PostgresBinary Encoding = "postgres-binary"
 	// PostgresText is the output of the type's output function: UTF-8, ISO styles, UTC.
 	PostgresText Encoding = "postgres-text"
+	// MySQLText is the form of MySQL's text protocol, with UTF-8 text, UTC and floats in full.
+	MySQLText Encoding = "mysql-text"
 )
 
 // Type is a column's type in its own engine's terms.
@@ -67,8 +69,19 @@ type Table struct {
 	// Identity lists columns that pick out one row at every step of a transaction.
 	// Without any, a row is known only by all of its values.
 	Identity []int `json:"identity,omitzero"`
+	// Unique lists the unique indexes on plain columns, the primary key's included.
+	Unique []Index `json:"unique,omitzero"`
+	// Statement is the DDL that led to this definition, where the source tells it.
+	Statement string `json:"statement,omitzero"`
 	// Lapse is set when the log misses something that happened to the table just before.
 	Lapse *Lapse `json:"lapse,omitzero"`
+}
+
+// Index is a unique index.
+type Index struct {
+	Name    string `json:"name"`
+	Columns []int  `json:"columns"`
+	Primary bool   `json:"primary,omitzero"`
 }
 
 // Lapse is something that happened to a table without its rows being logged.
@@ -77,6 +90,8 @@ type Lapse struct {
 	Cause string `json:"cause"`
 	// Routine lapses, such as a dropped partition, are made good by copying the table again.
 	Routine bool `json:"routine,omitzero"`
+	// Dropped is set if the table is gone.
+	Dropped bool `json:"dropped,omitzero"`
 	// Seen is when the lapse was found, which can be later than its place in the log.
 	// Only a copy that covers this offset is sure to reflect it.
 	Seen Offset `json:"seen"`

@@ -13,8 +13,13 @@ type Source interface {
 	// Publish has the source log the changes of these tables for us, all or none. It never
 	// makes the application's writes fail. Repeating it is harmless.
 	Publish(ctx context.Context, tables []change.TableID, notify Notify) error
-	// Retain undoes Publish for every table but these.
-	Retain(ctx context.Context, tables []change.TableID, notify Notify) error
+	// PublishWhole is Publish, with every column in each before image.
+	PublishWhole(ctx context.Context, tables []change.TableID, notify Notify) error
+	// Retain undoes Publish for every table but these, and PublishWhole for all but those in whole.
+	Retain(ctx context.Context, tables, whole []change.TableID, notify Notify) error
+	// UseText asks for values in an encoding that Millrace can parse, from the next transaction
+	// or snapshot on. Without it they may be in one that only a like engine reads.
+	UseText(wanted bool)
 	// Release removes all that Publish and Pin set up. Stream must not be running.
 	Release(ctx context.Context, notify Notify) error
 	// Leftovers tells a person how to do Release's work by hand.

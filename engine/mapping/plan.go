@@ -64,18 +64,23 @@ func (p *Plan) targetColumns(source []int) (target []int) {
 }
 
 // Change returns what the target is to do for c. It shares c's values.
-func (p *Plan) Change(c change.Change) change.Change {
-	return change.Change{Table: p.Target, Op: c.Op, Old: p.Row(c.Old), New: p.Row(c.New)}
+func (p *Plan) Change(c change.Change) (change.Change, error) {
+	before, err := p.Row(c.Old)
+	if err != nil {
+		return change.Change{}, err
+	}
+	after, err := p.Row(c.New)
+	return change.Change{Table: p.Target, Op: c.Op, Old: before, New: after}, err
 }
 
 // Row returns the target's row for a source row, or nil for nil.
-func (p *Plan) Row(source change.Row) change.Row {
+func (p *Plan) Row(source change.Row) (change.Row, error) {
 	if p.from == nil || source == nil {
-		return source
+		return source, nil
 	}
 	row := make(change.Row, len(p.from))
 	for i, at := range p.from {
 		row[i] = source[at]
 	}
-	return row
+	return row, nil
 }

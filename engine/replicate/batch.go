@@ -149,7 +149,11 @@ func (b *batch) take(piece changelog.Piece) error {
 				return err
 			}
 		case c.Op != change.Define && !inCopy:
-			b.add(t, t.plan.Change(c), piece.LSN)
+			mapped, err := t.plan.Change(c)
+			if err != nil {
+				return err
+			}
+			b.add(t, mapped, piece.LSN)
 		}
 	}
 	return nil

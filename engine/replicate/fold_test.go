@@ -212,6 +212,7 @@ func (r *recorder) Change(c change.Change) error {
 			row[i].Data = slices.Clone(row[i].Data)
 		}
 	}
-	r.changes = append(r.changes, r.plans[c.Table.ID].Change(c))
-	return nil
+	c, err := r.plans[c.Table.ID].Change(c)
+	r.changes = append(r.changes, c)
+	return err
 }

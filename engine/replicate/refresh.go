@@ -212,9 +212,10 @@ func (r *refresh) copy(ctx context.Context, snapshot datastore.Snapshot, c *load
 		if row == nil || c.rows%1024 == 0 {
 			r.mirror.setCopied(c.mapping.ID, c.rows)
 		}
-		if row != nil {
-			c.rows++
+		if row == nil {
+			return nil, err
 		}
-		return plan.Row(row), err
+		c.rows++
+		return plan.Row(row)
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pglogrepl"
 
 	"millrace/engine/change"
+	"millrace/engine/datastore"
 )
 
 // decode passes one pgoutput message on to the sink.
@@ -55,6 +56,9 @@ func (s *stream) decode(ctx context.Context, x pglogrepl.XLogData) error {
 }
 
 func (s *stream) begin(txn change.Txn) error {
+	if s.binary != s.source.streamsBinary() {
+		return datastore.ErrReopen
+	}
 	s.txn, s.inTxn = txn, true
 	fresh, err := s.reach(txn.Offset)
 	if fresh {

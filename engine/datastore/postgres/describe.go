@@ -17,6 +17,7 @@ type relation struct {
 	Columns       []attribute
 	Key           []string
 	KeyDeferrable bool
+	Unique        []uniqueIndex
 	// Parts are what holds the rows: the table itself, or its leaf partitions.
 	Parts []part
 	// Seen is a place in the log after everything that this reading reflects.
@@ -26,6 +27,12 @@ type relation struct {
 	Owner, User                  string // quoted
 
 	types typeSet
+}
+
+type uniqueIndex struct {
+	Name    string
+	Columns []string
+	Primary bool
 }
 
 type attribute struct {
@@ -121,6 +128,12 @@ const describeRelations = `
 		'key', (select json_agg(attname order by array_position(indkey, attnum)) from pg_attribute
 			where attrelid = c.oid and attnum = any (indkey[0:indnkeyatts - 1])),
 		'keyDeferrable', not indimmediate,
+		'unique', (
+			select json_agg(json_build_object('name', x.relname, 'primary', u.indisprimary, 'columns', (
+				select json_agg(attname order by array_position(u.indkey, attnum)) from pg_attribute
+				where attrelid = c.oid and attnum = any (u.indkey[0:u.indnkeyatts - 1]))) order by x.oid)
+			from pg_index u join pg_class x on x.oid = u.indexrelid
+			where u.indrelid = c.oid and u.indisunique and u.indisvalid and u.indpred is null and u.indexprs is null),
 		'seen', pg_current_wal_insert_lsn() - '0/0',
 		'owned', pg_has_role(relowner, 'USAGE'), 'owner', relowner::regrole::text, 'user', quote_ident(current_user),
 		'readable', has_schema_privilege(n.oid, 'USAGE') and has_table_privilege(c.oid, 'SELECT'),
@@ -169,6 +182,9 @@ func (r *relation) table() *change.Table {
 		t.Columns = append(t.Columns, a.column(r.types))
 	}
 	t.Key, t.Identity = indexes(t, r.Key), indexes(t, r.identity())
+	for _, u := range r.Unique {
+		t.Unique = append(t.Unique, change.Index{Name: u.Name, Columns: indexes(t, u.Columns), Primary: u.Primary})
+	}
 	return t
 }
 

@@ -26,7 +26,6 @@ type tableFacts struct {
 	Truncatable bool
 	// Firing names a trigger or rule that the replica role does not silence, and Silence is the cure.
 	Firing, Silence string
-	Unique          [][]string
 	Fingerprint     string
 }
 
@@ -42,8 +41,6 @@ const describeTarget = `
 			select from pg_constraint where contype = 'f' and confrelid = any (parts) and conrelid <> all (parts)),
 		'firing', f.kind || ' ' || f.name,
 		'silence', format('ALTER TABLE %s ENABLE %s %s', f.rel::regclass, upper(f.kind), f.name),
-		'unique', (select json_agg((select json_agg(attname) from pg_attribute where attrelid = c.oid and attnum = any (indkey[0:indnkeyatts - 1])))
-			from pg_index where indrelid = c.oid and indisunique and indisvalid and indpred is null and indexprs is null),
 		'fingerprint', ` + fingerprint + `)
 	from pg_class c
 		cross join lateral (select c.oid || array(select relid::oid from pg_partition_tree(c.oid)) as parts) p
@@ -85,8 +82,8 @@ func (d *Datastore) layOut(ctx context.Context, q querier, rows *change.Table) (
 		l.fields = append(l.fields, f)
 	}
 	identity := rows.Names(rows.Identity)
-	l.indexed = slices.ContainsFunc(facts.Unique, func(index []string) bool {
-		return !slices.ContainsFunc(index, func(name string) bool { return !slices.Contains(identity, name) })
+	l.indexed = slices.ContainsFunc(l.target.Unique, func(index uniqueIndex) bool {
+		return !slices.ContainsFunc(index.Columns, func(name string) bool { return !slices.Contains(identity, name) })
 	})
 	return l, nil
 }

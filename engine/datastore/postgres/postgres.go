@@ -32,7 +32,7 @@ type Datastore struct {
 
 	defaultSchema atomic.Pointer[string]
 	// textOnly is set once the stream has met a type that cannot travel in binary.
-	textOnly atomic.Bool
+	textOnly, textWanted atomic.Bool
 	// sender is the backend that served our last stream.
 	sender     atomic.Uint32
 	publishing sync.Mutex
@@ -58,6 +58,11 @@ func (d *Datastore) Close() { d.pool.Close() }
 
 // URL implements datastore.Datastore.
 func (d *Datastore) URL() string { return d.address.shown }
+
+// UseText implements datastore.Source.
+func (d *Datastore) UseText(wanted bool) { d.textWanted.Store(wanted) }
+
+func (d *Datastore) streamsBinary() bool { return !d.textOnly.Load() && !d.textWanted.Load() }
 
 // Identify implements datastore.Datastore. A clone has its original's system identifier,
 // so the time at which the server started tells them apart.

@@ -19,6 +19,8 @@ const ledgerFormat = 1
 type ledger struct {
 	Format int              `json:"millrace"`
 	Tables []change.TableID `json:"tables"`
+	// Whole lists the tables whose before images must have every column.
+	Whole []change.TableID `json:"whole,omitzero"`
 	// Identities holds the replica identity that each table had before we set it to FULL.
 	Identities map[change.TableID]string `json:"replica_identities"`
 }
@@ -137,10 +139,14 @@ func (p *publication) addTable(ctx context.Context, r *relation) error {
 	}
 	missing := map[change.TableID]string{}
 	for _, part := range r.Parts {
+		var err error
 		if !r.identifies(part) {
-			if err := p.logWholeRows(ctx, part); err != nil {
-				return err
-			}
+			err = p.logWholeRows(ctx, part, "has no key that the log can use", "mapped")
+		} else if slices.Contains(p.Ledger.Whole, r.ID) && part.ReplicaIdentity != "f" {
+			err = p.logWholeRows(ctx, part, "needs whole before images for its change table", "captured")
+		}
+		if err != nil {
+			return err
 		}
 		if part.Published == "" {
 			missing[part.ID] = part.Name
@@ -161,7 +167,7 @@ func (p *publication) addTable(ctx context.Context, r *relation) error {
 	return nil
 }
 
-func (p *publication) logWholeRows(ctx context.Context, part part) error {
+func (p *publication) logWholeRows(ctx context.Context, part part, why, use string) error {
 	was := "DEFAULT"
 	if part.ReplicaIdentity == "n" {
 		was = "NOTHING"
@@ -170,7 +176,7 @@ func (p *publication) logWholeRows(ctx context.Context, part part) error {
 	}
 	p.Ledger.Identities[part.ID] = was
 	p.remarks = append(p.remarks, fmt.Sprintf(
-		"%s has no key that the log can use, so it was set to REPLICA IDENTITY FULL. That is undone when it is no longer mapped.", part.Name))
+		"%s %s, so it was set to REPLICA IDENTITY FULL. That is undone when it is no longer %s.", part.Name, why, use))
 	return p.exec(ctx, fmt.Sprintf("ALTER TABLE ONLY %s REPLICA IDENTITY FULL", part.Name))
 }
 
@@ -182,18 +188,20 @@ func (p *publication) drop(ctx context.Context, id change.TableID) error {
 	return p.exec(ctx, fmt.Sprintf("ALTER PUBLICATION %s DROP TABLE ONLY %s", p.source.name, name))
 }
 
-func (p *publication) retain(ctx context.Context, tables []change.TableID) error {
+func (p *publication) retain(ctx context.Context, tables, whole []change.TableID) error {
 	relations, err := p.source.describe(ctx, p.tx, tables...)
 	if err != nil {
 		return err
 	}
-	kept := map[change.TableID]bool{}
+	kept, keptFull := map[change.TableID]bool{}, map[change.TableID]bool{}
 	for id, r := range relations {
 		kept[id] = true
 		for _, part := range r.Parts {
-			kept[part.ID] = true
+			was := p.Ledger.Identities[part.ID]
+			kept[part.ID], keptFull[part.ID] = true, slices.Contains(whole, id) || !r.wouldIdentify(was)
 		}
 	}
+	p.Ledger.Whole = slices.DeleteFunc(p.Ledger.Whole, func(id change.TableID) bool { return !slices.Contains(whole, id) })
 	p.Ledger.Tables = slices.DeleteFunc(p.Ledger.Tables, func(id change.TableID) bool { return !kept[id] })
 	for _, id := range slices.Sorted(maps.Keys(p.Members)) {
 		if !kept[id] {
@@ -203,7 +211,7 @@ func (p *publication) retain(ctx context.Context, tables []change.TableID) error
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(p.Ledger.Identities)) {
-		if !kept[id] {
+		if !keptFull[id] {
 			if err := p.restoreIdentity(ctx, id); err != nil {
 				return err
 			}
@@ -212,28 +220,40 @@ func (p *publication) retain(ctx context.Context, tables []change.TableID) error
 	return nil
 }
 
+// wouldIdentify reports whether a replica identity, as the ledger has it, would serve for the table.
+func (r *relation) wouldIdentify(identity string) bool {
+	index, usesIndex := strings.CutPrefix(identity, "USING INDEX ")
+	if !usesIndex {
+		return identity == "DEFAULT" && r.keyed()
+	}
+	return !r.Partitioned && slices.ContainsFunc(r.Unique, func(u uniqueIndex) bool {
+		return (index == u.Name || index == quote(u.Name)) && r.logged(u.Columns)
+	})
+}
+
 // restoreIdentity undoes logWholeRows, unless someone has since chosen another identity or come to rely on ours.
 func (p *publication) restoreIdentity(ctx context.Context, id change.TableID) error {
 	was := p.Ledger.Identities[id]
 	delete(p.Ledger.Identities, id)
 	type table struct {
 		Name, Publication, Identity string
-		Ours                        bool
+		Ours, Keyed                 bool
 	}
 	t, err := ask[table](ctx, p.tx, `
 		select coalesce((select json_build_object(
 			'name', c.oid::regclass::text, 'ours', pg_has_role(relowner, 'USAGE') and has_schema_privilege(relnamespace, 'USAGE'),
 			'publication', (select min(pubname) from pg_publication_tables join pg_publication using (pubname)
-				where (pubupdate or pubdelete) and format('%I.%I', schemaname, tablename) in (
+				where pubname <> $3 and (pubupdate or pubdelete) and format('%I.%I', schemaname, tablename) in (
 					select c.oid::regclass::text union select relid::text from pg_partition_ancestors(c.oid))),
 			'identity', case when $2 = 'NOTHING' or exists (
 				select from pg_index join pg_class i on i.oid = indexrelid
-				where indrelid = c.oid and $2 = 'USING INDEX ' || quote_ident(i.relname)) then $2 else 'DEFAULT' end)
-		from pg_class c where c.oid = $1 and relreplident = 'f'), '{}')`, uint32(id), was)
+				where indrelid = c.oid and $2 = 'USING INDEX ' || quote_ident(i.relname)) then $2 else 'DEFAULT' end,
+			'keyed', exists (select from pg_index where indrelid = c.oid and indisprimary and indimmediate))
+		from pg_class c where c.oid = $1 and relreplident = 'f'), '{}')`, uint32(id), was, p.source.name)
 	switch {
 	case err != nil || t.Name == "":
 		return err
-	case t.Publication != "":
+	case t.Publication != "" && (t.Identity == "NOTHING" || t.Identity == "DEFAULT" && !t.Keyed):
 		p.remarks = append(p.remarks, fmt.Sprintf("%s keeps REPLICA IDENTITY FULL, since publication %s needs it.", t.Name, t.Publication))
 		return nil
 	}

@@ -22,6 +22,17 @@ func (d *Datastore) Publish(ctx context.Context, tables []change.TableID, notify
 	return d.alter(ctx, lockTimeouts, notify, func(p *publication) error { return p.add(ctx, tables) })
 }
 
+// PublishWhole implements datastore.Source.
+func (d *Datastore) PublishWhole(ctx context.Context, tables []change.TableID, notify datastore.Notify) (err error) {
+	defer d.explain(&err, change.SourceNotReady)
+	d.publishing.Lock()
+	defer d.publishing.Unlock()
+	return d.alter(ctx, lockTimeouts, notify, func(p *publication) error {
+		p.Ledger.Whole = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Ledger.Whole, tables))))
+		return p.add(ctx, tables)
+	})
+}
+
 // repair makes one quick try at publishing new partitions, and at giving a replica identity to a
 // table that lost its own, whose updates would otherwise fail because of us.
 func (d *Datastore) repair(ctx context.Context, table change.TableID) error {
@@ -38,11 +49,11 @@ func (d *Datastore) repair(ctx context.Context, table change.TableID) error {
 }
 
 // Retain implements datastore.Source.
-func (d *Datastore) Retain(ctx context.Context, tables []change.TableID, notify datastore.Notify) (err error) {
+func (d *Datastore) Retain(ctx context.Context, tables, whole []change.TableID, notify datastore.Notify) (err error) {
 	defer d.explain(&err, change.SourceNotReady)
 	d.publishing.Lock()
 	defer d.publishing.Unlock()
-	return d.alter(ctx, lockTimeouts, notify, func(p *publication) error { return p.retain(ctx, tables) })
+	return d.alter(ctx, lockTimeouts, notify, func(p *publication) error { return p.retain(ctx, tables, whole) })
 }
 
 // Release implements datastore.Source.
@@ -58,7 +69,7 @@ func (d *Datastore) Release(ctx context.Context, notify datastore.Notify) (err e
 			return err
 		}
 		p.Exists, p.Members = false, nil
-		return p.retain(ctx, nil)
+		return p.retain(ctx, nil, nil)
 	})
 }
 

@@ -70,6 +70,10 @@ func (s *snapshot) Read(ctx context.Context, id change.TableID) (_ *change.Table
 	var columns []int
 	var formats []int16
 	for i, c := range table.Columns {
+		if d.textWanted.Load() {
+			c.Encoding = change.PostgresText
+			table.Columns[i] = c
+		}
 		if c.Generated == "" {
 			names, columns, formats = append(names, quote(c.Name)), append(columns, i), append(formats, formatOf(c.Encoding))
 		}

@@ -43,7 +43,7 @@ type stream struct {
 // Stream implements datastore.Source.
 func (d *Datastore) Stream(ctx context.Context, from change.Position, sink datastore.Sink) (err error) {
 	defer d.explain(&err, change.SourceNotReady)
-	s := &stream{source: d, sink: sink, binary: !d.textOnly.Load(), bindings: map[uint32]*binding{}}
+	s := &stream{source: d, sink: sink, binary: d.streamsBinary(), bindings: map[uint32]*binding{}}
 	if s.watch, err = newWatch(d, sink, s.binary); err != nil {
 		return err
 	}

@@ -134,7 +134,8 @@ func (w *watch) readAll(ctx context.Context) (map[change.TableID]*relation, erro
 	maps.DeleteFunc(relations, func(_ change.TableID, r *relation) bool { return r.Partition })
 	for id, r := range relations {
 		// Whoever took a table out of the publication meant it, so that is reported and not undone.
-		if t := w.tables[id]; r.ready() || t != nil && t.unpublished(r) {
+		partial := slices.Contains(p.Ledger.Whole, id) && slices.ContainsFunc(r.Parts, func(p part) bool { return p.ReplicaIdentity != "f" })
+		if t := w.tables[id]; r.ready() && !partial || t != nil && t.unpublished(r) {
 			continue
 		}
 		if w.source.repair(ctx, id) != nil {
@@ -175,7 +176,7 @@ func (w *watch) forget(ctx context.Context, t *watched) error {
 	lapse, err := ask[change.Lapse](ctx, w.source.pool, `
 		select json_build_object('seen', pg_current_wal_insert_lsn() - '0/0', 'cause', coalesce((
 			select case when relispartition then 'became a partition of another table' else $2 end from pg_class where oid = $1),
-			'was dropped'))`, uint32(t.shape.table.ID), causeUnpublished)
+			'was dropped'), 'dropped', not exists (select from pg_class where oid = $1))`, uint32(t.shape.table.ID), causeUnpublished)
 	if err != nil {
 		return err
 	}
