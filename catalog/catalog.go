@@ -17,6 +17,8 @@ type State struct {
 	Datastores    Set[Datastore]
 	Subscriptions Set[Subscription]
 	Mappings      Set[Mapping]
+	Instances     Set[Instance]
+	Jobs          Set[Job]
 }
 
 // sets names each part of the state as it is stored. The names are part of the format.
@@ -26,6 +28,8 @@ func (s *State) sets() map[string]storedSet {
 		"datastore":    &s.Datastores,
 		"subscription": &s.Subscriptions,
 		"mapping":      &s.Mappings,
+		"instance":     &s.Instances,
+		"job":          &s.Jobs,
 	}
 }
 

@@ -28,6 +28,8 @@ const (
 	eventKeys byte = 'e'
 	// LogKeys belongs to the change logs.
 	LogKeys byte = 'l'
+	// DatabaseKeys belongs to the embedded databases.
+	DatabaseKeys byte = 'd'
 )
 
 // Store is an instance folder that this process has to itself. The catalog and the

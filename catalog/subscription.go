@@ -64,6 +64,7 @@ func (s *State) AddSubscription(sub Subscription) error {
 		return change.AlreadyExists.Errorf("there is already a subscription named %s", other.Name).Hintf("Choose another name.")
 	}
 	s.Subscriptions.Put(sub)
+	s.shelveCaptureJob(sub.Source)
 	return nil
 }
 
@@ -73,6 +74,7 @@ func (s *State) DropSubscription(sub Subscription) {
 		s.Mappings.Delete(m)
 	}
 	s.Subscriptions.Delete(sub)
+	s.shelveCaptureJob(sub.Source)
 	if sub.Bookmarked {
 		s.Datastores.Edit(sub.Target, func(d *Datastore) {
 			d.StaleBookmarks = append([]uuid.UUID{sub.ID}, d.StaleBookmarks...)

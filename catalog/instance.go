@@ -1,0 +1,76 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"millrace/engine/change"
+)
+
+// MaxInstanceName bounds a capture instance's name, in characters.
+const MaxInstanceName = 100
+
+// Instance is a capture instance: one table's changes, kept for SQL to read.
+type Instance struct {
+	ID       uuid.UUID `json:"id"`
+	Database uuid.UUID `json:"database"`
+	Name     string    `json:"name"`
+	// ObjectID is that of its change table.
+	ObjectID int32          `json:"object_id"`
+	Table    change.TableID `json:"table"`
+	// Source is the table's name, as capture last saw it.
+	Source change.TableName `json:"source"`
+	// Columns are those captured. Each keeps its place when dropped, and follows a new name or type.
+	Columns []change.Column `json:"columns"`
+	// Index names the unique index that identifies a row, and Key lists its columns as indexes into Columns.
+	Index string `json:"index,omitzero"`
+	Key   []int  `json:"key,omitzero"`
+	Net   bool   `json:"net,omitzero"`
+	// Role is the gating role, if there is one.
+	Role            string    `json:"role,omitzero"`
+	Filegroup       string    `json:"filegroup,omitzero"`
+	PartitionSwitch bool      `json:"partition_switch,omitzero"`
+	Created         time.Time `json:"created"`
+
+	// Pending is the marker that will give it its start. It has no changes until capture has passed that.
+	Pending string `json:"pending,omitzero"`
+	// Start is its minimum LSN, which only rises.
+	Start change.LSN `json:"start"`
+	// Definition is the source table as of Seen, the last definition that capture passed.
+	Definition *change.Table `json:"definition"`
+	Seen       change.LSN    `json:"seen"`
+	History    []DDL         `json:"history,omitzero"`
+}
+
+// DDL is something that happened to a captured table, other than to its rows.
+type DDL struct {
+	LSN     change.LSN `json:"lsn"`
+	Time    time.Time  `json:"time"`
+	Command string     `json:"command"`
+	// Retyped is set if a captured column's type changed.
+	Retyped bool `json:"retyped,omitzero"`
+	// Break is set if rows changed without a record, so that no range may span it.
+	Break bool `json:"break,omitzero"`
+}
+
+func (i Instance) key() string { return i.ID.String() }
+
+// InstancesOf returns a database's capture instances, oldest first.
+func (s *State) InstancesOf(database uuid.UUID) []Instance {
+	found := s.Instances.Where(func(i Instance) bool { return i.Database == database })
+	slices.SortFunc(found, func(a, b Instance) int { return cmp.Compare(a.ObjectID, b.ObjectID) })
+	return found
+}
+
+// Instance finds a capture instance by name.
+func (s *State) Instance(database uuid.UUID, name string) (Instance, bool) {
+	for _, i := range s.Instances.items {
+		if i.Database == database && fold(i.Name) == fold(name) {
+			return i, true
+		}
+	}
+	return Instance{}, false
+}
