@@ -21,10 +21,14 @@ func inTurn[C any](t *testing.T, onDDL string, cases map[string]C, test func(p *
 			p.source.Exec(`CREATE SCHEMA s`)
 			p.Exec(`EXEC sys.sp_cdc_add_subscription 'FINANCE', 'shop', 'reports', '` + onDDL + `'`)
 			defer func() {
+				p.sourceNet.Resume()
 				p.Exec(end + drop)
-				p.source.Expect(leftovers)
-				p.source.Exec(`DROP SCHEMA IF EXISTS s, elsewhere CASCADE`)
-				p.target.Super.Exec(`DROP SCHEMA IF EXISTS s CASCADE`)
+				left := p.source.Query(leftovers)
+				p.source.Super.Exec(`DROP SCHEMA IF EXISTS s, elsewhere CASCADE`)
+				p.target.Super.Exec(`DROP SCHEMA IF EXISTS s, elsewhere CASCADE`)
+				if len(left) > 0 {
+					t.Errorf("the source still has %q", left)
+				}
 			}()
 			test(p, cases[name])
 		})
@@ -65,6 +69,16 @@ var alterations = map[string]alteration{
 	"table set unlogged":          {`ALTER PUBLICATION {name} DROP TABLE s.t; ALTER TABLE s.t SET UNLOGGED`, plainWrite},
 }
 
+// alter runs sql as the application, or as the superuser if it is about our publication.
+func (p *pair) alter(sql string) {
+	p.t.Helper()
+	if strings.Contains(sql, "{name}") {
+		p.onSlot(sql)
+		return
+	}
+	p.source.Exec(sql)
+}
+
 const alteredTable = `CREATE TABLE s.t (id int PRIMARY KEY, a int, b int, name varchar(5)); INSERT INTO s.t VALUES (1, 10, 20, 'one')`
 
 // PostgreSQL's log says nothing of an alteration until the table's next row, if there is one.
@@ -73,7 +87,7 @@ func TestAlterationStopsWithNoRowAfterIt(t *testing.T) {
 	inTurn(t, "follow", alterations, func(p *pair, c alteration) {
 		p.source.Exec(alteredTable)
 		p.Exec(onTables("map_table", "s.t") + start + wait)
-		p.onSlot(c.ddl)
+		p.alter(c.ddl)
 		p.Refuses(wait, definitionChanged, "s.t", "sp_cdc_unmap_table")
 		p.Expect(state, "FAILED")
 		p.target.Expect(`SELECT * FROM s.t`, "1|10|20|one")
@@ -89,7 +103,7 @@ func TestAlterationStopsBetweenTheRowsAroundIt(t *testing.T) {
 		p.Exec(onTables("map_table", "s.t") + start + wait)
 		p.sourceNet.Stall()
 		p.source.Exec(`UPDATE s.t SET a = 11`)
-		p.onSlot(c.ddl)
+		p.alter(c.ddl)
 		p.source.Exec(c.write)
 		p.sourceNet.Resume()
 		p.Refuses(wait, definitionChanged, "s.t")
@@ -106,7 +120,6 @@ func TestAlterationStopsBetweenTheRowsAroundIt(t *testing.T) {
 		p.level(table)
 		p.source.Exec(`UPDATE ` + table + ` SET id = id + 100`)
 		p.level(table)
-		p.target.Super.Exec(`DROP TABLE ` + table)
 	})
 }
 
@@ -125,7 +138,7 @@ func TestAlterationThatIsUndoneIsNotMissed(t *testing.T) {
 		p.Exec(onTables("map_table", "s.t") + start + wait)
 		p.sourceNet.Stall()
 		for _, sql := range statements {
-			p.onSlot(sql)
+			p.alter(sql)
 		}
 		p.sourceNet.Resume()
 		if _, err := p.Try(wait); err == nil {
@@ -140,7 +153,7 @@ func TestAlterationsThatChangeNoRowsAreIgnored(t *testing.T) {
 	t.Parallel()
 	p := newPair(t, setup{})
 	p.Exec(drop + `EXEC sys.sp_cdc_add_subscription 'FINANCE', 'shop', 'reports', 'stop'`)
-	p.mirror(`CREATE TABLE k (id serial PRIMARY KEY, v text); INSERT INTO k (v) VALUES ('copied')`)
+	p.mirror(`CREATE TABLE k (v text, id serial PRIMARY KEY); INSERT INTO k VALUES ('copied')`)
 	noRefresh := p.forbidRefresh("k")
 	for _, ddl := range []string{
 		`CREATE INDEX ON k (v)`,
@@ -241,4 +254,20 @@ func TestAlteredTypeIsNotMisread(t *testing.T) {
 		p.source.Exec(ddl)
 		p.Refuses(wait, definitionChanged, "s.t")
 	})
+}
+
+func TestTransactionThatAltersATableIsNotSplit(t *testing.T) {
+	t.Parallel()
+	p := newPair(t, setup{})
+	p.mirror(keylessTable, `CREATE TABLE t (id int PRIMARY KEY)`)
+	p.source.Exec(`INSERT INTO k VALUES ('same transaction'); INSERT INTO t VALUES (1); ALTER TABLE t ADD c int; INSERT INTO t VALUES (2, 2)`)
+	p.Refuses(wait, definitionChanged, "public.t")
+	p.target.Expect(`SELECT v FROM k UNION ALL SELECT id::text FROM t`, "copied")
+
+	// The other table's part of it is not lost by the cure.
+	p.target.Super.Exec(`ALTER TABLE t ADD c int`)
+	noRefresh := p.forbidRefresh("k")
+	p.Exec(onTables("unmap_table", "t") + onTables("map_table", "t") + start)
+	p.level()
+	noRefresh()
 }

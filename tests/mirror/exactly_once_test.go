@@ -144,7 +144,7 @@ func TestTargetRestoredFromBackup(t *testing.T) {
 	p.Exec(`EXEC sys.sp_cdc_drop_subscription 'HOLDER'`)
 	p.source.Exec(`INSERT INTO k SELECT repeat(md5(n::text), 30) FROM generate_series(1, 10000) n`)
 	p.level()
-	p.Await(`SELECT log_bytes < 100000 FROM sys.cdc_datastores WHERE name = 'shop'`, "1")
+	p.Await(`SELECT log_bytes < 100000 FROM sys.cdc_datastores WHERE name = 'shop'`, "t")
 	restore()
 	p.expectGap(wait)
 	p.cureGap()
@@ -207,4 +207,42 @@ func TestRestartKeepsEachSubscriptionAsItWas(t *testing.T) {
 	p.Restart()
 	p.Exec(start)
 	p.level()
+}
+
+func TestEndingStopsOnATransactionBoundary(t *testing.T) {
+	t.Parallel()
+	p := newPair(t, setup{})
+	p.mirror(keylessTable)
+	noRefresh := p.forbidRefresh("k")
+	gate := p.closeGate("k")
+	p.source.Exec(`INSERT INTO k ` + rowsAround("gate", 100))
+	gate.awaitArrival()
+	p.Exec(`EXEC sys.sp_cdc_end_replication 'FINANCE', 'immediate'`)
+	p.Expect(state, "INACTIVE")
+	gate.open()
+	p.target.Expect(`BEGIN; LOCK k IN SHARE MODE; SELECT count(*) FROM k; COMMIT`, "1")
+	p.Exec(start)
+	p.level()
+	noRefresh()
+}
+
+// These end the applier's statement and leave its connection open.
+func TestPassingErrorsOnTheTargetAreRetried(t *testing.T) {
+	t.Parallel()
+	p := newPair(t, setup{})
+	p.mirror(keylessTable)
+	noRefresh := p.forbidRefresh("k")
+	p.target.Super.Exec(`
+		CREATE SEQUENCE attempts; GRANT USAGE ON attempts TO PUBLIC;
+		CREATE FUNCTION fail_at_first(condition text) RETURNS bool LANGUAGE plpgsql AS $$ BEGIN
+			IF nextval('public.attempts') <= 3 THEN RAISE USING ERRCODE = condition; END IF;
+			RETURN true;
+		END $$;
+		ALTER TABLE k ADD CHECK (fail_at_first(v)) NOT VALID`)
+	for _, condition := range []string{"deadlock_detected", "serialization_failure", "lock_not_available", "disk_full"} {
+		p.target.Super.Exec(`SELECT setval('attempts', 1)`)
+		p.write(condition)
+		p.level()
+	}
+	noRefresh()
 }

@@ -28,6 +28,7 @@ func TestPgbenchThroughCopyMirrorAndKills(t *testing.T) {
 	midCopy := p.sourceNet.HoldData("halfway")
 	p.Exec(start)
 	midCopy.Await()
+	p.target.Super.Await(`SELECT tuples_processed > 0 FROM pg_stat_progress_copy WHERE datname = current_database()`, "t")
 	p.Kill()
 	p.sourceNet.Cut()
 	p.Start()

@@ -40,7 +40,7 @@ func TestCuresMeetThePrerequisites(t *testing.T) {
 		CREATE ROLE "the ""Writer""" LOGIN PASSWORD '{password}'`))
 	source.Exec(keylessTable)
 	m.Exec(addDatastore("shop", source.URL(reader)) + addDatastore("reports", target.URL(writer)))
-	const subscribe = `EXEC sys.sp_cdc_add_subscription 'FINANCE', 'shop', 'reports';`
+	m.Exec(`EXEC sys.sp_cdc_add_subscription 'FINANCE', 'shop', 'reports'`)
 
 	cure := func(db *rig.Database, datastore, role string, refusal int, mentions ...string) {
 		t.Helper()
@@ -49,7 +49,7 @@ func TestCuresMeetThePrerequisites(t *testing.T) {
 		if t.Failed() {
 			t.FailNow()
 		}
-		m.Refuses(subscribe, refusal, statements[0])
+		m.Refuses(onTables("map_table", "k"), refusal, statements[0])
 		db.Super.Exec(statements...)
 		server.Restart(t)
 		if left := cures(t, m, datastore, role); len(left) > 0 {
@@ -59,7 +59,7 @@ func TestCuresMeetThePrerequisites(t *testing.T) {
 	cure(source, "shop", "source", sourceNotReady, "wal_level", "max_replication_slots", "max_wal_senders", "REPLICATION", "GRANT CREATE")
 	cure(target, "reports", "target", targetNotReady, "GRANT SET ON PARAMETER session_replication_role", "GRANT")
 
-	m.Exec(subscribe + onTables("map_table", "k") + start + wait)
+	m.Exec(onTables("map_table", "k") + start + wait)
 	source.Exec(`INSERT INTO k VALUES ('streamed'); UPDATE k SET v = v || '!'`)
 	m.Exec(wait)
 	rig.ExpectSame(source, target)

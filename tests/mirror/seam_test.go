@@ -219,3 +219,28 @@ func TestKillWhileARefreshedTableCatchesUp(t *testing.T) {
 	gate.open()
 	p.level()
 }
+
+func TestMappingChangesDuringItsCopy(t *testing.T) {
+	t.Parallel()
+	p := newPair(t, setup{})
+	p.mirror(seamTables, `CREATE TABLE m (v text); INSERT INTO m `+rowsAround("halfway", 1000))
+	duringCopy := func(calls string) {
+		t.Helper()
+		hold := p.sourceNet.HoldData("halfway")
+		p.Exec(onTables("flag_for_refresh", "m"))
+		hold.Await()
+		p.source.Exec(churn, `INSERT INTO m VALUES ('during')`)
+		outcome := p.Begin(calls)
+		p.source.Exec(churn, `INSERT INTO m VALUES ('during')`)
+		p.sourceNet.Resume()
+		if err := outcome(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	duringCopy(onTables("flag_for_refresh", "m"))
+	p.level()
+	duringCopy(onTables("unmap_table", "m") + onTables("map_table", "m"))
+	p.level()
+	duringCopy(onTables("unmap_table", "m"))
+	p.level("k", "t")
+}

@@ -47,8 +47,8 @@ func TestDeadTargetHoldsNoWAL(t *testing.T) {
 	p.source.Exec(`INSERT INTO k SELECT md5(n::text) FROM generate_series(1, 20000) n`)
 	p.awaitAcknowledged()
 	p.Await(state, "RECONNECTING")
-	p.Await(`SELECT log_bytes > 100000, log_held_by, source_retained_bytes >= 0 FROM sys.cdc_datastores WHERE name = 'shop'`, "1|FINANCE|1")
-	p.Await(`SELECT lag_seconds > 0, last_error IS NOT NULL FROM sys.cdc_subscriptions`, "1|1")
+	p.Await(`SELECT log_bytes > 100000, log_held_by, source_retained_bytes >= 0 FROM sys.cdc_datastores WHERE name = 'shop'`, "t|FINANCE|t")
+	p.Await(`SELECT lag_seconds > 0, last_error IS NOT NULL FROM sys.cdc_subscriptions`, "t|t")
 	p.Refuses(`EXEC sys.sp_cdc_wait 'FINANCE', 1`, timedOut)
 
 	p.target.Server.Start(t)
@@ -72,7 +72,7 @@ func TestCapturePausesAtTheLogLimit(t *testing.T) {
 		writeKB(200)
 	}
 	p.awaitMention(`SELECT state FROM sys.cdc_datastores WHERE name = 'shop'`, "PAUSED")
-	p.Expect(`SELECT log_bytes < 4000000, log_held_by FROM sys.cdc_datastores WHERE name = 'shop'`, "1|FINANCE")
+	p.Expect(`SELECT log_bytes < 4000000, log_held_by FROM sys.cdc_datastores WHERE name = 'shop'`, "t|FINANCE")
 
 	// A reader that stayed connected without reading would keep the source from shutting down.
 	p.source.Server.Restart(t)
@@ -176,6 +176,15 @@ func TestKillsDuringSetUpAndDropLeaveNothing(t *testing.T) {
 	p.source.Await(leftovers)
 }
 
+func TestDropAfterATableMovedOutOfReach(t *testing.T) {
+	t.Parallel()
+	p := newPair(t, setup{})
+	p.mirror(`CREATE TABLE t (id int PRIMARY KEY)`)
+	p.source.Super.Exec(`CREATE SCHEMA closed; ALTER TABLE t SET SCHEMA closed`)
+	p.Exec(end + drop)
+	p.source.Expect(leftovers)
+}
+
 func TestDropWhileTheSourceIsDown(t *testing.T) {
 	setUp := func(t *testing.T) *pair {
 		p := newPair(t, setup{source: ownDatabase(t)})
@@ -202,4 +211,19 @@ func TestDropWhileTheSourceIsDown(t *testing.T) {
 		finish(p)
 		p.Expect(`SELECT name FROM sys.cdc_datastores`, "reports")
 	})
+}
+
+// Restoring the replica identity while another publication has the table would make its updates fail.
+func TestDropLeavesWhatAnotherReaderNeeds(t *testing.T) {
+	t.Parallel()
+	first := newPair(t, setup{})
+	first.mirror(keylessTable)
+	second := newPair(t, setup{source: first.source})
+	second.mirror()
+
+	first.Exec(end + drop)
+	second.source.Exec(`INSERT INTO k VALUES ('more'); UPDATE k SET v = v || '!'`)
+	second.level()
+	second.Exec(end + drop)
+	second.source.Expect(`SELECT pubname FROM pg_publication UNION ALL SELECT slot_name` + ourSlot)
 }

@@ -172,3 +172,13 @@ func TestDatabaseEncodings(t *testing.T) {
 		}
 	})
 }
+
+// Such a database stores whatever bytes it is given.
+func TestBytesThatAreNotTextStopTheSubscription(t *testing.T) {
+	t.Parallel()
+	p := newPair(t, setup{source: rig.SharedPostgres(t).NewDatabase(t, "ENCODING 'SQL_ASCII'")})
+	p.mirror(keylessTable)
+	p.source.Exec(`INSERT INTO k VALUES (convert_from('\xe9', 'SQL_ASCII'))`)
+	p.Refuses(wait, sourceNotReady, "0xe9")
+	p.target.Expect(`SELECT v FROM k`, "copied")
+}

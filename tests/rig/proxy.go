@@ -95,21 +95,21 @@ func (x *Proxy) eachLink(stallNew bool, change func(*link)) {
 // Follow its Await with Resume to deliver the message, or with Cut to lose it.
 type Hold struct {
 	t       testing.TB
-	kind    byte
+	kinds   string // the message types to look in
 	text    []byte
 	reached chan struct{}
 }
 
 // HoldReply catches the next reply with this command tag. Losing that to "COMMIT" leaves a client in doubt.
-func (x *Proxy) HoldReply(tag string) *Hold { return x.holdNext('C', tag+"\x00") }
+func (x *Proxy) HoldReply(tag string) *Hold { return x.holdNext("C", tag+"\x00") }
 
-// HoldData catches the next row that holds this text, in a COPY or in a replication stream.
-func (x *Proxy) HoldData(text string) *Hold { return x.holdNext('d', text) }
+// HoldData catches the next row that holds this text, of a query, a COPY or a replication stream.
+func (x *Proxy) HoldData(text string) *Hold { return x.holdNext("dD", text) }
 
-func (x *Proxy) holdNext(kind byte, text string) *Hold {
+func (x *Proxy) holdNext(kinds, text string) *Hold {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.hold = &Hold{t: x.t, kind: kind, text: []byte(text), reached: make(chan struct{})}
+	x.hold = &Hold{t: x.t, kinds: kinds, text: []byte(text), reached: make(chan struct{})}
 	return x.hold
 }
 
@@ -189,7 +189,7 @@ func (x *Proxy) catch(kind byte, body []byte) *Hold {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	hold := x.hold
-	if hold == nil || hold.kind != kind || !bytes.Contains(body, hold.text) {
+	if hold == nil || strings.IndexByte(hold.kinds, kind) < 0 || !bytes.Contains(body, hold.text) {
 		return nil
 	}
 	x.hold = nil

@@ -76,9 +76,15 @@ target#   ALTER TYPE kinds.mood ADD VALUE 'glad';
 millrace> EXEC sys.sp_cdc_start_mirror 'FINANCE'; EXEC sys.sp_cdc_wait 'FINANCE';
 compare>  *
 
-# A type from an extension is not ours to create.
-source#   CREATE EXTENSION citext;
-source>   CREATE TABLE emails (address citext PRIMARY KEY);
+# A type's extension is created too. If that takes a superuser, the error says what to run.
+source#   CREATE EXTENSION citext; CREATE EXTENSION earthdistance CASCADE;
+source>   CREATE TABLE emails (address citext PRIMARY KEY); INSERT INTO emails VALUES ('Someone');
+          CREATE TABLE places (at earth); INSERT INTO places VALUES (ll_to_earth(51.5, 0));
 millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 'emails';
+millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 'places';
 ----
-ERROR 50014: ...citext...
+ERROR 50014: ...CREATE EXTENSION ...earthdistance...
+
+target#   CREATE EXTENSION earthdistance CASCADE;
+millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 'places'; EXEC sys.sp_cdc_wait 'FINANCE';
+compare>  *

@@ -44,7 +44,9 @@ source#   ALTER ROLE {source_role} PASSWORD 'new/secret';
 target#   ALTER ROLE {target_role} PASSWORD 'new/secret';
 millrace> EXEC sys.sp_cdc_change_datastore 'shop', 'postgres://{source_role}:new%2Fsecret@{server}/{source_db}';
 millrace> EXEC sys.sp_cdc_change_datastore 'reports', 'postgres://{target_role}:new%2Fsecret@{server}/{target_db}';
-source#   SELECT WHERE (SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity WHERE usename IN ('{source_role}', '{target_role}')) < 0;
+source#   DO $$ BEGIN
+            PERFORM pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename IN ('{source_role}', '{target_role}');
+          END $$;
 source>   INSERT INTO t VALUES (1);
 millrace> EXEC sys.sp_cdc_wait 'FINANCE';
 compare>  *

@@ -80,3 +80,34 @@ target>   ALTER TABLE t ALTER price TYPE numeric(6,0);
 millrace> EXEC sys.sp_cdc_start_mirror 'FINANCE';
 ----
 ERROR 50014: ...price...
+
+target>   ALTER TABLE t ALTER price TYPE numeric;
+millrace> EXEC sys.sp_cdc_flag_for_refresh 'FINANCE', 't'; EXEC sys.sp_cdc_start_mirror 'FINANCE'; EXEC sys.sp_cdc_wait 'FINANCE';
+
+# A target may lack the key's constraint and other columns, but not what rows are found by.
+source>   CREATE TABLE wide (id int PRIMARY KEY, v int, unwanted int); INSERT INTO wide VALUES (1, 1, 1), (2, 2, 2);
+target>   CREATE TABLE narrow (v int, id int); CREATE TABLE no_key (v int);
+millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 'wide', 'no_key';
+----
+ERROR 50014: ...id...
+
+millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 'wide', 'narrow'; EXEC sys.sp_cdc_wait 'FINANCE';
+----
+NOTICE: ...unwanted...
+
+source>   UPDATE wide SET unwanted = 0; UPDATE wide SET id = 3, v = 3 WHERE id = 1; DELETE FROM wide WHERE id = 2;
+millrace> EXEC sys.sp_cdc_wait 'FINANCE';
+target>   SELECT id, v FROM narrow;
+----
+3|3
+
+# Under a running subscription, a column's type changes to another of the same width.
+target>   ALTER TABLE narrow ALTER v TYPE real;
+source>   INSERT INTO wide VALUES (4, 16777217, 0);
+millrace> EXEC sys.sp_cdc_wait 'FINANCE';
+----
+ERROR 50014: ...real...
+
+target>   SELECT id FROM narrow;
+----
+3

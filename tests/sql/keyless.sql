@@ -12,6 +12,9 @@ source>   CREATE TABLE alike (n numeric, f float8, i interval, c citext, p bpcha
           INSERT INTO alike (a) VALUES ('{1.0}'), ('{1.00}');
           INSERT INTO alike (r) VALUES ('[1.0,2)'), ('[1.00,2)');
           INSERT INTO alike (b) VALUES ('(2,2),(0,0)'), ('(4,1),(0,0)');
+source>   CREATE COLLATION any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+          CREATE TABLE collated (s text COLLATE any_case); INSERT INTO collated VALUES ('a'), ('A');
+target>   CREATE COLLATION any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 source>   CREATE TYPE pair AS (x int, y int);
           CREATE TABLE nulls (p pair); INSERT INTO nulls VALUES (NULL), ('(,)'), ('(1,)');
 include>  setup/mirror.sql
@@ -27,7 +30,7 @@ compare>  k
 # Of rows that are equal, the identical one goes. Each is the later of its kind, which a match by = would miss.
 source>   DELETE FROM alike WHERE n::text = '1.00' OR f::text = '-0' OR i::text = '24:00:00' OR c::text = 'A' OR octet_length(p) = 2
             OR j::text = '1.00' OR a::text = '{1.00}' OR r::text = '[1.00,2)' OR b::text = '(4,1),(0,0)';
-          DELETE FROM nulls WHERE p::text = '(,)';
+          DELETE FROM nulls WHERE p::text = '(,)'; DELETE FROM collated WHERE ascii(s) = 65;
 millrace> EXEC sys.sp_cdc_wait 'FINANCE';
 target>   SELECT count(*) FROM alike;
 ----

@@ -50,6 +50,12 @@ source>   DELETE FROM k2 WHERE ctid = '(0,1)'; UPDATE k SET v = 'd' WHERE n = 22
 millrace> EXEC sys.sp_cdc_wait 'FINANCE';
 compare>  *
 
+# The application can change a keyless partition's rows before Millrace has seen the partition.
+source>   CREATE TABLE k3 PARTITION OF k FOR VALUES FROM (30) TO (40); INSERT INTO k VALUES (31, 'e'), (32, 'e');
+          UPDATE k SET v = 'f' WHERE n = 31; DELETE FROM k WHERE n = 32;
+millrace> EXEC sys.sp_cdc_wait 'FINANCE';
+compare>  *
+
 source>   TRUNCATE t, k; INSERT INTO t VALUES (1, 'n', 9);
 millrace> EXEC sys.sp_cdc_wait 'FINANCE';
 compare>  *

@@ -28,6 +28,14 @@ ERROR 50013: ...theirs...own...
 
 source>   UPDATE theirs.k SET v = 1;
 
+# The rows of a foreign partition are never logged.
+source#   CREATE FOREIGN DATA WRAPPER nowhere; CREATE SERVER nowhere FOREIGN DATA WRAPPER nowhere;
+          CREATE TABLE theirs.sharded (v int) PARTITION BY LIST (v); ALTER TABLE theirs.sharded OWNER TO {owner};
+          CREATE FOREIGN TABLE theirs.shard PARTITION OF theirs.sharded DEFAULT SERVER nowhere; ALTER TABLE theirs.shard OWNER TO {owner};
+millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 'theirs.sharded';
+----
+ERROR 50013: ...shard...foreign...
+
 # One such table refuses the whole schema, and nothing is half done.
 millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 'public.*';
 ----

@@ -66,3 +66,9 @@ millrace> EXEC sys.sp_cdc_start_mirror 'FINANCE'; EXEC sys.sp_cdc_wait 'FINANCE'
 source>   INSERT INTO t VALUES (3);
 millrace> EXEC sys.sp_cdc_wait 'FINANCE';
 compare>  *
+
+# One that was never started leaves nothing either.
+millrace> EXEC sys.sp_cdc_end_replication 'FINANCE'; EXEC sys.sp_cdc_drop_subscription 'FINANCE';
+millrace> EXEC sys.sp_cdc_add_subscription 'SALES', 'shop', 'reports'; EXEC sys.sp_cdc_map_table 'SALES', 't';
+millrace> EXEC sys.sp_cdc_drop_subscription 'SALES';
+source>   SELECT slot_name FROM pg_replication_slots WHERE database = current_database() UNION ALL SELECT pubname FROM pg_publication;
