@@ -14,6 +14,7 @@ import (
 // State is the whole catalog at one moment.
 type State struct {
 	Logins        Set[Login]
+	Principals    Set[Principal]
 	Datastores    Set[Datastore]
 	Subscriptions Set[Subscription]
 	Mappings      Set[Mapping]
@@ -25,6 +26,7 @@ type State struct {
 func (s *State) sets() map[string]storedSet {
 	return map[string]storedSet{
 		"login":        &s.Logins,
+		"principal":    &s.Principals,
 		"datastore":    &s.Datastores,
 		"subscription": &s.Subscriptions,
 		"mapping":      &s.Mappings,

@@ -8,6 +8,7 @@ import (
 	"context"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/google/uuid"
 )
 
 // Proc is a stored procedure.
@@ -41,7 +42,9 @@ func Default(v Value) *Value { return &v }
 
 // Caller is the connection on which a procedure is called or a view is read.
 type Caller struct {
-	Login    string
+	Login string
+	// LoginID is the login's ID when it connected. A later login of the same name lends it no rights.
+	LoginID  uuid.UUID
 	Database string
 }
 
