@@ -55,6 +55,8 @@ type ColumnMapping struct {
 	Target string          `json:"target"`
 	Type   string          `json:"type"`
 	Source change.ColumnID `json:"source"`
+	// As is the type that values are converted to, for a target of another engine.
+	As *change.Type `json:"as,omitzero"`
 }
 
 // Counts is the work done for a mapping. It is for people: a crash can lose the last few seconds.
@@ -66,6 +68,9 @@ type Counts struct {
 }
 
 func (m Mapping) key() string { return m.ID.String() }
+
+// Converts reports whether the target is of another engine, so that the source must send text.
+func (m Mapping) Converts() bool { return len(m.Columns) > 0 && m.Columns[0].As != nil }
 
 // FlagForRefresh asks for a new copy of the table.
 func (m *Mapping) FlagForRefresh() {

@@ -17,6 +17,7 @@ import (
 type mapper struct {
 	*Engine
 	sub      subscription
+	unlike   bool   // set if the source and the target are of different engines
 	schema   string // set for 'schema.*'
 	mappings []catalog.Mapping
 	missing  []*change.Table
@@ -26,7 +27,8 @@ type mapper struct {
 // MapTables adds the tables that source names to a subscription, all or none. target may be empty.
 func (e *Engine) MapTables(ctx context.Context, name, source, target string, notify datastore.Notify) error {
 	return e.withSubscription(ctx, name, func(sub subscription) error {
-		m := &mapper{Engine: e, sub: sub}
+		state := e.Catalog.State()
+		m := &mapper{Engine: e, sub: sub, unlike: state.DatastoreWithID(sub.Source).Kind != state.DatastoreWithID(sub.Target).Kind}
 		if err := m.choose(ctx, source, target); err != nil {
 			return err
 		}
@@ -90,7 +92,9 @@ func (m *mapper) choose(ctx context.Context, source, target string) error {
 		if table == nil {
 			return change.NotFound.Errorf("a table of %s was dropped just now", from.typed).Hintf("Try again.")
 		}
-		if target == "" {
+		if target == "" && m.unlike {
+			to.schema = word{listing.DefaultSchema, true}
+		} else if target == "" {
 			to.schema = word{table.Name.Schema, true}
 		}
 		added := catalog.Mapping{ID: uuid.New(), Subscription: m.sub.ID, Source: table, Type: catalog.Standard, Method: catalog.Mirror}
@@ -150,13 +154,17 @@ func (m *mapper) pairColumns(ctx context.Context) error {
 		added := &m.mappings[i]
 		target := targets[added.Target]
 		if added.Created = target == nil; added.Created {
-			like := *added.Source
-			like.Name, target = added.Target, &like
+			target = m.define(*added)
 			m.missing = append(m.missing, target)
 		}
 		var remarks []string
 		if added.Columns, remarks, err = mapping.Columns(added.Source, target); err != nil {
 			return err
+		}
+		if m.unlike {
+			if added.Columns, err = mapping.Converted(added.Columns, added.Source, target); err != nil {
+				return err
+			}
 		}
 		if m.remarks = append(m.remarks, remarks...); added.Created {
 			continue
@@ -176,6 +184,16 @@ func (m *mapper) pairColumns(ctx context.Context) error {
 	return nil
 }
 
+// define returns the target table to create for a mapping.
+func (m *mapper) define(added catalog.Mapping) *change.Table {
+	if m.unlike {
+		return mapping.Counterpart(added.Source, added.Target)
+	}
+	like := *added.Source
+	like.Name = added.Target
+	return &like
+}
+
 // setUp publishes the tables, creates their targets, and only then stores the mappings.
 func (m *mapper) setUp(ctx context.Context) error {
 	if err := m.Catalog.Update(func(s *catalog.State) error {
@@ -186,7 +204,7 @@ func (m *mapper) setUp(ctx context.Context) error {
 	}
 	var all, toCreate []change.TableID
 	for _, added := range m.mappings {
-		if all = append(all, added.Source.ID); added.Created {
+		if all = append(all, added.Source.ID); added.Created && !m.unlike {
 			toCreate = append(toCreate, added.Source.ID)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"millrace/catalog"
 	"millrace/engine/change"
+	"millrace/engine/value"
 )
 
 // Plan is a mapping, made ready for rows of one definition.
@@ -18,6 +19,9 @@ type Plan struct {
 	Target *change.Table
 	// from gives the source column of each of Target's. It is nil if the rows pass through as they are.
 	from []int
+	// convert has an entry for each of Target's columns if the target is of another engine.
+	convert []value.Convert
+	source  *change.Table
 }
 
 // Compile returns the plan for rows that have the definition source.
@@ -25,19 +29,23 @@ func Compile(m catalog.Mapping, source *change.Table) (*Plan, error) {
 	if differences := source.Differences(m.Source); len(differences) > 0 {
 		return nil, Changed(m, "changed on the source: "+strings.Join(differences, "; "))
 	}
-	p := &Plan{Target: &change.Table{ID: source.ID, Name: m.Target, KeyDeferrable: source.KeyDeferrable}}
-	unchanged := len(m.Columns) == len(source.Columns)
+	p := &Plan{Target: &change.Table{ID: source.ID, Name: m.Target, KeyDeferrable: source.KeyDeferrable}, source: source}
+	unchanged := len(m.Columns) == len(source.Columns) && !m.Converts()
 	for i, mapped := range m.Columns {
 		at := source.ColumnWithID(mapped.Source)
 		column := source.Columns[at]
 		column.Name = mapped.Target
+		if mapped.As != nil {
+			column = converted(column, mapped)
+			p.convert = append(p.convert, converter(m, source.Columns[at], column))
+		}
 		p.Target.Columns, p.from = append(p.Target.Columns, column), append(p.from, at)
 		unchanged = unchanged && at == i
 	}
-	if p.Target.Key = p.targetColumns(source.Key); slices.Contains(p.Target.Key, -1) {
+	if p.Target.Key = positions(source.Key, p.from); slices.Contains(p.Target.Key, -1) {
 		p.Target.Key = nil
 	}
-	p.Target.Identity = p.targetColumns(source.Identity)
+	p.Target.Identity = positions(source.Identity, p.from)
 	if i := slices.Index(p.Target.Identity, -1); i >= 0 {
 		name := source.Columns[source.Identity[i]].Name
 		return nil, change.TargetNotReady.Errorf("cannot find rows in %s: it has no column %s, by which %s identifies them", m.Target, name, source.Name).
@@ -56,9 +64,10 @@ func Changed(m catalog.Mapping, what string) *change.Error {
 		"Unmap it with sp_cdc_unmap_table. To go on copying it, alter or drop %s on the target to suit, and map it again. Then start the subscription.", m.Target)
 }
 
-func (p *Plan) targetColumns(source []int) (target []int) {
+// positions returns where source columns are in a target that is filled by from; -1 for one left out.
+func positions(source, from []int) (target []int) {
 	for _, at := range source {
-		target = append(target, slices.Index(p.from, at))
+		target = append(target, slices.Index(from, at))
 	}
 	return target
 }
@@ -81,6 +90,16 @@ func (p *Plan) Row(source change.Row) (change.Row, error) {
 	row := make(change.Row, len(p.from))
 	for i, at := range p.from {
 		row[i] = source[at]
+	}
+	for i, convert := range p.convert {
+		if row[i].State != change.Present {
+			continue
+		}
+		data, err := convert(row[i].Data)
+		if err != nil {
+			return nil, p.rejected(source, i, err)
+		}
+		row[i].Data = data
 	}
 	return row, nil
 }

@@ -1,0 +1,84 @@
+package value
+
+import (
+	"fmt"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/sqltypes"
+
+	"millrace/engine/change"
+)
+
+// Counterpart returns c as the other engine would define it, in the text encoding that it reads.
+func Counterpart(c change.Column) change.Column {
+	other := change.Column{ID: c.ID, Name: c.Name, NotNull: c.NotNull}
+	if c.Encoding == change.MySQLText {
+		other.Type, other.Encoding = postgresType(Of(c)), change.PostgresText
+	} else {
+		other.Type, other.Encoding = TypeOf(embeddedType(Of(c))), change.MySQLText
+	}
+	return other
+}
+
+// embeddedType differs from a change table's type only where a stored column is stricter.
+func embeddedType(from Codec) sql.Type {
+	if from.kind != decimal {
+		return from.Type
+	}
+	if t, ok := decimalFor(from.Info); ok {
+		return t
+	}
+	return longText
+}
+
+func postgresType(from Codec) change.Type {
+	plain := func(name string) change.Type { return change.Type{Name: name, Base: name, Modifier: -1} }
+	numeric := func(precision, scale int) change.Type {
+		name := fmt.Sprintf("numeric(%d,%d)", precision, scale)
+		return change.Type{Name: name, Base: pgNumeric, Modifier: int32(precision<<16|scale) + modifierHeader}
+	}
+	timestamp := func(base string) change.Type {
+		digits := from.Info.DatetimePrecision
+		return change.Type{Name: fmt.Sprintf("timestamp(%d)%s", digits, base[len("timestamp"):]), Base: base, Modifier: int32(digits)}
+	}
+	if types.IsBoolean(from.Type) {
+		return plain(pgBoolean)
+	}
+	switch from.Type.Type() {
+	case sqltypes.Int8, sqltypes.Uint8, sqltypes.Int16, sqltypes.Year:
+		return plain(pgSmallInt)
+	case sqltypes.Uint16, sqltypes.Int24, sqltypes.Uint24, sqltypes.Int32:
+		return plain(pgInteger)
+	case sqltypes.Uint32, sqltypes.Int64:
+		return plain(pgBigInt)
+	case sqltypes.Uint64, sqltypes.Bit:
+		if from.Type.Type() == sqltypes.Bit && from.Info.Precision < 64 {
+			return plain(pgBigInt)
+		}
+		return numeric(integerTypes[sqltypes.Uint64].digits, 0)
+	case sqltypes.Decimal:
+		return numeric(from.Info.Precision, from.Info.Scale)
+	case sqltypes.Float32:
+		return plain(pgReal)
+	case sqltypes.Float64:
+		return plain(pgDouble)
+	case sqltypes.Date:
+		return plain(pgDate)
+	case sqltypes.Datetime:
+		return timestamp(pgTimestamp)
+	case sqltypes.Timestamp:
+		return timestamp(pgTimestampTZ)
+	case sqltypes.Time: // a span of up to 838 hours, either way
+		return plain(pgInterval)
+	case sqltypes.TypeJSON:
+		return plain(pgJSONB)
+	}
+	switch length := from.Info.Length; {
+	case from.kind == binary:
+		return plain(pgBytea)
+	case length > 0: // not char(n), which would pad
+		return change.Type{Name: fmt.Sprintf("%s(%d)", pgVarChar, length), Base: pgVarChar, Modifier: int32(length) + modifierHeader}
+	}
+	return plain(pgText)
+}
