@@ -12,13 +12,13 @@ var tableNameType = NVarChar(520)
 var sourceTableParam = Param{Name: "source_table", Type: tableNameType, Doc: "`schema.table`, or `schema.*` for all of a schema's."}
 
 func mappingProcs(eng *engine.Engine) []Proc {
-	return []Proc{{
+	return forOwners(eng.Catalog, []Proc{{
 		Name: "sp_cdc_map_table",
 		Doc:  "Adds tables to a subscription, flagged for refresh, and creates the targets that are missing. Columns are paired by name.",
 		Params: []Param{
 			subscriptionParam,
 			sourceTableParam,
-			{Name: "target_table", Type: tableNameType, Default: Default(Null), Doc: "`schema.table` or `schema.*`. By default, the source's schema and name."},
+			{Name: "target_table", Type: tableNameType, Default: Default(Null), Doc: "`schema.table` or `schema.*`. By default the source's name: in the same schema between like engines, else in the target's default schema."},
 			reserved("mapping_type", Sysname, TextValue("standard")),
 			reserved("method", Sysname, TextValue("mirror")),
 			reserved("key_columns", NVarCharMax, Null),
@@ -50,5 +50,5 @@ func mappingProcs(eng *engine.Engine) []Proc {
 		Run: func(ctx context.Context, call *Call) error {
 			return eng.FlagForRefresh(ctx, call.Text("subscription"), call.Text("source_table"))
 		},
-	}}
+	}})
 }

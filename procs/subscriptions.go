@@ -2,6 +2,7 @@ package procs
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"millrace/catalog"
@@ -12,7 +13,39 @@ import (
 var subscriptionParam = Param{Name: "subscription", Type: Sysname, Doc: "The subscription's name."}
 
 func subscriptionProcs(eng *engine.Engine) []Proc {
-	return []Proc{{
+	return slices.Concat(loginProcs(eng.Catalog), principalProcs(eng.Catalog), replicationProcs(eng))
+}
+
+// forOwners restricts procedures on a subscription to those who are db_owner in both its databases.
+func forOwners(cat *catalog.Catalog, procs []Proc) []Proc {
+	for i, proc := range procs {
+		procs[i].Needs = subscriptionOwner
+		procs[i].Run = func(ctx context.Context, call *Call) error {
+			state := cat.State()
+			if !call.owns(state, call.subscription(state)) {
+				return needsOwnersRole.Errorf("the EXECUTE permission on sys.%s is denied to %s for subscription %s", proc.Name, call.Login, call.Text("subscription")).
+					Hintf("It needs the role db_owner in both the source and the target. sys.cdc_subscriptions lists those where it has that.")
+			}
+			return proc.Run(ctx, call)
+		}
+	}
+	return procs
+}
+
+// subscription returns the one that the call is about, or would make. A name that matches nothing leaves
+// an id zero, which only sysadmin owns: others cannot tell what is missing from what is not theirs.
+func (c *Call) subscription(state *catalog.State) catalog.Subscription {
+	if c.proc.ParamIndex(0, "source") < 0 {
+		sub, _ := state.Subscription(c.Text("subscription"))
+		return sub
+	}
+	source, _ := state.Datastore(c.Text("source"))
+	target, _ := state.Datastore(c.Text("target"))
+	return catalog.Subscription{Source: source.ID, Target: target.ID}
+}
+
+func replicationProcs(eng *engine.Engine) []Proc {
+	return forOwners(eng.Catalog, []Proc{{
 		Name: "sp_cdc_add_subscription",
 		Doc:  "Defines a subscription, which keeps tables of one datastore equal to those of another.",
 		Params: []Param{
@@ -77,5 +110,5 @@ func subscriptionProcs(eng *engine.Engine) []Proc {
 			}
 			return eng.Wait(ctx, call.Text("subscription"), time.Duration(call.Int("timeout"))*time.Second)
 		},
-	}}
+	}})
 }

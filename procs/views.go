@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"millrace/catalog"
@@ -12,7 +13,20 @@ import (
 )
 
 func views(eng *engine.Engine) []View {
-	return []View{datastoresView(eng), subscriptionsView(eng), tableMappingsView(eng), columnMappingsView(eng), eventsView(eng)}
+	return append(securityViews(eng.Catalog),
+		datastoresView(eng), subscriptionsView(eng), tableMappingsView(eng), columnMappingsView(eng), eventsView(eng))
+}
+
+// owned keeps the rows of the subscriptions that the caller owns. Rows of none are for sysadmin.
+func owned[R any](state *catalog.State, caller Caller, rows []R, subscription func(R) string) []R {
+	if caller.access(state).Sysadmin() {
+		return rows
+	}
+	names := map[string]bool{}
+	for _, sub := range state.Subscriptions.All() {
+		names[sub.Name] = caller.owns(state, sub)
+	}
+	return slices.DeleteFunc(rows, func(r R) bool { return !names[subscription(r)] })
 }
 
 // sortedBy puts a view's rows in an order that does not depend on their hidden ids.
@@ -30,7 +44,7 @@ func datastoresView(eng *engine.Engine) View {
 	name := func(d row) string { return d.Name }
 	return NewView("cdc_datastores", "The attached databases, and the state of reading each.", Sysadmin, Columns[row]{
 		TextColumn("name", "The datastore.", name),
-		TextColumn("kind", "`postgres`.", func(d row) string { return d.Kind }),
+		TextColumn("kind", "`postgres` or `embedded`.", func(d row) string { return d.Kind }),
 		TextColumn("url", "Its URL, without the password.", func(d row) string { return d.URL }),
 		TextColumn("state", "`IDLE` if it is not being read; else `CAPTURING`, `RECONNECTING`, `PAUSED` or `FAILED`.", func(d row) string { return string(d.State) }),
 		errorColumn("Why it is reconnecting, paused or failed, and the cure.", func(d row) *change.Error { return d.Err }),
@@ -44,7 +58,7 @@ func datastoresView(eng *engine.Engine) View {
 func subscriptionsView(eng *engine.Engine) View {
 	type row = engine.SubscriptionStatus
 	name := func(s row) string { return s.Name }
-	return NewView("cdc_subscriptions", "The subscriptions, their state and their lag.", Sysadmin, Columns[row]{
+	return NewView("cdc_subscriptions", "The subscriptions, their state and their lag.", subscriptionOwner, Columns[row]{
 		TextColumn("name", "The subscription.", name),
 		TextColumn("source", "The datastore that it reads.", func(s row) string { return s.Source }),
 		TextColumn("target", "The datastore that it writes.", func(s row) string { return s.Target }),
@@ -54,13 +68,15 @@ func subscriptionsView(eng *engine.Engine) View {
 		errorColumn("What stopped it or holds it up, and the cure.", func(s row) *change.Error { return s.Err }),
 		TextColumn("activity", "What a refresh is doing, or waiting for.", func(s row) string { return s.Activity }).NullIfZero(),
 		TextColumn("on_ddl", "`follow` or `stop`.", func(s row) string { return string(s.OnDDL) }),
-	}, func(context.Context, Caller) ([]row, error) { return sortedBy(eng.Subscriptions(), name) })
+	}, func(_ context.Context, caller Caller) ([]row, error) {
+		return sortedBy(owned(eng.Catalog.State(), caller, eng.Subscriptions(), name), name)
+	})
 }
 
 func tableMappingsView(eng *engine.Engine) View {
 	type row = engine.MappingStatus
 	subscription := func(m row) string { return m.SubscriptionName }
-	return NewView("cdc_table_mappings", "The mapped tables, and the rows moved for each. A crash can lose the last few seconds of a count.", Sysadmin, Columns[row]{
+	return NewView("cdc_table_mappings", "The mapped tables, and the rows moved for each. A crash can lose the last few seconds of a count.", subscriptionOwner, Columns[row]{
 		TextColumn("subscription", "The subscription.", subscription),
 		TextColumn("source_table", "As `schema.table`.", func(m row) string { return m.Source.Name.String() }),
 		TextColumn("target_table", "As `schema.table`.", func(m row) string { return m.Target.String() }),
@@ -71,7 +87,9 @@ func tableMappingsView(eng *engine.Engine) View {
 		BigIntColumn("inserts", "The source's inserts that were mirrored.", func(m row) int64 { return m.Counts.Inserts }),
 		BigIntColumn("updates", "Likewise.", func(m row) int64 { return m.Counts.Updates }),
 		BigIntColumn("deletes", "Likewise.", func(m row) int64 { return m.Counts.Deletes }),
-	}, func(context.Context, Caller) ([]row, error) { return sortedBy(eng.Mappings(), subscription) })
+	}, func(_ context.Context, caller Caller) ([]row, error) {
+		return sortedBy(owned(eng.Catalog.State(), caller, eng.Mappings(), subscription), subscription)
+	})
 }
 
 func columnMappingsView(eng *engine.Engine) View {
@@ -80,7 +98,7 @@ func columnMappingsView(eng *engine.Engine) View {
 		column catalog.ColumnMapping
 	}
 	subscription := func(r row) string { return r.table.SubscriptionName }
-	return NewView("cdc_column_mappings", "What fills each target column.", Sysadmin, Columns[row]{
+	return NewView("cdc_column_mappings", "What fills each target column.", subscriptionOwner, Columns[row]{
 		TextColumn("subscription", "The subscription.", subscription),
 		TextColumn("source_table", "As `schema.table`.", func(r row) string { return r.table.Source.Name.String() }),
 		TextColumn("target_column", "The column that is filled.", func(r row) string { return r.column.Target }),
@@ -88,19 +106,19 @@ func columnMappingsView(eng *engine.Engine) View {
 		TextColumn("expression", "The source column that fills it.", func(r row) string {
 			return r.table.Source.Columns[r.table.Source.ColumnWithID(r.column.Source)].Name
 		}),
-	}, func(context.Context, Caller) (rows []row, _ error) {
+	}, func(_ context.Context, caller Caller) (rows []row, _ error) {
 		for _, table := range eng.Mappings() {
 			for _, column := range table.Columns {
 				rows = append(rows, row{table, column})
 			}
 		}
-		return sortedBy(rows, subscription)
+		return sortedBy(owned(eng.Catalog.State(), caller, rows, subscription), subscription)
 	})
 }
 
 func eventsView(eng *engine.Engine) View {
 	type row = catalog.Event
-	return NewView("cdc_events", "What happened, oldest first. The last 10,000 events are kept.", Sysadmin, Columns[row]{
+	return NewView("cdc_events", "What happened, oldest first. The last 10,000 events are kept. Those of no present subscription need sysadmin.", subscriptionOwner, Columns[row]{
 		BigIntColumn("event_id", "Rises with each event.", func(e row) int64 { return e.ID }),
 		TimeColumn("event_time", "In UTC.", func(e row) time.Time { return e.Time }),
 		TextColumn("subscription", "The subscription that it concerns.", func(e row) string { return e.Subscription }).NullIfZero(),
@@ -108,5 +126,23 @@ func eventsView(eng *engine.Engine) View {
 		TextColumn("severity", "`INFO`, `WARNING` or `ERROR`.", func(e row) string { return string(e.Severity) }),
 		TextColumn("message", "What happened.", func(e row) string { return e.Message }),
 		TextColumn("datastore", "The datastore that it concerns.", func(e row) string { return e.Datastore }).NullIfZero(),
-	}, func(context.Context, Caller) ([]row, error) { return eng.Catalog.Events() })
+	}, func(_ context.Context, caller Caller) ([]row, error) {
+		events, err := eng.Catalog.Events()
+		state := eng.Catalog.State()
+		if !caller.access(state).Sysadmin() {
+			events = sinceAdded(events)
+		}
+		return owned(state, caller, events, func(e row) string { return e.Subscription }), err
+	})
+}
+
+// sinceAdded leaves out the events of dropped subscriptions whose names were taken again.
+func sinceAdded(events []catalog.Event) []catalog.Event {
+	added := map[string]int64{}
+	for _, e := range events {
+		if strings.HasPrefix(e.Message, "added the subscription") {
+			added[e.Subscription] = e.ID
+		}
+	}
+	return slices.DeleteFunc(events, func(e catalog.Event) bool { return e.ID < added[e.Subscription] })
 }
