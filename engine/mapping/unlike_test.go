@@ -1,0 +1,110 @@
+package mapping
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/sqltypes"
+
+	"millrace/catalog"
+	"millrace/engine/change"
+	"millrace/engine/value"
+)
+
+func orders() *change.Table {
+	t := &change.Table{ID: 1, Name: change.TableName{Schema: "public", Name: "orders"}, Key: []int{1}, Identity: []int{1}}
+	for i, definition := range []string{"total integer", "code text", "due date", "paid boolean"} {
+		name, base, _ := strings.Cut(definition, " ")
+		t.Columns = append(t.Columns, change.Column{
+			ID: change.ColumnID(i + 1), Name: name, Type: change.Type{Name: base, Base: base, Modifier: -1}, Encoding: change.PostgresText,
+		})
+	}
+	t.Columns[0].Generated = "1 + 1"
+	return t
+}
+
+var embeddedOrders = change.TableName{Schema: "dbo", Name: "orders"}
+
+func mapTo(source, target *change.Table) (catalog.Mapping, error) {
+	columns, _, err := Columns(source, target)
+	if err == nil {
+		columns, err = Converted(columns, source, target)
+	}
+	return catalog.Mapping{Source: source, Target: target.Name, Columns: columns}, err
+}
+
+func planFor(t *testing.T, logged *change.Table) *Plan {
+	t.Helper()
+	m, err := mapTo(orders(), Counterpart(orders(), embeddedOrders))
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan, err := Compile(m, logged)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return plan
+}
+
+func row(cells ...string) (r change.Row) {
+	for _, cell := range cells {
+		switch cell {
+		case "absent":
+			r = append(r, change.Value{})
+		case "NULL":
+			r = append(r, change.ValueOf(nil))
+		default:
+			r = append(r, change.ValueOf([]byte(cell)))
+		}
+	}
+	return r
+}
+
+func TestAPlanDescribesTheTableThatIsCreated(t *testing.T) {
+	created := Counterpart(orders(), embeddedOrders)
+	if got := planFor(t, orders()).Target; !reflect.DeepEqual(got, created) || !reflect.DeepEqual(created.Names(created.Key), []string{"code"}) {
+		t.Errorf("the plan has %+v\nfor %+v", got, created)
+	}
+}
+
+func TestConversionLeavesAbsentAndNullAndTheSourceRow(t *testing.T) {
+	c := change.Change{Op: change.Update, Old: row("absent", "a", "absent", "absent"), New: row("absent", "", "NULL", "t")}
+	got, err := planFor(t, orders()).Change(c)
+	if err != nil || !reflect.DeepEqual([]change.Row{got.Old, got.New, c.New},
+		[]change.Row{row("a", "absent", "absent"), row("", "NULL", "1"), row("absent", "", "NULL", "t")}) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestAValueThatDoesNotFitIsNamed(t *testing.T) {
+	_, err := planFor(t, orders()).Row(row("absent", "A7", "infinity", "t"))
+	for _, mention := range []string{"public.orders", "(code = A7)", "column due of dbo.orders is date", `"infinity"`, "sp_cdc_flag_for_refresh"} {
+		if !change.RowRejected.Matches(err) || !strings.Contains(err.Error(), mention) {
+			t.Errorf("%v\ndoes not mention %s", err, mention)
+		}
+	}
+}
+
+func TestBinaryValuesAreNeverTakenForText(t *testing.T) {
+	logged := orders()
+	logged.Columns[3].Encoding = change.PostgresBinary
+	if _, err := planFor(t, logged).Row(row("absent", "a", "NULL", "t")); !change.NotSupported.Matches(err) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestUnfitTargetColumnsAreRefused(t *testing.T) {
+	for cure, typ := range map[string]sql.Type{
+		"change that column to longtext": types.Int32,
+		"COLLATE utf8mb4_0900_bin":       types.MustCreateString(sqltypes.VarChar, 9, sql.Collation_utf8mb4_0900_ai_ci),
+	} {
+		target := Counterpart(orders(), embeddedOrders)
+		target.Columns[0].Type = value.TypeOf(typ)
+		if _, err := mapTo(orders(), target); !change.TargetNotReady.Matches(err) || !strings.Contains(err.Error(), cure) {
+			t.Errorf("a key of %s gave %v", typ, err)
+		}
+	}
+}
