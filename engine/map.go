@@ -154,7 +154,9 @@ func (m *mapper) pairColumns(ctx context.Context) error {
 		added := &m.mappings[i]
 		target := targets[added.Target]
 		if added.Created = target == nil; added.Created {
-			target = m.define(*added)
+			if target, err = m.define(*added); err != nil {
+				return err
+			}
 			m.missing = append(m.missing, target)
 		}
 		var remarks []string
@@ -185,13 +187,13 @@ func (m *mapper) pairColumns(ctx context.Context) error {
 }
 
 // define returns the target table to create for a mapping.
-func (m *mapper) define(added catalog.Mapping) *change.Table {
+func (m *mapper) define(added catalog.Mapping) (*change.Table, error) {
 	if m.unlike {
 		return mapping.Counterpart(added.Source, added.Target)
 	}
 	like := *added.Source
 	like.Name = added.Target
-	return &like
+	return &like, nil
 }
 
 // setUp publishes the tables, creates their targets, and only then stores the mappings.

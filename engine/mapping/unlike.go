@@ -12,20 +12,25 @@ import (
 
 // Counterpart returns the table that the other engine needs to hold source's rows.
 // A generated column is left out: its values are not logged, and its expression would not run there.
-func Counterpart(source *change.Table, name change.TableName) *change.Table {
+func Counterpart(source *change.Table, name change.TableName) (*change.Table, error) {
 	target := &change.Table{ID: source.ID, Name: name}
 	var from []int
 	for at, c := range source.Columns {
-		if c.Generated == "" {
-			target.Columns, from = append(target.Columns, value.Counterpart(c)), append(from, at)
+		if c.Generated != "" {
+			continue
 		}
+		if slices.ContainsFunc(target.Columns, func(other change.Column) bool { return strings.EqualFold(other.Name, c.Name) }) {
+			return nil, change.TargetNotReady.Errorf("cannot create %s: %s has two columns named %s, which differ only in case", name, source.Name, c.Name).
+				Hintf("Rename one on the source, or create the target yourself, with the one that you need.")
+		}
+		target.Columns, from = append(target.Columns, value.Counterpart(c)), append(from, at)
 	}
 	// A deferrable key may be broken within a transaction, which no other engine allows.
 	if key := positions(source.Key, from); !source.KeyDeferrable && !slices.Contains(key, -1) {
 		target.Key = key
 	}
 	target.Identity = positions(source.Identity, from)
-	return target
+	return target, nil
 }
 
 // Converted returns paired columns, each set to reach a target of the other engine in that column's own type.

@@ -26,7 +26,14 @@ func orders() *change.Table {
 	return t
 }
 
-var embeddedOrders = change.TableName{Schema: "dbo", Name: "orders"}
+func embeddedOrders(t *testing.T) *change.Table {
+	t.Helper()
+	table, err := Counterpart(orders(), change.TableName{Schema: "dbo", Name: "orders"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return table
+}
 
 func mapTo(source, target *change.Table) (catalog.Mapping, error) {
 	columns, _, err := Columns(source, target)
@@ -38,7 +45,7 @@ func mapTo(source, target *change.Table) (catalog.Mapping, error) {
 
 func planFor(t *testing.T, logged *change.Table) *Plan {
 	t.Helper()
-	m, err := mapTo(orders(), Counterpart(orders(), embeddedOrders))
+	m, err := mapTo(orders(), embeddedOrders(t))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,7 +71,7 @@ func row(cells ...string) (r change.Row) {
 }
 
 func TestAPlanDescribesTheTableThatIsCreated(t *testing.T) {
-	created := Counterpart(orders(), embeddedOrders)
+	created := embeddedOrders(t)
 	if got := planFor(t, orders()).Target; !reflect.DeepEqual(got, created) || !reflect.DeepEqual(created.Names(created.Key), []string{"code"}) {
 		t.Errorf("the plan has %+v\nfor %+v", got, created)
 	}
@@ -101,7 +108,7 @@ func TestUnfitTargetColumnsAreRefused(t *testing.T) {
 		"change that column to longtext": types.Int32,
 		"COLLATE utf8mb4_0900_bin":       types.MustCreateString(sqltypes.VarChar, 9, sql.Collation_utf8mb4_0900_ai_ci),
 	} {
-		target := Counterpart(orders(), embeddedOrders)
+		target := embeddedOrders(t)
 		target.Columns[0].Type = value.TypeOf(typ)
 		if _, err := mapTo(orders(), target); !change.TargetNotReady.Matches(err) || !strings.Contains(err.Error(), cure) {
 			t.Errorf("a key of %s gave %v", typ, err)
