@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -18,6 +19,7 @@ type mapper struct {
 	*Engine
 	sub      subscription
 	unlike   bool   // set if the source and the target are of different engines
+	caseless bool   // set if the target takes names that differ in case for one
 	schema   string // set for 'schema.*'
 	mappings []catalog.Mapping
 	missing  []*change.Table
@@ -28,7 +30,8 @@ type mapper struct {
 func (e *Engine) MapTables(ctx context.Context, name, source, target string, notify datastore.Notify) error {
 	return e.withSubscription(ctx, name, func(sub subscription) error {
 		state := e.Catalog.State()
-		m := &mapper{Engine: e, sub: sub, unlike: state.DatastoreWithID(sub.Source).Kind != state.DatastoreWithID(sub.Target).Kind}
+		from, to := state.DatastoreWithID(sub.Source).Kind, state.DatastoreWithID(sub.Target).Kind
+		m := &mapper{Engine: e, sub: sub, unlike: from != to, caseless: to == catalog.Embedded}
 		if err := m.choose(ctx, source, target); err != nil {
 			return err
 		}
@@ -101,10 +104,35 @@ func (m *mapper) choose(ctx context.Context, source, target string) error {
 		if added.Target, err = to.target(listing, table.Name); err != nil {
 			return err
 		}
+		if m.caseless || m.unlike && to.star() {
+			added.Target = m.spelling(added.Target, listing)
+		}
 		added.FlagForRefresh()
 		m.mappings = append(m.mappings, added)
 	}
 	return nil
+}
+
+// spelling returns the name of the table, there already or about to be, that name means when case is ignored.
+func (m *mapper) spelling(name change.TableName, listing datastore.Listing) change.TableName {
+	var known []change.TableName
+	for _, t := range listing.Tables {
+		known = append(known, t.Name)
+	}
+	for _, added := range m.mappings {
+		known = append(known, added.Target)
+	}
+	if slices.Contains(known, name) {
+		return name
+	}
+	if at := slices.IndexFunc(listing.Schemas, func(s string) bool { return strings.EqualFold(s, name.Schema) }); at >= 0 && m.caseless {
+		name.Schema = listing.Schemas[at]
+	}
+	alike := slices.DeleteFunc(known, func(n change.TableName) bool { return n.Schema != name.Schema || !strings.EqualFold(n.Name, name.Name) })
+	if len(alike) == 1 || len(alike) > 1 && m.caseless {
+		return alike[0]
+	}
+	return name
 }
 
 func (m *mapper) sourceTables(ctx context.Context, from pattern) (ids []change.TableID, err error) {
