@@ -9,10 +9,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/google/uuid"
 
 	"millrace/engine/change"
 	"millrace/engine/datastore"
+	"millrace/engine/datastore/embedded/embeddedtest"
 	"millrace/engine/datastore/postgres"
 	"millrace/tests/rig"
 )
@@ -36,6 +38,11 @@ var kinds = map[string]func(t *testing.T) database{
 			return d
 		}
 		return database{db, open(db.SourceURL()), open(db.TargetURL())}
+	},
+	"embedded": func(t *testing.T) database {
+		instance := embeddedtest.New(t, vfs.NewMem())
+		d := instance.Open("app", uuid.New())
+		return database{instance.Connect("app"), d, d}
 	},
 }
 

@@ -1,0 +1,217 @@
+package embedded
+
+import (
+	"io"
+	"slices"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"millrace/engine/datastore/embedded/codec"
+	"millrace/engine/datastore/embedded/overlay"
+)
+
+// table is one table, as one statement's SQL engine sees it.
+type table struct {
+	schema schema
+	// known is the last definition seen, and columns the engine's form of it.
+	known   *tableDef
+	columns sql.Schema
+}
+
+var _ interface {
+	sql.PrimaryKeyTable
+	sql.CommentedTable
+	sql.StatisticsTable
+	sql.InsertableTable
+	sql.DeletableTable
+	sql.ReplaceableTable
+	sql.AutoIncrementTable
+	sql.RewritableTable
+	sql.PrimaryKeyAlterableTable
+	sql.CommentAlterableTable
+	sql.CollationAlterableTable
+	sql.IndexBuildingTable
+	sql.ForeignKeyTable
+	sql.CheckTable
+	sql.CheckAlterableTable
+} = (*table)(nil)
+
+// def follows the statement's own DDL.
+func (t *table) def() *tableDef {
+	if r := t.schema.statement.readings[t.schema.db]; r != nil {
+		if def := r.defs.tables[t.known.ID]; def != nil && def != t.known {
+			t.known, t.columns = def, nil
+		}
+	}
+	return t.known
+}
+
+func (t *table) Name() string               { return t.def().Name.Name }
+func (t *table) String() string             { return t.Name() }
+func (t *table) Comment() string            { return t.def().Comment }
+func (t *table) Collation() sql.CollationID { return t.def().collation() }
+
+func (t *table) Schema(*sql.Context) sql.Schema {
+	if def := t.def(); t.columns == nil {
+		t.columns = def.engineSchema(t.schema.Name())
+	}
+	return t.columns
+}
+
+func (t *table) PrimaryKeySchema(ctx *sql.Context) sql.PrimaryKeySchema {
+	return sql.NewPrimaryKeySchema(t.Schema(ctx), slices.Clone(t.def().Primary.columns)...)
+}
+
+// counters returns the table's as the statement has left them so far.
+func (t *table) counters() (counters, error) {
+	d, statement := t.schema.db, t.schema.statement
+	if session := statement.session; session.writing == statement && session.tx.db == d {
+		return session.tx.countersOf(d.keys, t.known.ID)
+	}
+	r, err := statement.reading(d)
+	if err != nil {
+		return counters{}, err
+	}
+	return r.countersOf(d.keys, t.known.ID)
+}
+
+// RowCount is exact, but is not called so: the engine would answer COUNT(*) while it plans,
+// before a statement that writes has moved on to the latest commit.
+func (t *table) RowCount(*sql.Context) (count uint64, exact bool, err error) {
+	c, err := t.counters()
+	return uint64(c.Rows), false, err
+}
+
+func (t *table) DataLength(ctx *sql.Context) (uint64, error) {
+	const typicalValue = 8
+	count, _, err := t.RowCount(ctx)
+	return count * typicalValue * uint64(len(t.def().Columns)), err
+}
+
+// partition is all that one scan reads: the whole table, or what a lookup asks for.
+type partition struct{ lookup sql.IndexLookup }
+
+func (partition) Key() []byte { return nil }
+
+func (t *table) Partitions(*sql.Context) (sql.PartitionIter, error) {
+	return sql.PartitionsToPartitionIter(partition{}), nil
+}
+
+func (t *table) PartitionRows(ctx *sql.Context, p sql.Partition) (sql.RowIter, error) {
+	r, err := t.schema.statement.reading(t.schema.db)
+	if err != nil {
+		return nil, err
+	}
+	r.read = true
+	return t.scan(ctx, r.View, p.(partition).lookup)
+}
+
+func (t *table) scan(ctx *sql.Context, view overlay.View, lookup sql.IndexLookup) (sql.RowIter, error) {
+	def, k := t.def(), t.schema.db.keys
+	s := &scan{statement: t.schema.statement, keys: k, view: view, table: def, index: &def.Primary, reverse: lookup.IsReverse}
+	if lookup.IsEmpty() {
+		s.stretches = []stretch{{Span: k.storage(def.Primary.Storage)}}
+	} else if !lookup.IsEmptyRange {
+		ranges, ok := lookup.Ranges.(sql.MySQLRangeCollection)
+		if s.index = def.indexNamed(lookup.Index.ID()); s.index == nil || !ok {
+			return nil, sql.ErrIndexNotFound.New(lookup.Index.ID())
+		}
+		s.stretches = def.stretches(ctx, k, s.index, ranges)
+	}
+	if s.reverse {
+		slices.Reverse(s.stretches)
+	}
+	s.statement.scans[s] = struct{}{}
+	return s, nil
+}
+
+// scan reads rows in the order of an index.
+type scan struct {
+	statement *Statement
+	keys      keys
+	view      overlay.View
+	table     *tableDef
+	index     *indexDef
+	reverse   bool
+	// cursor, if open, is on the first of stretches.
+	stretches []stretch
+	cursor    *overlay.Cursor
+}
+
+func (s *scan) Next(ctx *sql.Context) (_ sql.Row, err error) {
+	for s.statement.err == nil && len(s.stretches) > 0 {
+		if s.cursor == nil {
+			if s.cursor, err = s.view.Scan(s.stretches[0].Span, s.reverse); err != nil {
+				return nil, err
+			}
+		}
+		key, data, err := s.cursor.Next()
+		if err != nil {
+			return nil, err
+		}
+		if key == nil {
+			s.cursor.Close()
+			s.cursor, s.stretches = nil, s.stretches[1:]
+			continue
+		}
+		if values, err := s.take(ctx, data); values != nil || err != nil {
+			return values, err
+		}
+	}
+	if s.statement.err != nil {
+		return nil, s.statement.err
+	}
+	return nil, io.EOF
+}
+
+// take returns the row that an entry stands for, or nil if it is not wanted.
+func (s *scan) take(ctx *sql.Context, data []byte) (_ sql.Row, err error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if s.index != &s.table.Primary {
+		if data, err = s.view.Get(s.keys.data(s.table.Primary.Storage, data)); err != nil {
+			return nil, err
+		}
+	}
+	values, err := codec.DecodeRow(data, len(s.table.Columns))
+	if err != nil {
+		return nil, err
+	}
+	if wanted, err := s.stretches[0].wants(ctx, s.table, s.index, values); !wanted {
+		return nil, err
+	}
+	return values, nil
+}
+
+func (s *scan) Close(*sql.Context) error {
+	s.close()
+	return nil
+}
+
+func (s *scan) close() {
+	if s.cursor != nil {
+		s.cursor.Close()
+	}
+	s.cursor, s.stretches = nil, nil
+	delete(s.statement.scans, s)
+}
+
+// truncatable is offered only to TRUNCATE. The engine would use it for an unfiltered DELETE too,
+// whose rows have to be logged.
+type truncatable struct{ *table }
+
+func (t truncatable) Truncate(ctx *sql.Context) (removed int, err error) {
+	err = t.schema.define(ctx, func(tx *txn) error {
+		def := t.def()
+		if err := tx.db.protection(def.ID).allowTruncate(def); err != nil {
+			return err
+		}
+		count, err := tx.countersOf(tx.db.keys, def.ID)
+		if removed = int(count.Rows); err != nil {
+			return err
+		}
+		return tx.truncate(def)
+	})
+	return removed, err
+}

@@ -1,0 +1,145 @@
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/google/uuid"
+
+	"millrace/engine/change"
+	"millrace/engine/datastore"
+	"millrace/engine/datastore/embedded/overlay"
+	"millrace/engine/value"
+)
+
+// beginApply is begin for a subscription, to which a busy database is a passing matter.
+func (d *Database) beginApply(ctx context.Context) (*txn, error) {
+	tx, err := d.begin(ctx, d.patience)
+	if lockTimeout.Matches(err) {
+		return nil, change.Unreachable.Errorf("%s", change.Explain(err).Message).Hintf("Commit or roll back that transaction.")
+	}
+	return tx, err
+}
+
+// Create implements datastore.Target. It makes the schemas that are missing, too.
+func (d *Database) Create(ctx context.Context, tables []*change.Table, _ []datastore.UserType) error {
+	h, err := d.latest()
+	if err != nil || !slices.ContainsFunc(tables, func(t *change.Table) bool { return h.defs.table(t.Name) == nil }) {
+		return err
+	}
+	tx, err := d.beginApply(ctx)
+	if err != nil {
+		return err
+	}
+	for _, t := range tables {
+		if err := tx.createMissing(t); err != nil {
+			tx.end()
+			return change.TargetNotReady.Errorf("cannot create %s on the target: %s", t.Name, change.Explain(err).Message).
+				Hintf("Create it there yourself, or give another @target_table.")
+		}
+	}
+	return tx.commit(nil)
+}
+
+func (tx *txn) createMissing(rows *change.Table) error {
+	if tx.defs.table(rows.Name) != nil {
+		return nil
+	}
+	name := rows.Name
+	if created, exists := tx.defs.schema(name.Schema); exists {
+		name.Schema = created
+	} else if err := tx.createSchema(name.Schema); err != nil {
+		return err
+	}
+	var columns sql.Schema
+	for _, c := range rows.Columns {
+		if c.Generated != "" {
+			return fmt.Errorf("the source generates column %s, and does not send its values", c.Name)
+		}
+		columns = append(columns, &sql.Column{Name: c.Name, Type: value.Of(c).Type, Nullable: !c.NotNull})
+	}
+	key := rows.Key
+	if rows.KeyDeferrable {
+		key = nil // it does not hold at every step
+	}
+	t := newTableDef(name, sql.Collation_Default)
+	if err := t.setColumns(sql.NewPrimaryKeySchema(columns, key...), func(string) change.ColumnID { return 0 }); err != nil {
+		return err
+	}
+	if len(rows.Identity) > 0 && !slices.Equal(rows.Identity, key) {
+		identity := indexDef{Name: "identity", Unique: true} // rows are looked up by it
+		for _, i := range rows.Identity {
+			identity.Parts = append(identity.Parts, part{Column: t.Columns[i].ID})
+		}
+		t.Indexes = append(t.Indexes, identity)
+	}
+	return tx.createTable(t)
+}
+
+// Accepts implements datastore.Target.
+func (d *Database) Accepts(ctx context.Context, table *change.Table) error {
+	h, err := d.latest()
+	if err == nil {
+		_, err = layOut(sql.NewContext(ctx), table, h.defs.table(table.Name))
+	}
+	return err
+}
+
+// HasRows implements datastore.Target.
+func (d *Database) HasRows(_ context.Context, table change.TableName) (bool, error) {
+	h, snapshot, err := d.freeze()
+	if err != nil {
+		return false, err
+	}
+	defer snapshot.Release()
+	t := h.defs.table(table)
+	if t == nil {
+		return false, errNoTarget(table)
+	}
+	count, err := (&state{View: overlay.View{Base: snapshot}}).countersOf(d.keys, t.ID)
+	return count.Rows > 0, err
+}
+
+// DropBookmark implements datastore.Target.
+func (d *Database) DropBookmark(_ context.Context, subscription uuid.UUID) error {
+	return d.commit(func(batch *pebble.Batch, _ *head) error { return batch.Delete(d.keys.bookmark(subscription), nil) })
+}
+
+type storedBookmark struct {
+	Format   int                          `json:"format"`
+	Revision int64                        `json:"revision"`
+	Applier  string                       `json:"applier"`
+	Log      uuid.UUID                    `json:"log"`
+	LSN      change.LSN                   `json:"lsn"`
+	Offset   change.Offset                `json:"offset"`
+	Copies   map[uuid.UUID]datastore.Copy `json:"copies"`
+}
+
+func (d *Database) loadBookmark(from pebble.Reader, subscription uuid.UUID) (datastore.Bookmark, error) {
+	var b storedBookmark
+	err := load(from, d.keys.bookmark(subscription), &b)
+	if b.Format > datastore.BookmarkFormat {
+		err = errors.Join(err, change.NewerFormat.Errorf("the subscription's bookmark has format %d, and this Millrace reads up to %d", b.Format, datastore.BookmarkFormat).
+			Hintf("Run it with the release that wrote it, or a later one."))
+	}
+	return datastore.Bookmark{Revision: b.Revision, Applier: b.Applier, Log: b.Log, LSN: b.LSN, Offset: b.Offset, Copies: b.Copies}, err
+}
+
+// moveBookmark is the compare-and-set. It runs within a commit, so the store cannot change under it.
+func (d *Database) moveBookmark(batch *pebble.Batch, subscription uuid.UUID, next datastore.Bookmark) error {
+	stored, err := d.loadBookmark(d.store, subscription)
+	if err != nil {
+		return err
+	}
+	if stored.Revision != next.Revision-1 {
+		return change.BookmarkMoved.Errorf("the subscription's bookmark on the target was moved by another writer").
+			Hintf("Start the subscription again.")
+	}
+	return save(batch, d.keys.bookmark(subscription), storedBookmark{
+		datastore.BookmarkFormat, next.Revision, next.Applier, next.Log, next.LSN, next.Offset, next.Copies,
+	})
+}
