@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"github.com/dolthub/vitess/go/vt/sqlparser"
-
-	"millrace/engine/change"
 )
 
 // adapt turns an operator into a call of the function that gives the dialect's answer, since
@@ -16,11 +14,6 @@ func (d Dialect) adapt(node sqlparser.SQLNode) (sqlparser.Expr, error) {
 		return adaptMySQL(node)
 	}
 	switch n := node.(type) {
-	case sqlparser.TableName:
-		if schema := strings.ToLower(n.DbQualifier.String()); schema == "pg_catalog" || schema == "information_schema" {
-			return nil, change.NotSupported.Errorf("%s is not supported in the %s dialect", schema, d).
-				Hintf("EXEC sys.sp_help lists the views.")
-		}
 	case *sqlparser.BinaryExpr:
 		if cast, ok := n.Right.(*sqlparser.FuncExpr); ok && n.Operator == sqlparser.BitXorStr {
 			cast.Exprs = append(call("", n.Left).Exprs, cast.Exprs...)
@@ -59,11 +52,20 @@ func adaptMySQL(node sqlparser.SQLNode) (sqlparser.Expr, error) {
 
 // adaptVariable makes a constant of @name. The engine would want it in GROUP BY, like a column.
 func adaptVariable(column *sqlparser.ColName) sqlparser.Expr {
-	name, ok := strings.CutPrefix(column.Name.String(), "@")
-	if !ok || strings.HasPrefix(name, "@") || !column.Qualifier.IsEmpty() {
-		return nil
+	if name := variableName(column); name != "" {
+		return call("@variable", sqlparser.NewStrVal([]byte(name)))
 	}
-	return call("@variable", sqlparser.NewStrVal([]byte(name)))
+	return nil
+}
+
+// variableName is empty unless node is @name.
+func variableName(node sqlparser.SQLNode) string {
+	if column, ok := node.(*sqlparser.ColName); ok && column.Qualifier.IsEmpty() {
+		if name, ok := strings.CutPrefix(column.Name.String(), "@"); ok && !strings.HasPrefix(name, "@") {
+			return name
+		}
+	}
+	return ""
 }
 
 func call(name string, args ...sqlparser.Expr) *sqlparser.FuncExpr {
@@ -118,16 +120,14 @@ func adaptCase(c *sqlparser.CaseExpr) sqlparser.Expr {
 }
 
 func (d Dialect) adaptCall(f *sqlparser.FuncExpr) (sqlparser.Expr, error) {
-	if schema := f.Qualifier.String(); schema != "" && schema != "pg_catalog" {
-		return nil, d.Unsupported("the function " + schema + "." + f.Name.String())
-	}
-	f.Qualifier = sqlparser.TableIdent{}
 	name := f.Name.Lowered()
 	switch {
 	case name == "count" && len(f.Exprs) != 1:
 		return nil, d.Unsupported("count of anything but one argument")
 	case name == "count_big" && d == TSQL:
 		f.Name = sqlparser.NewColIdent("count")
+	case name == "iif" && d == TSQL && len(f.Exprs) == 3:
+		f.Name = sqlparser.NewColIdent("@case")
 	case name == "avg":
 		return d.adaptAverage(f)
 	case f.Distinct && name != "count" && name != "sum" && name != "min" && name != "max":
@@ -161,7 +161,7 @@ func (d Dialect) adaptAlias(column *sqlparser.AliasedExpr) error {
 	case !ok || c.Operator != sqlparser.EqualStr || !name.Qualifier.IsEmpty() || !column.As.IsEmpty():
 		return d.Unsupported("a comparison as a value")
 	case strings.HasPrefix(name.Name.String(), "@"):
-		return d.Unsupported("SELECT @variable = value").Hintf("Write SET %s = (SELECT …).", name.Name)
+		return d.Unsupported("SELECT @variable = value inside another statement").Hintf("Write SET %s = (SELECT …).", name.Name)
 	}
 	column.As, column.Expr, column.InputExpression = name.Name, c.Right, ""
 	return nil

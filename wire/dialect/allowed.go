@@ -14,13 +14,12 @@ import (
 // only what means the same there is let through.
 
 // knownStatements start statements that we do not run. They are refused by name, and not as bad syntax.
-var knownStatements = strings.Fields(`alter analyze backup binlog change checkpoint close copy create dbcc deallocate
-	delete discard do drop fetch flush grant handler if insert install listen load lock merge notify prepare purge
-	raiserror release rename replace restore return revoke save savepoint stop throw truncate unlisten unlock
-	update vacuum waitfor while`)
+var knownStatements = strings.Fields(`analyze backup binlog change checkpoint close comment copy dbcc deallocate
+	deny discard do fetch flush grant handler install listen load lock merge notify prepare purge
+	raiserror restore return revoke stop throw unlisten unlock vacuum waitfor`)
 
 var showKinds = []string{
-	"character set", "charset", "collation", "columns", "create table", "databases", "engines", "events", "fields",
+	"character set", "charset", "collation", "columns", "create table", "create view", "databases", "engines", "events", "fields",
 	"function status", "index", "plugins", "procedure status", "schemas", "status", "table status", "tables",
 	"triggers", "variables", "warnings",
 }
@@ -28,8 +27,13 @@ var showKinds = []string{
 // checkStatement admits the kinds of statement that the session is ready for.
 func (q *Query) checkStatement(tree sqlparser.Statement) error {
 	switch s := tree.(type) {
-	case sqlparser.SelectStatement, *sqlparser.Set, *sqlparser.Kill:
+	case sqlparser.SelectStatement, *sqlparser.Set, *sqlparser.Kill,
+		*sqlparser.Insert, *sqlparser.Update, *sqlparser.Delete, *sqlparser.AlterTable:
 		return nil
+	case *sqlparser.DDL:
+		if s.TriggerSpec == nil && s.ProcedureSpec == nil && s.EventSpec == nil && s.User.IsEmpty() && !s.Temporary {
+			return nil
+		}
 	case *sqlparser.Show:
 		if !slices.Contains(showKinds, strings.ToLower(s.Type)) {
 			return unsupportedStatement("SHOW " + strings.ToUpper(s.Type))
@@ -45,8 +49,11 @@ func (q *Query) checkStatement(tree sqlparser.Statement) error {
 
 // checkTokens refuses, by name, what the engine's parser would reject or misread.
 func (q *Query) checkTokens() error {
-	if first := q.tokens[0]; first.is(knownStatements...) {
+	if first := q.tokens[0]; first.is(knownStatements...) || first.is("rename", "replace") && q.Dialect != MySQL {
 		return unsupportedStatement(strings.ToUpper(first.Text))
+	}
+	if kind := q.objectKind(); kind.Kind == Word && !kind.is("table", "tables") && (!kind.is("view", "index") || !q.tokens[0].is("create", "drop")) {
+		return unsupportedStatement(strings.ToUpper(q.tokens[0].Text + " " + kind.Text))
 	}
 	for i, t := range q.tokens {
 		switch {
@@ -54,13 +61,21 @@ func (q *Query) checkTokens() error {
 			return &LineError{t.Line, change.NotSupported.Errorf("LATERAL is not supported").Hintf("Use a subquery or a plain join.")}
 		case t.Kind == QuotedName && strings.HasPrefix(t.Value, "@") && (!at(q.tokens, i-1).is("as") || at(q.tokens, i+1).is("(")): // the engine sees a variable
 			return &LineError{t.Line, change.NotSupported.Errorf("a name cannot start with @").Hintf("Write a variable without quotes.")}
-		case q.Dialect != MySQL:
-			if construct := q.foreign(i); construct != "" {
-				return &LineError{t.Line, q.Dialect.Unsupported(construct)}
-			}
 		}
 	}
 	return nil
+}
+
+// objectKind is the word that says what a CREATE, ALTER, DROP or RENAME acts on.
+func (q *Query) objectKind() Token {
+	if !q.tokens[0].is("create", "alter", "drop", "rename") {
+		return Token{}
+	}
+	i := 1
+	for at(q.tokens, i).is("or", "replace", "alter", "unique", "clustered", "nonclustered", "algorithm", "=", "merge", "undefined", "temptable") {
+		i++
+	}
+	return at(q.tokens, i)
 }
 
 // foreign names the construct at token i, if the engine lacks it or means something else by it.
@@ -85,6 +100,8 @@ func (q *Query) foreign(i int) string {
 		return strings.ToUpper(t.Text)
 	case t.is("distinct") && after.is("on", "from"), t.is("nulls") && after.is("first", "last") && !postgres:
 		return strings.ToUpper(t.Text + " " + after.Text)
+	case t.is("insert", "update", "delete") && before.is(")", "("):
+		return strings.ToUpper(t.Text) + " inside or after WITH"
 	case t.is("at") && after.is("time"):
 		return "AT TIME ZONE"
 	case t.is("with") && after.is("("):

@@ -30,13 +30,13 @@ var castTypes = map[Dialect]map[string]sql.Type{
 	TSQL: {
 		"bit": types.Uint8, "tinyint": types.Uint8, "smallint": types.Int16, "int": types.Int32, "integer": types.Int32,
 		"bigint": types.Int64, "numeric": decimalType, "decimal": decimalType, "float": types.Float64,
-		"varchar": types.LongText, "nvarchar": types.LongText,
+		"varchar": types.LongText, "nvarchar": types.LongText, "binary": types.LongBlob, "varbinary": types.LongBlob,
 		"date": types.Date, "datetime": types.DatetimeMaxPrecision, "datetime2": types.DatetimeMaxPrecision,
 	},
 }
 
 // defaultSizes are what T-SQL's CAST means by a type with none.
-var defaultSizes = map[class][]int{textClass: {30}, decimalClass: {18}}
+var defaultSizes = map[class][]int{textClass: {30}, bytesClass: {30}, decimalClass: {18}}
 
 // cast takes a value, a type's name and its sizes.
 func (b binder) cast(args []sql.Expression) (sql.Expression, error) {
@@ -95,6 +95,8 @@ func (b binder) resize(value sql.Expression, name string, sizes []int, from clas
 			return value, nil
 		}
 		s.apply = func(args []cell) (cell, error) { return args[0], nil }
+	case c == bytesClass && b.dialect == TSQL && len(sizes) == 1 && sizes[0] > 0 && (sizes[0] <= 8000 || name == "varbinary"):
+		return b.castToBinary(value, name, sizes[0]), nil
 	case c == textClass && len(sizes) == 1 && sizes[0] > 0:
 		s.apply = func(args []cell) (cell, error) {
 			cut := left(args[0].(string), int64(sizes[0]))
@@ -129,6 +131,11 @@ func (d Dialect) conversion(from, to sql.Type) (func(cell) (cell, error), error)
 		return func(v cell) (cell, error) { return d.convertNumber(v, target) }, nil
 	case source == intClass && target == boolClass:
 		return func(v cell) (cell, error) { return v.(int64) != 0, nil }, nil
+	case target == textClass && (types.IsEnum(from) || types.IsSet(from) || types.IsJSON(from)):
+		return func(v cell) (cell, error) {
+			text, err := from.SQL(sql.NewEmptyContext(), nil, v)
+			return text.ToString(), err
+		}, nil
 	case source == textClass && (target != bytesClass || d == Postgres):
 		return func(v cell) (cell, error) { return d.parse(v.(string), to) }, nil
 	case target == textClass && source != otherClass && (d == Postgres || source <= decimalClass || from == types.Date):

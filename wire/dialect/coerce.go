@@ -17,7 +17,16 @@ type binder struct {
 }
 
 func (b binder) class(e sql.Expression) class { return classOf(e.Type(b.ctx)) }
-func (b binder) text() sql.Type               { return types.CreateLongText(b.ctx.GetCollation()) }
+func (b binder) text() sql.Type {
+	return types.CreateLongText(b.dialect.Collation(b.ctx.GetCollation()))
+}
+
+const tsqlCollation = sql.Collation_utf8mb4_0900_as_ci
+
+// Collation is how strings compare: by case only in PostgreSQL, by accent in all but MySQL, whose session chooses.
+func (d Dialect) Collation(mysql sql.CollationID) sql.CollationID {
+	return [...]sql.CollationID{Postgres: sql.Collation_utf8mb4_0900_bin, MySQL: mysql, TSQL: tsqlCollation}[d]
+}
 
 // adapts reports whether e is text that takes the type of what it meets. In T-SQL all text does.
 func (b binder) adapts(e sql.Expression) bool {
@@ -65,8 +74,12 @@ func wider(t, than sql.Type) bool {
 
 // commonText takes a column's collation over the dialect's.
 func (b binder) commonText(operands []sql.Expression) sql.Type {
+	own := b.dialect.Collation(b.ctx.GetCollation())
 	for _, operand := range operands {
-		if text, ok := operand.Type(b.ctx).(sql.StringType); ok && b.class(operand) == textClass && text.Collation() != b.ctx.GetCollation() {
+		if isLiteral(operand) && b.dialect != MySQL {
+			continue // in a view, it has the collation of the reader's dialect
+		}
+		if text, ok := operand.Type(b.ctx).(sql.StringType); ok && b.class(operand) == textClass && text.Collation() != own {
 			return types.CreateLongText(text.Collation())
 		}
 	}

@@ -7,17 +7,30 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/sqltypes"
 )
 
 // comparable brings operands to one type, in which the engine compares them rightly.
 func (b binder) comparable(operands ...sql.Expression) ([]sql.Expression, error) {
 	unified, typ, err := b.unify(operands...)
-	if err == nil && b.dialect == TSQL && classOf(typ) == textClass {
-		for i, operand := range unified { // to T-SQL, 'a' = 'a '
+	if err != nil {
+		return nil, err
+	}
+	bare, seeks := b.seekable(operands, unified)
+	// To T-SQL, 'a' = 'a ' and 0x01 = 0x0100.
+	switch c := classOf(typ); {
+	case b.dialect == TSQL && c == textClass:
+		for i, operand := range unified {
 			unified[i] = map1("rtrim", typ, operand, trimRight)
 		}
+	case b.dialect == TSQL && c == bytesClass && (!seeks || bare[0].Type(b.ctx).Type() != sqltypes.Binary):
+		for i, operand := range unified {
+			unified[i] = map1("trim zeros", typ, operand, trimZeros)
+		}
+	case seeks:
+		return bare, nil
 	}
-	return unified, err
+	return unified, nil
 }
 
 func comparison[E sql.Expression](build func(left, right sql.Expression) E) function {
@@ -45,6 +58,9 @@ func (b binder) in(args []sql.Expression) (sql.Expression, error) {
 		return nil, err
 	}
 	typ := args[0].Type(b.ctx)
+	if _, column := args[0].(*expression.GetField); column && classOf(typ) == intClass {
+		return expression.NewInTuple(args[0], expression.NewTuple(args[1:]...)), nil // which can use an index
+	}
 	return &scalar{name: "in", typ: types.Boolean, args: args, takesNull: true, apply: func(args []cell) (cell, error) {
 		for _, item := range args[1:] {
 			if item == nil || args[0] == nil {

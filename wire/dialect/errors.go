@@ -55,5 +55,5 @@ func (d Dialect) Unsupported(construct string) *change.Error {
 
 func unsupportedStatement(name string) *change.Error {
 	return change.NotSupported.Errorf("%.100s is not supported", name).
-		Hintf("Millrace runs queries and procedures; EXEC sys.sp_help lists the procedures and views.")
+		Hintf("Millrace runs queries, procedures, and statements on the tables of embedded databases; EXEC sys.sp_help lists the procedures and views.")
 }

@@ -30,6 +30,8 @@ var mysqlFunctions = map[string]function{
 	"@in":       {2, many, binder.mysqlIn},
 	"database":  fact((*sql.Context).GetCurrentDatabase),
 	"@variable": {1, 1, binder.variable},
+	lsnFunction: {1, 1, binder.lsn},
+	"getdate":   {0, 0, binder.now},
 	"sum":       {1, 1, binder.sum},
 	"version":   fact(func(*sql.Context) string { return MySQLVersion }),
 }
@@ -37,7 +39,7 @@ var mysqlFunctions = map[string]function{
 // sharedFunctions are in both postgres and tsql. Those that start with @ stand for syntax.
 var sharedFunctions = map[string]function{
 	"@+": arithmetic("+"), "@-": arithmetic("-"), "@*": arithmetic("*"), "@/": arithmetic("/"), "@%": arithmetic("%"),
-	"@=": comparison(expression.NewEquals),
+	"@=": {2, 2, binder.equals},
 	"@<": comparison(expression.NewLessThan), "@<=": comparison(expression.NewLessThanOrEqual),
 	"@>": comparison(expression.NewGreaterThan), "@>=": comparison(expression.NewGreaterThanOrEqual),
 	"@|": {2, 2, func(b binder, args []sql.Expression) (sql.Expression, error) { return b.concatenate(args, false) }},
@@ -50,7 +52,9 @@ var sharedFunctions = map[string]function{
 	"@variable":   {1, 1, binder.variable},
 	"@sign":       {2, 2, binder.sign},
 	castFunction:  {2, many, binder.cast},
+	lsnFunction:   {1, 1, binder.lsn},
 	nullsFunction: {2, 2, binder.nulls},
+	styleFunction: {2, 2, binder.style},
 
 	"abs":               {1, 1, binder.abs},
 	"coalesce":          {1, many, binder.coalesce},
@@ -58,6 +62,7 @@ var sharedFunctions = map[string]function{
 	"current_timestamp": {0, 0, binder.now},
 	"current_user":      fact(login),
 	"database":          fact((*sql.Context).GetCurrentDatabase), // MySQL's clients ask in any dialect
+	"getdate":           {0, 0, binder.now},
 	"left":              {2, 2, binder.left},
 	"lower":             textFunction("lower", strings.ToLower),
 	"ltrim":             textFunction("ltrim", trimLeft),
@@ -85,7 +90,6 @@ var ownFunctions = map[Dialect]map[string]function{
 		"dateadd":        {3, 3, binder.dateAdd},
 		"datediff":       {3, 3, binder.dateDiff},
 		"db_name":        fact((*sql.Context).GetCurrentDatabase),
-		"getdate":        {0, 0, binder.now},
 		"getutcdate":     {0, 0, binder.now},
 		"isnull":         {2, 2, binder.isNull},
 		"len":            {1, 1, binder.length},
@@ -96,8 +100,8 @@ var ownFunctions = map[Dialect]map[string]function{
 	},
 }
 
-// Function returns what a query in d means by a name, or false if that is the engine's own function.
-func (d Dialect) Function(name string) (sql.Function, bool) {
+// function returns what a query in d means by a name, or false if that is the engine's own function.
+func (d Dialect) function(name string) (sql.Function, bool) {
 	name = strings.ToLower(name)
 	f, known := mysqlFunctions[name]
 	if d != MySQL {

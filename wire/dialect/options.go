@@ -46,12 +46,17 @@ func (p *parser) setOption() Action {
 	if p.token.is("global", "persist", "persist_only", "local") {
 		p.refuse("SET " + strings.ToUpper(p.token.Text))
 	}
-	if p.accept("session") && p.accept("characteristics") {
+	lasting := p.accept("session") && p.accept("characteristics")
+	if lasting {
 		p.expect("as")
 	}
 	if p.accept("transaction") {
-		p.transactionModes()
-		return SetModes
+		return Transaction{Control: SetModes, Modes: p.transactionModes(), Lasting: lasting}
+	}
+	if p.accept("identity_insert") { // which is always allowed
+		p.procedureName(new(Exec))
+		p.expect("on", "off")
+		return &SetOption{Name: "identity_insert", Value: "on"}
 	}
 	option := &SetOption{Name: p.optionName()}
 	p.accept("=", "to")
@@ -103,32 +108,4 @@ func (p *parser) deallocate() *Deallocate {
 		return &Deallocate{}
 	}
 	return &Deallocate{p.name()}
-}
-
-func (p *parser) transaction() Transaction {
-	verb := p.advance()
-	named := p.accept("transaction", "tran", "work")
-	switch {
-	case verb.is("start") && !named:
-		p.refuse("START")
-	case verb.is("begin", "end") && !named && p.lexer.dialect == TSQL && !p.atTerminator() && !p.token.is("isolation", "read"):
-		p.refuse("a BEGIN … END block")
-	case verb.is("begin", "start"):
-		p.transactionModes()
-		return Begin
-	case p.token.is("to"):
-		p.refuse("ROLLBACK TO SAVEPOINT")
-	case verb.is("rollback", "abort"):
-		return Rollback
-	}
-	return Commit
-}
-
-// transactionModes passes over isolation levels and access modes, which mean nothing
-// while no statement writes a table.
-func (p *parser) transactionModes() {
-	for p.token.is("isolation", "level", "serializable", "repeatable", "read", "committed", "uncommitted",
-		"only", "write", "not", "deferrable", "with", "consistent", "snapshot", ",") {
-		p.advance()
-	}
 }

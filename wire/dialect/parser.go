@@ -39,9 +39,6 @@ func Parse(text string, d Dialect) ([]Statement, error) {
 	return statements, nil
 }
 
-// starters are the words that may start a statement when no semicolon has ended the last.
-var starters = []string{"exec", "execute", "call", "declare", "print", "use", "set", "select", "begin", "commit", "rollback"}
-
 // parser keeps its first error, and from then on sees the end of the text, so that every
 // loop stops without checking. Like the lexer, it can be copied to come back to.
 type parser struct {
@@ -135,8 +132,11 @@ func (p *parser) atTerminator() bool {
 
 func (p *parser) statement() Action {
 	switch {
-	case p.accept("exec", "execute"):
-		return p.exec()
+	case p.token.is("exec", "execute"):
+		line := p.advance().Line
+		return p.rename(p.exec(), line)
+	case p.atSecurity():
+		return p.security()
 	case p.accept("call"):
 		return p.call()
 	case p.accept("declare"):
@@ -151,10 +151,17 @@ func (p *parser) statement() Action {
 		return p.show()
 	case p.accept("reset"):
 		return &SetOption{Name: p.optionName(), Reset: true}
-	case p.token.is("begin", "start", "commit", "end", "rollback", "abort"):
+	case p.token.is("begin", "start", "commit", "end", "rollback", "abort", "savepoint", "save", "release"):
 		return p.transaction()
 	case p.lexer.dialect != MySQL && p.accept("deallocate"):
 		return p.deallocate()
+	case p.token.is("create", "drop", "alter") && p.peek().is("database"):
+		return p.defineDatabase()
+	case p.token.is("create", "drop") && p.peek().is("schema"):
+		return p.defineSchema()
+	case p.token.is("if", "while"): // the whole message, since what follows must not run regardless
+		p.refuse(strings.ToUpper(p.token.Text))
+		return nil
 	case p.token.is("kill"):
 		return p.query(MySQL)
 	default:
@@ -195,56 +202,4 @@ func (p *parser) size() int {
 	}
 	p.advance()
 	return n
-}
-
-// query takes a statement for the SQL engine.
-func (p *parser) query(d Dialect) *Query {
-	q := &Query{Dialect: d, source: p.lexer.text}
-	p.collect(q, func(before Token) bool { return p.startsAnother(q.tokens[0], before) })
-	return q
-}
-
-// startsAnother decides whether the current token, outside any parentheses, ends the query
-// that began with first. Only T-SQL reserves all these words, so elsewhere one must start its line.
-func (p *parser) startsAnother(first, before Token) bool {
-	switch t := p.token; {
-	case !t.is(starters...), p.lexer.dialect != TSQL && !t.startsLine:
-		return false
-	case before.Kind == operator && !before.is(")", "*"),
-		before.is("select", "as", "from", "by", "where", "and", "or", "union", "all", "distinct", "except", "intersect"):
-		return false
-	case t.is("select", "set"):
-		return first.is("select", "set", "show")
-	default:
-		return !t.is("use") || !p.peek().is("index", "key")
-	}
-}
-
-// expression takes tokens up to a comma or the next statement.
-func (p *parser) expression() *Query {
-	q := &Query{Dialect: p.lexer.dialect, source: p.lexer.text}
-	q.tokens = []Token{{Kind: Word, Text: "SELECT", Value: "SELECT", Line: p.token.Line, offset: p.token.offset}}
-	ends := func(before Token) bool { return p.token.is(",") || p.token.is(starters...) && !before.is(".") }
-	if p.atTerminator() || ends(Token{}) {
-		p.unexpected()
-	}
-	p.collect(q, ends)
-	return q
-}
-
-// collect adds at least one token to q, and stops at a terminator or where ends says so
-// of a token outside parentheses.
-func (p *parser) collect(q *Query, ends func(before Token) bool) {
-	for depth := 0; ; {
-		t := p.advance()
-		q.tokens = append(q.tokens, t)
-		if t.is("(") {
-			depth++
-		} else if t.is(")") {
-			depth--
-		}
-		if p.atTerminator() || depth == 0 && ends(t) {
-			return
-		}
-	}
 }

@@ -3,6 +3,7 @@ package dialect
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
@@ -12,16 +13,27 @@ import (
 	"millrace/engine/change"
 )
 
-// Conform applies to q's plan the rules that need its names and types resolved.
-func (q *Query) Conform(ctx *sql.Context, root sql.Node) error {
+// Conform applies to the statement's plan the rules that need its names and types resolved.
+func (t *Translation) Conform(ctx *sql.Context, root sql.Node) error {
 	var first error
+	q := t.query
 	b := binder{q.Dialect, ctx}
+	var views []*plan.SubqueryAlias
 	Inspect(ctx, root, func(node sql.Node) {
 		switch n := node.(type) {
-		case *plan.Sort:
-			q.Dialect.orderNulls(n.SortConditions)
+		case *plan.SubqueryAlias:
+			views = append(views, n)
+		case *plan.InsertInto:
+			if q.Dialect != MySQL {
+				first = cmp.Or(first, b.conformInsert(n))
+			}
+		case *plan.UpdateSource:
+			if q.Dialect != MySQL {
+				first = cmp.Or(first, b.conformUpdate(n))
+			}
+		case *plan.ModifyColumn:
+			t.keep(n)
 		case *plan.SetOp:
-			q.Dialect.orderNulls(n.SortConditions)
 			first = cmp.Or(first, b.checkSetOp(n))
 		}
 	}, func(expr sql.Expression) {
@@ -40,7 +52,35 @@ func (q *Query) Conform(ctx *sql.Context, root sql.Node) error {
 			first = cmp.Or(first, err)
 		}
 	})
+	q.Dialect.orderNulls(ctx, root)
+	for _, view := range views { // outer ones first
+		if d, _, ok := viewHeader(view.TextDefinition); ok {
+			d.orderNulls(ctx, view)
+		}
+	}
 	return first
+}
+
+// keep gives a restated column what ALTER COLUMN leaves as it was.
+func (t *Translation) keep(n *plan.ModifyColumn) {
+	kept, ok := t.kept[strings.ToLower(n.Column())]
+	at := n.TargetSchema().IndexOfColName(n.Column())
+	if !ok || at < 0 {
+		return
+	}
+	column, stated := n.NewColumn(), *n.NewColumn()
+	*column = *n.TargetSchema()[at]
+	if !kept.typ {
+		column.Type = stated.Type
+	}
+	if !kept.nullability && !column.PrimaryKey {
+		column.Nullable = stated.Nullable
+	}
+	if column.Default != nil {
+		value := *column.Default
+		value.OutType, value.ReturnNil = column.Type, column.Nullable
+		column.Default = &value
+	}
 }
 
 // Inspect visits every node and expression of a plan, those of its subqueries too.
@@ -57,6 +97,9 @@ func Inspect(ctx *sql.Context, node sql.Node, visitNode func(sql.Node), visitExp
 				return true
 			})
 		}
+	}
+	if insert, ok := node.(*plan.InsertInto); ok { // whose source is not its child
+		Inspect(ctx, insert.Source, visitNode, visitExpr)
 	}
 	for _, child := range node.Children() {
 		Inspect(ctx, child, visitNode, visitExpr)
@@ -127,16 +170,38 @@ func (k nullsKey) WithChildren(*sql.Context, ...sql.Expression) (sql.Expression,
 	return k, nil
 }
 
-// orderNulls sorts NULLs as PostgreSQL does: above all values, unless the query says otherwise.
+// orderNulls sorts NULLs as the dialect does: in PostgreSQL above all values, unless the query says otherwise.
 // The engine's NullsFirst means below them, whichever the direction.
-func (d Dialect) orderNulls(keys sql.SortConditions) {
-	if d != Postgres {
-		return
-	}
-	for i := range keys {
-		keys[i].NullOrdering = sql.NullsLast
-		if key, ok := keys[i].Expr.(nullsKey); ok && i > 0 && key.first == (keys[i-1].Order == sql.Ascending) {
-			keys[i-1].NullOrdering = sql.NullsFirst
+func (d Dialect) orderNulls(ctx *sql.Context, root sql.Node) {
+	Inspect(ctx, root, func(node sql.Node) {
+		var keys sql.SortConditions
+		switch n := node.(type) {
+		case *plan.Sort:
+			keys = n.SortConditions
+		case *plan.SetOp:
+			keys = n.SortConditions
 		}
-	}
+		for i := range keys {
+			if keys[i].NullOrdering = sql.NullsFirst; d == Postgres {
+				keys[i].NullOrdering = sql.NullsLast
+			}
+			if key, ok := keys[i].Expr.(nullsKey); ok && i > 0 && key.first == (keys[i-1].Order == sql.Ascending) {
+				keys[i-1].NullOrdering = sql.NullsFirst
+			}
+		}
+		for i, key := range keys {
+			if _, column := key.Expr.(*expression.GetField); column && key.NullOrdering == sql.NullsLast && key.Expr.IsNullable(ctx) {
+				keys[i].Expr = unindexed{&scalar{name: "nulls last", typ: key.Expr.Type(ctx), args: []sql.Expression{key.Expr}}}
+			}
+		}
+	}, func(sql.Expression) {})
 }
+
+// unindexed hides a sort key from the engine, which would read it in the order of an index, with NULLs first.
+type unindexed struct{ *scalar }
+
+func (u unindexed) WithChildren(_ *sql.Context, args ...sql.Expression) (sql.Expression, error) {
+	return unindexed{&scalar{name: u.name, typ: u.typ, args: args}}, nil
+}
+
+func (u unindexed) Eval(ctx *sql.Context, row sql.Row) (any, error) { return u.args[0].Eval(ctx, row) }

@@ -20,29 +20,16 @@ type rendering struct {
 func (q *Query) render(tokens []Token) rendering {
 	var text strings.Builder
 	starts := make([]int, len(tokens))
-	for i := 0; i < len(tokens); i++ {
-		t, before := tokens[i], at(tokens, i-1)
+	for i, t := range tokens {
+		before := at(tokens, i-1)
 		if joined := t.is(".") && before.isName() || before.is(".") && t.isName(); i > 0 && !joined {
 			text.WriteByte(' ')
 		}
 		starts[i] = text.Len()
-		if t.isName() && at(tokens, i+1).is(".") && strings.EqualFold(at(tokens, i+2).Value, SysSchema) &&
-			tokens[i+2].isName() && at(tokens, i+3).is(".") {
-			text.WriteString(quoteName(t.Value + SchemaSeparator + SysSchema))
-			starts[i+1], starts[i+2] = starts[i], starts[i]
-			i += 2
-			continue
-		}
 		text.WriteString(spell(t))
 	}
 	return rendering{q.source, tokens, text.String(), starts}
 }
-
-// The engine's names have two parts, so database.sys.view reaches it as `database/sys`.view.
-const (
-	SysSchema       = "sys"
-	SchemaSeparator = "/"
-)
 
 var stringEscaper = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\x00", `\0`)
 

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -18,6 +19,7 @@ var bareFunctions = strings.Fields("current_catalog current_date current_schema 
 const (
 	castFunction  = "@cast"
 	nullsFunction = "@nulls"
+	styleFunction = "@style"
 	// noLimit leaves room for the engine to add an offset.
 	noLimit = "1000000000000000000"
 )
@@ -34,7 +36,11 @@ type rewriter struct {
 	pos     int
 	// levels has the query, and then each parenthesis that is open.
 	levels []level
-	err    error
+	// body is where the statement's head ends, and its query or its expressions start.
+	body int
+	// kept has the columns that ALTER TABLE restates, in lower case.
+	kept map[string]kept
+	err  error
 }
 
 // level is what has to wait for a closing parenthesis, or for the end of the query.
@@ -44,18 +50,43 @@ type level struct {
 	// cast is set inside CAST, until its AS. convertTo is the type that CONVERT named first.
 	cast      bool
 	convertTo []Token
+	// start is where CONVERT's value starts in the output.
+	start int
 }
 
-func (q *Query) rewrite() ([]Token, error) {
+func (q *Query) rewrite() *rewriter {
+	r := &rewriter{dialect: q.Dialect, in: q.tokens, levels: []level{{}}, kept: map[string]kept{}}
 	if q.Dialect == MySQL {
-		return q.tokens, nil
+		r.out = q.tokens
+		return r
 	}
-	r := rewriter{dialect: q.Dialect, in: q.tokens, levels: []level{{}}}
+	switch {
+	case r.accept("insert"):
+		r.insert()
+	case r.accept("update"):
+		r.update()
+	case r.accept("delete"):
+		r.delete()
+	case r.accept("create"):
+		r.create()
+	case r.accept("alter"):
+		r.alterTable()
+	case r.accept("drop"):
+		r.drop()
+	case r.accept("truncate"):
+		r.truncate()
+	}
+	r.body = r.pos
+	for i := r.body; r.err == nil && i < len(r.in); i++ {
+		if construct := q.foreign(i); construct != "" {
+			r.err = &LineError{r.in[i].Line, q.Dialect.Unsupported(construct)}
+		}
+	}
 	for r.err == nil && r.pos < len(r.in) {
 		r.step()
 	}
 	r.closeLevel()
-	return r.out, r.err
+	return r
 }
 
 func (r *rewriter) ahead(n int) Token { return at(r.in, r.pos+n) }
@@ -120,7 +151,10 @@ func (r *rewriter) step() {
 		r.closeLevel()
 		r.emit(t)
 	case t.is(",") && r.level().convertTo != nil:
-		r.refuse("CONVERT with a style")
+		r.convertStyle()
+	case t.Kind == systemVariable && r.dialect == TSQL && slices.Contains(tsqlGlobals, strings.ToLower(t.Value[1:])):
+		r.open("@variable")
+		r.emit(r.made(String, strings.ToLower(t.Value[1:])), r.made(operator, ")"))
 	case t.is("||"):
 		r.syntax("|")
 	case t.is("::"):
@@ -130,18 +164,33 @@ func (r *rewriter) step() {
 		r.syntax(")")
 	case t.Kind != Word:
 		r.emit(t)
-	case before.is(".", "as"):
+	case before.is(".", "as") && r.pos-1 != r.body:
 		r.name(t)
-	default:
+	case !r.writeWord(t):
 		r.word(t)
 	}
 }
 
-func (r *rewriter) name(t Token) {
-	if t.Kind = QuotedName; r.dialect == Postgres {
+// tsqlGlobals are T-SQL's @@ variables, which the session keeps as variables whose names start with @.
+var tsqlGlobals = []string{"@rowcount", "@trancount"}
+
+func (r *rewriter) name(t Token) { r.emit(r.quoted(t)) }
+
+func (r *rewriter) quoted(t Token) Token {
+	if t.Kind == Word && r.dialect == Postgres {
 		t.Value = strings.ToLower(t.Value)
 	}
-	r.emit(t)
+	t.Kind = QuotedName
+	return t
+}
+
+// convertStyle reads the last argument of CONVERT, and applies it to the value that has been emitted.
+func (r *rewriter) convertStyle() {
+	if r.ahead(0).Kind != Number || !r.ahead(1).is(")") {
+		r.refuse("CONVERT with a style that is not a number")
+	}
+	r.out = slices.Insert(r.out, r.level().start, r.made(QuotedName, styleFunction), r.made(operator, "("))
+	r.emit(r.made(operator, ","), r.made(String, r.next().Value), r.made(operator, ")"))
 }
 
 func (r *rewriter) word(t Token) {
@@ -158,7 +207,7 @@ func (r *rewriter) word(t Token) {
 		}
 	case !postgres && t.is("convert") && r.accept("("):
 		r.open(castFunction)
-		r.levels = append(r.levels, level{convertTo: r.typeName()})
+		r.levels = append(r.levels, level{convertTo: r.typeName(), start: len(r.out)})
 		r.expect(",")
 	case postgres && t.is("date", "interval", "timestamp", "timestamptz") && after.Kind == String:
 		r.typedString(t)
@@ -182,6 +231,8 @@ func (r *rewriter) word(t Token) {
 	case t.is(bareFunctions...) && !after.is("("):
 		r.open(strings.ToLower(t.Value))
 		r.syntax(")")
+	case after.is("."):
+		r.name(t)
 	case t.is(keywords...) && (!t.is("left", "right") || !after.is("(")):
 		r.level().union = r.level().union || t.is("union", "intersect", "except")
 		r.emit(t)

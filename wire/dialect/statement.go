@@ -82,17 +82,6 @@ type ShowOption struct{ Name string }
 // Deallocate drops one of the PostgreSQL protocol's prepared statements; all, if Name is empty.
 type Deallocate struct{ Name string }
 
-// Transaction is a statement that controls transactions, by PostgreSQL's name for it.
-type Transaction string
-
-// SetModes is SET TRANSACTION, and its form for the whole session.
-const (
-	Begin    Transaction = "BEGIN"
-	Commit   Transaction = "COMMIT"
-	Rollback Transaction = "ROLLBACK"
-	SetModes Transaction = "SET"
-)
-
 // Query is a statement for the SQL engine. An expression is held as the query that selects it.
 type Query struct {
 	Dialect Dialect
@@ -115,6 +104,12 @@ func (*Query) action()      {}
 // ShowsWarnings reports whether q asks about the statements before it.
 func (q *Query) ShowsWarnings() bool {
 	return q.tokens[0].is("show") && at(q.tokens, 1).is("warnings", "errors", "count")
+}
+
+// LonePlaceholder returns the placeholder's Index, if an expression is nothing else.
+func (q *Query) LonePlaceholder() (int, bool) {
+	last := q.tokens[len(q.tokens)-1]
+	return int(last.Index), len(q.tokens) == 2 && last.Kind == Placeholder
 }
 
 // Variables returns the variables that q reads, less those that it makes itself, as MySQL may.

@@ -57,8 +57,15 @@ func (b binder) interval(arg sql.Expression) (sql.Expression, error) {
 	}}, seconds}, nil
 }
 
-// shiftTime reports whether the operation is on a time and an interval.
+// shiftTime reports whether the operation is on a time and an interval or, in T-SQL, a number of days.
 func (b binder) shiftTime(op string, x, y sql.Expression) (_ sql.Expression, ok bool, err error) {
+	if b.dialect == TSQL && b.class(x) == timeClass && x.Type(b.ctx) != types.Date && b.class(y) == intClass && (op == "+" || op == "-") {
+		days, err := b.sign([]sql.Expression{y, expression.NewLiteral(op, b.text())})
+		if err == nil {
+			x, err = b.addTime(day, days, x)
+		}
+		return x, true, err
+	}
 	if _, swap := x.(interval); swap && op == "+" {
 		x, y = y, x
 	}

@@ -9,6 +9,9 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
 	"github.com/dolthub/vitess/go/vt/proto/query"
+
+	"millrace/engine/change"
+	"millrace/engine/value"
 )
 
 const (
@@ -60,13 +63,27 @@ func textRow(ctx *sql.Context, p packet, schema sql.Schema, row sql.Row) (packet
 			p = p.byte(nullValue)
 			continue
 		}
-		text, err := column.Type.SQL(ctx, nil, row[i])
+		text, err := cellText(ctx, column.Type, row[i])
 		if err != nil {
-			return nil, err
+			return nil, unsendable(column, err)
 		}
-		p = p.bytes(text.Raw())
+		p = p.bytes(text)
 	}
 	return p, nil
+}
+
+// cellText writes what MySQL has no form for, such as an infinite date, as PostgreSQL does.
+func cellText(ctx *sql.Context, typ sql.Type, cell any) ([]byte, error) {
+	if text, unusual := value.Unusual(typ, cell); unusual {
+		return []byte(text), nil
+	}
+	text, err := typ.SQL(ctx, nil, cell)
+	return text.Raw(), err
+}
+
+func unsendable(column *sql.Column, cause error) error {
+	return change.NotSupported.Errorf("a value of the column %s has no form in this protocol: %v", column.Name, cause).
+		Hintf("Send the query as text, not prepared, or use the PostgreSQL protocol.")
 }
 
 // binaryRow starts with a zero byte and a bitmap of NULLs, whose first two bits are not used.
@@ -77,7 +94,7 @@ func binaryRow(ctx *sql.Context, p packet, schema sql.Schema, row sql.Row) (_ pa
 		if bit := i + unusedBits; row[i] == nil {
 			p[1+bit/8] |= 1 << (bit % 8)
 		} else if p, err = binaryValue(ctx, p, column.Type, row[i]); err != nil {
-			return nil, err
+			return nil, unsendable(column, err)
 		}
 	}
 	return p, nil
@@ -85,12 +102,12 @@ func binaryRow(ctx *sql.Context, p packet, schema sql.Schema, row sql.Row) (_ pa
 
 // binaryValue works from the value's text, so that both formats say the same.
 func binaryValue(ctx *sql.Context, p packet, typ sql.Type, cell any) (packet, error) {
-	value, err := typ.SQL(ctx, nil, cell)
+	raw, err := cellText(ctx, typ, cell)
 	if err != nil {
 		return nil, err
 	}
 	code, _ := sqltypes.TypeToMySQL(typ.Type())
-	switch text := value.ToString(); code {
+	switch text := string(raw); code {
 	case typeTiny, typeShort, typeYear, typeInt24, typeLong, typeLongLong:
 		if sqltypes.IsUnsigned(typ.Type()) {
 			n, err := strconv.ParseUint(text, 10, 64)
@@ -110,7 +127,7 @@ func binaryValue(ctx *sql.Context, p packet, typ sql.Type, cell any) (packet, er
 		span, err := types.Time.ConvertToTimeDuration(cell)
 		return binaryTime(p, span), err
 	default:
-		return p.bytes(value.Raw()), nil
+		return p.bytes(raw), nil
 	}
 }
 

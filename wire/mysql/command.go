@@ -7,6 +7,7 @@ import (
 	vitess "github.com/dolthub/vitess/go/mysql"
 
 	"millrace/wire/dialect"
+	"millrace/wire/session"
 )
 
 // converse answers commands until ctx ends or the connection must.
@@ -77,7 +78,7 @@ func (c *conn) command(ctx context.Context, f *fields) error {
 
 func (c *conn) okUnless(err error) error {
 	if err == nil {
-		c.sendOK(0, false)
+		c.sendOK(0, session.Result{})
 	}
 	return err
 }

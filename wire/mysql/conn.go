@@ -14,6 +14,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	vitess "github.com/dolthub/vitess/go/mysql"
 
+	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/wire/session"
 )
@@ -23,6 +24,11 @@ const parting = time.Second
 
 // conn is one connection. Only its own goroutine uses it.
 type conn struct {
+	// login is as it was when its password was checked.
+	login catalog.Login
+	// foundRows is set if the client counts the rows that an UPDATE matched, not those that it changed.
+	foundRows bool
+
 	server   *server
 	id       uint32
 	socket   net.Conn
@@ -88,7 +94,7 @@ func (c *conn) run(ctx context.Context, disconnect context.CancelFunc, reading *
 	defer func() { c.session.Close() }()
 	c.server.clients.Store(c.id, c.client)
 	defer c.server.clients.Delete(c.id)
-	c.sendOK(0, false)
+	c.sendOK(0, session.Result{})
 
 	// If ctx has ended, this undoes the deadline that was to stop us; hence the check after it.
 	if err := errors.Join(c.flush(), c.socket.SetDeadline(time.Time{}), ctx.Err()); err != nil {

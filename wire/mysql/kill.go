@@ -27,7 +27,7 @@ func (c *conn) kill(id uint32, disconnect bool) error {
 		return noSuchConnection.Errorf("there is no connection %d", id).Hintf("SELECT CONNECTION_ID() gives a connection's number.")
 	}
 	victim := found.(*client)
-	if login, _ := c.server.sessions.Login(c.client.login); !login.Sysadmin && victim.login != c.client.login {
+	if login, _ := c.server.sessions.Login(c.login.Name); login.ID != c.login.ID || !login.Sysadmin && victim.login != c.client.login {
 		return notOwner.Errorf("connection %d belongs to another login", id).Hintf("Connect as that login, or as one in the sysadmin role.")
 	}
 	if disconnect {

@@ -65,7 +65,7 @@ func (c *conn) logIn(ctx context.Context) (hello, error) {
 		slog.Warn("login failed", "protocol", "mysql", "login", h.login[:min(len(h.login), 128)], "peer", c.socket.RemoteAddr().String())
 		return h, loginFailed.Errorf("Access denied for user '%.128s'", h.login).Hintf("Check the login's name and its password.")
 	}
-	h.login = login.Name
+	h.login, c.login, c.foundRows = login.Name, login, h.can(vitess.CapabilityClientFoundRows)
 	return h, checkCharacterSet(h.collation)
 }
 
@@ -146,7 +146,7 @@ func checkCharacterSet(collation sql.CollationID) error {
 
 // openSession replaces the connection's session, if it has one.
 func (c *conn) openSession(database string) error {
-	opened, err := c.server.sessions.Open(c.client.login, database, dialect.MySQL)
+	opened, err := c.server.sessions.Open(c.login, database, dialect.MySQL)
 	if err != nil {
 		return err
 	}

@@ -32,9 +32,11 @@ func (c *conn) status(more bool) (flags uint16) {
 	return flags
 }
 
-func (c *conn) sendOK(warnings uint16, more bool) {
-	const changedRows, insertID = 0, 0
-	c.send(c.packet().byte(vitess.OKPacket).length(changedRows).length(insertID).uint16(c.status(more)).uint16(warnings))
+func (c *conn) sendOK(warnings uint16, result session.Result) {
+	if !c.foundRows {
+		result.Rows -= result.Unchanged
+	}
+	c.send(c.packet().byte(vitess.OKPacket).length(result.Rows).length(result.InsertID).uint16(c.status(result.More)).uint16(warnings))
 }
 
 func (c *conn) sendEOF(warnings uint16, more bool) {
@@ -69,7 +71,7 @@ func (o *output) Row(row sql.Row) error {
 
 func (o *output) Done(result session.Result) error {
 	if warnings := o.conn.session.Warnings(); o.schema == nil {
-		o.conn.sendOK(warnings, result.More)
+		o.conn.sendOK(warnings, result)
 	} else {
 		o.conn.sendEOF(warnings, result.More)
 	}

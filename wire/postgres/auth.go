@@ -9,6 +9,8 @@ import (
 
 	"github.com/jackc/pgproto3/v2"
 	"github.com/xdg-go/scram"
+
+	"millrace/catalog"
 )
 
 const mechanism = "SCRAM-SHA-256"
@@ -18,8 +20,10 @@ func (c *conn) authenticate(login string) error {
 	if login == "" {
 		return protocolViolation.Errorf("the start-up packet names no user").Hintf("Give the client a user name, such as admin.")
 	}
+	var known bool
+	c.login, known = c.server.sessions.Login(login)
 	// SCRAM carries a name too, which PostgreSQL's clients leave empty.
-	verifier, err := scram.SHA256.NewServer(func(string) (scram.StoredCredentials, error) { return c.server.credentials(login), nil })
+	verifier, err := scram.SHA256.NewServer(func(string) (scram.StoredCredentials, error) { return c.server.credentials(login, c.login, known), nil })
 	if err != nil {
 		return err
 	}
@@ -74,8 +78,7 @@ func notSCRAM() error {
 
 // credentials gives an unknown login a steady salt of its own, so that nothing in the exchange
 // tells it from one that exists.
-func (s *server) credentials(name string) scram.StoredCredentials {
-	login, known := s.sessions.Login(name)
+func (s *server) credentials(name string, login catalog.Login, known bool) scram.StoredCredentials {
 	if !known {
 		login = s.decoy
 		mac := hmac.New(sha256.New, login.SCRAM.ServerKey)

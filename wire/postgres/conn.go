@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgproto3/v2"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/wire/session"
 )
@@ -36,6 +37,8 @@ type conn struct {
 	// failed is the first failure to send. It ends the connection at the next flush.
 	failed error
 
+	// login is as it was when its password was checked.
+	login   catalog.Login
 	session *session.Session
 	running *running
 	types   *pgtype.Map

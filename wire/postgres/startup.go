@@ -124,10 +124,10 @@ func (c *conn) openSession(params map[string]string) (*session.Session, error) {
 		return nil, err
 	}
 	login, database := params["user"], params["database"]
-	s, err := c.server.sessions.Open(login, database, dialect.Postgres)
+	s, err := c.server.sessions.Open(c.login, database, dialect.Postgres)
 	if err != nil && database == login {
 		// Given no database, psql asks for one with the user's name.
-		s, err = c.server.sessions.Open(login, "", dialect.Postgres)
+		s, err = c.server.sessions.Open(c.login, "", dialect.Postgres)
 	}
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package postgres
 import (
 	"math"
 	"strconv"
+	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
@@ -10,6 +11,8 @@ import (
 	"github.com/jackc/pgproto3/v2"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"millrace/engine/change"
+	"millrace/engine/value"
 	"millrace/wire/dialect"
 )
 
@@ -63,54 +66,85 @@ func (c *conn) fields(schema sql.Schema) []pgproto3.FieldDescription {
 }
 
 // encode appends a value that is not NULL, and that the SQL engine holds as type t, to buf.
-func (c *conn) encode(buf []byte, field pgproto3.FieldDescription, t sql.Type, value any) ([]byte, error) {
-	value, err := sql.UnwrapAny(c.formatting, value)
+func (c *conn) encode(buf []byte, field pgproto3.FieldDescription, t sql.Type, cell any) ([]byte, error) {
+	cell, err := sql.UnwrapAny(c.formatting, cell)
 	if err != nil {
 		return nil, err
+	}
+	if text, unusual := value.Unusual(t, cell); unusual {
+		return c.encodeUnusual(buf, field, cell, text)
 	}
 	switch field.DataTypeOID {
 	case pgtype.BoolOID:
-		value, err = sql.ConvertToBool(c.formatting, value)
+		if cell, _, err = types.Int64.Convert(c.formatting, cell); err == nil && cell != int64(0) && cell != int64(1) {
+			return nil, change.NotSupported.Errorf("the tinyint(1) column %s holds %d, which is not a boolean", field.Name, cell).
+				Hintf("Read it after SET dialect = 'mysql'.")
+		}
+		cell = cell == int64(1)
 	case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID:
-		value, _, err = types.Int64.Convert(c.formatting, value)
+		cell, _, err = types.Int64.Convert(c.formatting, cell)
 	case pgtype.Float4OID, pgtype.Float8OID, pgtype.DateOID, pgtype.TimestampOID:
-		value, _, err = t.Convert(c.formatting, value)
+		cell, _, err = t.Convert(c.formatting, cell)
 	default:
-		return c.encodeBytes(buf, field, t, value)
+		return c.encodeBytes(buf, field, t, cell)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if field.Format == pgtype.TextFormatCode {
-		switch f := value.(type) {
-		case float32:
-			return appendFloat(buf, float64(f), 32, 1e6), nil
-		case float64:
-			return appendFloat(buf, f, 64, 1e15), nil
+	switch text := field.Format == pgtype.TextFormatCode; v := cell.(type) {
+	case float32:
+		if text {
+			return appendFloat(buf, float64(v), 32, 1e6), nil
+		}
+	case float64:
+		if text {
+			return appendFloat(buf, v, 64, 1e15), nil
+		}
+	case time.Time:
+		if v.Equal(types.ZeroTime) {
+			return c.encodeZeroDate(buf, field, t)
 		}
 	}
-	return c.types.Encode(field.DataTypeOID, field.Format, value, buf)
+	return c.types.Encode(field.DataTypeOID, field.Format, cell, buf)
+}
+
+// encodeUnusual sends what PostgreSQL has and the SQL engine does not: infinities, NaN and distant years.
+func (c *conn) encodeUnusual(buf []byte, field pgproto3.FieldDescription, cell any, text string) ([]byte, error) {
+	if field.Format == pgtype.TextFormatCode {
+		return append(buf, text...), nil
+	}
+	if at, ok := cell.(time.Time); ok && (at.Equal(value.Infinity) || at.Equal(value.NegativeInfinity)) {
+		end := pgtype.InfinityModifier(at.Compare(time.Time{}))
+		if cell = (pgtype.Timestamp{InfinityModifier: end, Valid: true}); field.DataTypeOID == pgtype.DateOID {
+			cell = pgtype.Date{InfinityModifier: end, Valid: true}
+		}
+	}
+	return c.types.Encode(field.DataTypeOID, field.Format, cell, buf)
+}
+
+// encodeZeroDate sends MySQL's 0000-00-00 as it is, since no date of PostgreSQL's stands for it.
+func (c *conn) encodeZeroDate(buf []byte, field pgproto3.FieldDescription, t sql.Type) ([]byte, error) {
+	if field.Format == pgtype.BinaryFormatCode {
+		return nil, change.NotSupported.Errorf("the column %s holds a zero date, which has no binary form", field.Name).
+			Hintf("Ask for the text format, or leave such rows out.")
+	}
+	return c.encodeBytes(buf, field, t, types.ZeroTime)
 }
 
 // appendFloat uses an exponent where PostgreSQL does. pgtype never would, and 1e300 has 301 digits.
 func appendFloat(buf []byte, f float64, bits int, large float64) []byte {
-	switch size := math.Abs(f); {
-	case math.IsInf(f, 1):
-		return append(buf, "Infinity"...)
-	case math.IsInf(f, -1):
-		return append(buf, "-Infinity"...)
-	case size >= large || size > 0 && size < 1e-4:
+	if size := math.Abs(f); size >= large || size > 0 && size < 1e-4 {
 		return strconv.AppendFloat(buf, f, 'e', -1, bits)
 	}
 	return strconv.AppendFloat(buf, f, 'f', -1, bits)
 }
 
 // encodeBytes handles the types whose value is the engine's own text or bytes.
-func (c *conn) encodeBytes(buf []byte, field pgproto3.FieldDescription, t sql.Type, value any) ([]byte, error) {
-	if text, ok := value.(string); ok && field.DataTypeOID == pgtype.TextOID {
+func (c *conn) encodeBytes(buf []byte, field pgproto3.FieldDescription, t sql.Type, cell any) ([]byte, error) {
+	if text, ok := cell.(string); ok && field.DataTypeOID == pgtype.TextOID {
 		return append(buf, text...), nil
 	}
-	formatted, err := t.SQL(c.formatting, nil, value)
+	formatted, err := t.SQL(c.formatting, nil, cell)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package session
 import (
 	"testing"
 
+	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/wire/dialect"
 )
@@ -85,7 +86,7 @@ func TestViews(t *testing.T) {
 		c.expect("SELECT count(*) FROM sys.jobs WHERE 'HR' IN (SELECT name FROM sys.jobs) AND state NOT IN ('failed')", "3")
 		c.refuses("(SELECT 1 UNION SELECT 2 LIMIT 1) UNION SELECT 3", change.NotSupported.Number, "limited UNION")
 		c.refuses("SELECT name, bytes FROM sys.jobs EXCEPT SELECT 5 ORDER BY 1", change.InvalidArgument.Number, "columns")
-		guest := client{must(c.server.Open("guest", "", c.Dialect())), c.t}
+		guest := client{must(c.server.Open(catalog.Login{Name: "guest"}, "", c.Dialect())), c.t}
 		guest.expect("SELECT count(*) FROM sys.jobs", "4")
 		guest.refuses("SELECT count(*) FROM sys.here", 229, "denied to guest")
 	})

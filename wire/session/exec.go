@@ -2,6 +2,7 @@ package session
 
 import (
 	"io"
+	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -12,10 +13,13 @@ import (
 
 // exec calls a procedure, and leaves its return code and outputs in their variables.
 func (e execution) exec(call *dialect.Exec) (*cursor, error) {
-	caller := procs.Caller{Login: e.state.login, Database: e.Database()}
+	caller := e.caller(e.Database())
 	proc, err := e.server.registry.Lookup(call.Procedure)
 	if err == nil && call.Database != "" {
-		caller.Database, err = e.server.database(call.Database)
+		caller, err = e.newScope().admit(call.Database)
+	}
+	if err == nil {
+		err = e.beforeCall(proc.Name)
 	}
 	var args []procs.Arg
 	if err == nil {
@@ -29,9 +33,8 @@ func (e execution) exec(call *dialect.Exec) (*cursor, error) {
 		return nil, err
 	}
 
-	e.tx.called = true
 	reply := &reply{execution: e}
-	outcome, err := e.server.registry.Exec(e.ctx.Context, caller, call.Procedure, args, reply)
+	outcome, err := e.call(caller, call.Procedure, args, reply)
 	if err == nil {
 		err = e.store(call, outcome)
 	}
@@ -41,12 +44,26 @@ func (e execution) exec(call *dialect.Exec) (*cursor, error) {
 	return &cursor{Result{Command: "CALL"}, proc.Columns, &procRows{reply.rows, err}}, nil
 }
 
+func (e execution) call(caller procs.Caller, name string, args []procs.Arg, reply *reply) (procs.Outcome, error) {
+	outcome, err := e.server.registry.Exec(e.ctx.Context, caller, name, args, reply)
+	// Another session's doing is not followed, lest the next statement run somewhere unexpected.
+	if proc, _ := e.server.registry.Lookup(name); err == nil && slices.Contains(databaseChangers, proc.Name) {
+		e.followDatabase()
+	}
+	return outcome, err
+}
+
+var databaseChangers = []string{"sp_renamedb", "sp_drop_database", "sp_cdc_drop_datastore"}
+
 func (e execution) arguments(proc *procs.Proc, call *dialect.Exec) ([]procs.Arg, error) {
 	args := make([]procs.Arg, len(call.Args))
 	for i, arg := range call.Args {
 		param := proc.ParamIndex(i, arg.Name)
 		implied := call.Call && arg.Value.Kind == dialect.Variable && param >= 0 && proc.Params[param].Output
 		value, err := e.argument(arg.Value)
+		if err == nil && param >= 0 {
+			value = e.state.readAs(value, proc.Params[param].Type)
+		}
 		// In MySQL, CALL p(@result) makes the variable.
 		if err != nil && (!implied || e.Dialect() != dialect.MySQL) {
 			return nil, &dialect.LineError{Line: arg.Value.Line, Err: change.Explain(err)}

@@ -15,7 +15,9 @@ import (
 // execution is a statement being started.
 type execution struct {
 	*Session
-	ctx  *sql.Context
+	ctx *sql.Context
+	// text is the statement as written, for the history of definitions.
+	text string
 	args arguments
 	out  Output
 }
@@ -25,6 +27,7 @@ func (e execution) start(statement dialect.Statement) (*cursor, error) {
 		return nil, missingParameter.Errorf("the placeholder %s has no value", statement.Placeholders[0].Text).
 			Hintf("Write the value in its place, or prepare the statement.")
 	}
+	e.state.depth = e.tx.depth
 	switch action := statement.Action.(type) {
 	case *dialect.Exec:
 		return e.exec(action)
@@ -51,7 +54,12 @@ func (e execution) start(statement dialect.Statement) (*cursor, error) {
 		}
 		return &cursor{result: Result{Command: "DEALLOCATE", Statement: action.Name}}, nil
 	case dialect.Transaction:
-		return finished(string(e.transact(action))), nil
+		done, err := e.transact(action)
+		return finished(string(done)), err
+	case *dialect.DefineDatabase:
+		return e.defineDatabase(action)
+	case *dialect.DefineSchema:
+		return finished(string(action.Verb) + " SCHEMA"), e.defineSchema(action)
 	}
 	panic(fmt.Sprintf("no way to run a %T", statement.Action))
 }
@@ -118,6 +126,22 @@ func (e execution) print(p *dialect.Print) error {
 		e.notice(value.String())
 	}
 	return nil
+}
+
+// assignRows gives variables the values of the last row. With no rows, they keep their own.
+func (e execution) assignRows(variables []string, rows *engineRows) (*cursor, error) {
+	var last sql.Row
+	var count uint64
+	err := rows.each(func(row sql.Row) error {
+		last = row
+		count++
+		return nil
+	})
+	for i := 0; err == nil && i < len(last); i++ {
+		err = e.state.SetUserVariable(e.ctx, variables[i], last[i], nil)
+	}
+	e.state.rowCount = count
+	return finished("SET"), err
 }
 
 // evaluate returns the value of an expression.

@@ -111,7 +111,7 @@ type client struct {
 }
 
 func connect(t *testing.T, d dialect.Dialect) client {
-	s := must(newServer(t).Open("admin", "", d))
+	s := must(newServer(t).Open(catalog.Login{Name: "admin"}, "", d))
 	t.Cleanup(s.Close)
 	return client{s, t}
 }

@@ -22,6 +22,10 @@ type Result struct {
 	Command string
 	// Rows is how many rows were sent (by the last Fetch, for a portal) or changed.
 	Rows uint64
+	// Unchanged is how many of an UPDATE's Rows had their new values already. MySQL leaves them out of its count.
+	Unchanged uint64
+	// InsertID is the first identity that an INSERT generated.
+	InsertID uint64
 	// Counted is set when PostgreSQL's command tag ends in Rows.
 	Counted bool
 	// More is set when another statement follows in the same batch.

@@ -75,6 +75,9 @@ func (p *Portal) fetch(limit int, out Output) (suspended bool, err error) {
 		return false, err
 	}
 	if p.cursor == nil {
+		if err := p.session.checkDatabase(p.statement.Action); err != nil {
+			return false, err
+		}
 		if err := p.start(out); err != nil {
 			return false, err
 		}
@@ -100,11 +103,14 @@ func (p *Portal) fetch(limit int, out Output) (suspended bool, err error) {
 	if err := p.closeRows(); err != nil {
 		return false, err
 	}
+	if result.Counted {
+		p.session.state.rowCount = result.Rows
+	}
 	return false, out.Done(result)
 }
 
 func (p *Portal) start(out Output) (err error) {
-	run := execution{Session: p.session, ctx: p.ctx, args: p.args, out: out}
+	run := execution{Session: p.session, ctx: p.ctx, text: p.statement.Text, args: p.args, out: out}
 	if p.cursor, err = run.start(p.statement); err != nil || p.cursor.schema == nil {
 		return err
 	}

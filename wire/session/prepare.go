@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -49,7 +50,7 @@ func (s *Session) Prepare(ctx context.Context, text string, declared []sql.Type)
 	}
 	p.Params = make([]sql.Type, count)
 	copy(p.Params, declared)
-	if err := (execution{Session: s, ctx: s.engineContext(ctx)}).describe(p); err != nil {
+	if err := (execution{Session: s, ctx: s.engineContext(ctx), text: p.statement.Text}).describe(p); err != nil {
 		return nil, s.failed(err, p.statement.Line)
 	}
 	return p, nil
@@ -58,7 +59,7 @@ func (s *Session) Prepare(ctx context.Context, text string, declared []sql.Type)
 // describe fills in p's parameters and columns.
 func (e execution) describe(p *Prepared) (err error) {
 	defer recoverInto(&err)
-	if err := e.tx.admit(p.statement.Action); err != nil {
+	if err := cmp.Or(e.tx.admit(p.statement.Action), e.checkDatabase(p.statement.Action)); err != nil {
 		return err
 	}
 	switch action := p.statement.Action.(type) {
@@ -72,12 +73,16 @@ func (e execution) describe(p *Prepared) (err error) {
 			p.Columns = c.schema
 		}
 	case *dialect.Assign:
-		if old := e.state.variables[foldName(action.Variable)]; old.declared && len(p.Params) == 1 {
-			p.suggest(0, old.value.Type().SQL())
+		var typ sql.Type
+		if old := e.state.variables[foldName(action.Variable)]; old.declared {
+			typ = old.value.Type().SQL()
 		}
+		e.describeValue(p, action.Value, typ)
 	case *dialect.Declare:
-		if typ, err := declaredType(action.Variables[0]); err == nil && len(action.Variables) == 1 && len(p.Params) == 1 {
-			p.suggest(0, typ.SQL())
+		for _, v := range action.Variables {
+			if typ, err := declaredType(v); err == nil && v.Initial != nil {
+				e.describeValue(p, v.Initial, typ.SQL())
+			}
 		}
 	}
 	p.defaultToText()
@@ -115,13 +120,41 @@ func (e execution) describeCall(p *Prepared, call *dialect.Exec) error {
 	return nil
 }
 
-func (e execution) describeQuery(p *Prepared, q *dialect.Query) error {
+// describeValue types the placeholders of what a variable is given. typ is the variable's, or nil.
+func (e execution) describeValue(p *Prepared, value *dialect.Query, typ sql.Type) {
+	if index, ok := value.LonePlaceholder(); ok {
+		p.suggest(index, typ)
+	} else if len(p.Params) > 0 {
+		_ = e.infer(p, value) // it may read a variable that does not exist yet; running it raises any other error
+	}
+}
+
+// inspect hands q to look, in a statement that runs nothing.
+func (e execution) inspect(written *dialect.Query, look func(*sql.Context, *query) error) (err error) {
+	q, err := e.translate(written)
+	if err != nil || q.Place != "" && !q.Selects() {
+		return err
+	}
+	ctx, statement := e.tables.Start(e.ctx.Context, e.text, nil)
+	defer func() { err = statement.End(err) }()
+	return look(q.scope.enter(ctx), q)
+}
+
+func (e execution) infer(p *Prepared, written *dialect.Query) error {
+	return e.inspect(written, func(ctx *sql.Context, q *query) error {
+		err := e.bind(ctx, q)
+		if err == nil {
+			inferParams(ctx, p, q.node)
+		}
+		return err
+	})
+}
+
+func (e execution) describeQuery(p *Prepared, written *dialect.Query) error {
 	if slices.Contains(p.Params, nil) {
-		b, err := e.bind(q)
-		if err != nil {
+		if err := e.infer(p, written); err != nil {
 			return err
 		}
-		inferParams(e.ctx, p, b.node)
 		p.defaultToText()
 	}
 	// The plan for any values of the right types has the right columns.
@@ -131,11 +164,16 @@ func (e execution) describeQuery(p *Prepared, q *dialect.Query) error {
 			e.args[i] = expression.NewLiteral(nil, typ) // empty text would not convert to a number or a time
 		}
 	}
-	b, err := e.plan(q)
-	if err == nil {
-		p.Columns = b.columns(e.ctx)
-	}
-	return err
+	return e.inspect(written, func(ctx *sql.Context, q *query) error {
+		if !q.Reads() && !q.Returns() {
+			return e.bind(ctx, q)
+		}
+		err := e.plan(ctx, q)
+		if err == nil && q.Assigns == nil {
+			p.Columns = q.columns(ctx)
+		}
+		return err
+	})
 }
 
 // inferParams gives each placeholder the type of what it is compared or computed with.

@@ -1,33 +1,38 @@
 package session
 
 import (
+	"context"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"millrace/procs"
 	"millrace/wire/dialect"
 )
 
-// provider shows the instance to the SQL engine. The engine has databases and no schemas,
-// so each schema is a database to it: shop is shop's own tables, and shop/sys is its views.
-// A bare sys means the current database's.
-type provider struct{ registry *procs.Registry }
+// provider shows the instance to the SQL engine, which has databases and no schemas: to it,
+// shop is the schema dbo of shop, and shop/sys is shop's views. It shows a statement only what
+// its login may see, whatever path the engine takes to a table.
+type provider struct{}
 
-func (p provider) Database(ctx *sql.Context, name string) (sql.Database, error) {
-	if database, ok := p.registry.Database(name); ok {
-		return emptyDatabase(database), nil
+func (provider) Database(ctx *sql.Context, place string) (sql.Database, error) {
+	s, ok := scopeOf(ctx)
+	if !ok {
+		return nil, sql.ErrDatabaseNotFound.New(place)
 	}
-	if strings.EqualFold(name, dialect.SysSchema) {
-		return sysSchema{p.registry, dialect.SysSchema, ctx.GetCurrentDatabase()}, nil
+	database, schema, _ := strings.Cut(place, dialect.SchemaSeparator)
+	if place == dialect.SysSchema { // as AllDatabases lists it
+		database, schema = s.database, place
 	}
-	if owner, ok := strings.CutSuffix(name, dialect.SchemaSeparator+dialect.SysSchema); ok {
-		if database, ok := p.registry.Database(owner); ok {
-			return sysSchema{p.registry, name, database}, nil
-		}
-		name = owner
+	caller, err := s.admit(database)
+	if err != nil {
+		return nil, err
 	}
-	return nil, sql.ErrDatabaseNotFound.New(name)
+	if found, ok := s.schema(ctx, caller, schema, place); ok {
+		return found, nil
+	}
+	return nil, sql.ErrDatabaseNotFound.New(place)
 }
 
 func (p provider) HasDatabase(ctx *sql.Context, name string) bool {
@@ -35,30 +40,85 @@ func (p provider) HasDatabase(ctx *sql.Context, name string) bool {
 	return err == nil
 }
 
-func (p provider) AllDatabases(ctx *sql.Context) []sql.Database {
-	all := []sql.Database{sysSchema{p.registry, dialect.SysSchema, ctx.GetCurrentDatabase()}}
-	for _, name := range p.registry.Databases() {
-		all = append(all, emptyDatabase(name))
+// AllDatabases is what SHOW DATABASES and information_schema go by. Only the second has every schema.
+func (provider) AllDatabases(ctx *sql.Context) (all []sql.Database) {
+	s, ok := scopeOf(ctx)
+	if !ok {
+		return nil
+	}
+	add := func(caller procs.Caller, schema, place string) {
+		if found, ok := s.schema(ctx, caller, schema, place); ok {
+			all = append(all, found)
+		}
+	}
+	add(s.caller(s.database), dialect.SysSchema, dialect.SysSchema)
+	for _, name := range s.registry.Databases() {
+		caller, err := s.admit(name)
+		if err != nil {
+			continue
+		}
+		if add(caller, "", name); s.showsDatabases {
+			continue
+		}
+		add(caller, dialect.CDCSchema, placeOf(name, dialect.CDCSchema))
+		if tables, ok := s.registry.Embedded(name); ok && s.refusal(caller) == nil {
+			for _, schema := range tables.Schemas(ctx, name) {
+				if schema.Name() != name {
+					all = append(all, schema)
+				}
+			}
+		}
 	}
 	return all
 }
 
-// Function gives the query that is being planned its dialect's functions.
-func (provider) Function(ctx *sql.Context, _, name string) (sql.Function, bool) {
-	s, ok := ctx.Session.(*state)
+func (provider) Function(ctx *sql.Context, qualifier, name string) (sql.Function, bool) {
+	s, ok := scopeOf(ctx)
 	if !ok { // the engine is starting
 		return nil, false
 	}
-	return s.planning.Function(name)
+	return dialect.Function(qualifier, name, func(database string) (sql.Function, bool) {
+		return s.registry.Function(s.caller(database), name)
+	})
 }
 
-// emptyDatabase has no tables that we serve: an attached database's are read by connecting to it.
-type emptyDatabase string
+// TableFunction takes a name that scope.TableFunction gave.
+func (provider) TableFunction(ctx *sql.Context, name string) (sql.TableFunction, bool) {
+	s, ok := scopeOf(ctx)
+	if !ok {
+		return nil, false
+	}
+	f, ok := s.tableFunctions[strings.ToLower(name)]
+	return f, ok
+}
 
-func (d emptyDatabase) Name() string { return string(d) }
+func (p provider) WithTableFunctions(...sql.TableFunction) (sql.TableFunctionProvider, error) {
+	return p, nil
+}
 
-func (emptyDatabase) GetTableNames(*sql.Context) ([]string, error) { return nil, nil }
+// closedSchema has no tables for this statement. If it has any at all, refusal says why they are not served.
+type closedSchema struct {
+	name    string
+	refusal error
+}
 
-func (emptyDatabase) GetTableInsensitive(*sql.Context, string) (sql.Table, bool, error) {
-	return nil, false, nil
+func (c closedSchema) Name() string { return c.name }
+
+func (closedSchema) GetTableNames(*sql.Context) ([]string, error) { return nil, nil }
+
+func (c closedSchema) GetTableInsensitive(*sql.Context, string) (sql.Table, bool, error) {
+	return nil, false, c.refusal
+}
+
+// viewParser is the engine's parser, but for the views that we stored.
+type viewParser struct{ sql.Parser }
+
+func (p viewParser) ParseWithOptions(ctx context.Context, text string, delimiter rune, multi bool, options sqlparser.ParserOptions) (sqlparser.Statement, string, string, error) {
+	id, stored := dialect.ViewDatabase(text)
+	reader, ok := scopeOf(ctx)
+	if !stored || !ok {
+		return p.Parser.ParseWithOptions(ctx, text, delimiter, multi, options)
+	}
+	tree, err := reader.view(id, text)
+	return tree, text, "", err
 }

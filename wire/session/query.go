@@ -1,17 +1,20 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"strconv"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/planbuilder"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"millrace/engine/change"
+	"millrace/engine/datastore/embedded"
 	"millrace/wire/dialect"
 )
 
@@ -19,74 +22,149 @@ func (s *Session) engineContext(ctx context.Context) *sql.Context {
 	return sql.NewContext(ctx, sql.WithSession(s.state), sql.WithMemoryManager(s.server.engine.MemoryManager))
 }
 
-// bound is a query whose names have been resolved.
-type bound struct {
-	tree  sqlparser.Statement
+// query is a statement on its way through the SQL engine.
+type query struct {
+	*dialect.Translation
+	scope *scope
 	node  sql.Node
 	flags *sql.QueryFlags
 }
 
-// bind resolves q. With no arguments, its placeholders stay in the plan.
-func (e execution) bind(q *dialect.Query) (bound, error) {
+// translate resolves q's names. It does so in a statement of its own, since the tree has to exist
+// before the statement that runs it can know what to lock.
+func (e execution) translate(q *dialect.Query) (_ *query, err error) {
 	for _, v := range q.Variables() {
 		if _, err := e.state.variable(v.Value); err != nil {
-			return bound{}, &dialect.LineError{Line: v.Line, Err: change.Explain(err)}
+			return nil, &dialect.LineError{Line: v.Line, Err: change.Explain(err)}
 		}
 	}
 	e.state.planning = q.Dialect
-	tree, text, err := q.Translate(e.ctx)
+	ctx, statement := e.tables.Start(e.ctx.Context, e.text, nil)
+	defer func() { err = statement.End(err) }()
+	scope := e.newScope()
+	t, err := q.Translate(scope.enter(ctx), scope)
 	if err != nil {
-		return bound{}, err
+		return nil, engineError(err)
 	}
-	binder := planbuilder.New(e.ctx, e.server.engine.Analyzer.Catalog, nil)
+	if show, ok := t.Tree.(*sqlparser.Show); ok {
+		scope.showsDatabases = show.Table.IsEmpty()
+	}
+	return &query{Translation: t, scope: scope}, nil
+}
+
+// bind makes q's plan. With no arguments, its placeholders stay in it.
+func (e execution) bind(ctx *sql.Context, q *query) (err error) {
+	binder := planbuilder.New(ctx, e.server.engine.Analyzer.Catalog, nil)
 	if e.args != nil {
 		binder.SetBindingsWithExpr(e.args.bindings(e.state.GetCollation()))
 	}
-	node, flags, err := binder.BindOnly(tree, text, nil)
-	return bound{tree, node, flags}, engineError(err)
+	text := q.Text
+	if q.Command == "CREATE VIEW" {
+		database, err := e.server.database(dialect.DatabaseOf(q.Place))
+		if err != nil {
+			return err
+		}
+		text = q.StoredView(database.ID.String())
+	}
+	if q.node, q.flags, err = binder.BindOnly(q.Tree, text, nil); err != nil {
+		return engineError(err)
+	}
+	return engineError(q.Conform(ctx, q.node))
 }
 
-// plan returns q ready to run.
-func (e execution) plan(q *dialect.Query) (bound, error) {
-	b, err := e.bind(q)
-	if err != nil {
-		return b, err
+// plan makes q ready to run.
+func (e execution) plan(ctx *sql.Context, q *query) (err error) {
+	if err := e.bind(ctx, q); err != nil {
+		return err
 	}
-	if err := q.Conform(e.ctx, b.node); err != nil {
-		return b, engineError(err)
-	}
-	b.node, err = e.server.engine.Analyzer.Analyze(e.ctx, b.node, nil, b.flags)
-	return b, engineError(err)
+	q.node, err = e.server.engine.Analyzer.Analyze(ctx, q.node, nil, q.flags)
+	return engineError(err)
 }
 
 // columns is nil for a statement with no result set.
-func (b bound) columns(ctx *sql.Context) sql.Schema {
-	if schema := b.node.Schema(ctx); len(schema) > 0 && !types.IsOkResultSchema(schema) {
+func (q *query) columns(ctx *sql.Context) sql.Schema {
+	if schema := q.node.Schema(ctx); len(schema) > 0 && !types.IsOkResultSchema(schema) && (q.Reads() || q.Returns()) {
 		return schema
 	}
 	return nil
 }
 
-func (e execution) query(q *dialect.Query) (*cursor, error) {
+func (e execution) query(written *dialect.Query) (*cursor, error) {
 	e.state.leniency = nil
-	b, err := e.plan(q)
+	q, err := e.translate(written)
 	if err != nil {
 		return nil, err
 	}
-	if kill, ok := b.tree.(*sqlparser.Kill); ok {
+	if kill, ok := q.Tree.(*sqlparser.Kill); ok {
 		return finished("KILL"), e.runKill(kill)
 	}
-	_, iter, _, err := e.server.engine.PrepQueryPlanForExecution(e.ctx, "", b.node, b.flags)
+	if err := e.enterTransaction(q); err != nil {
+		return nil, err
+	}
+	if q.Place != "" && !q.Selects() {
+		// The engine renames, and looks for an index, in the current database whatever the statement says.
+		e.state.SetCurrentDatabase(q.Place)
+		defer e.state.SetCurrentDatabase(e.database.Name)
+	}
+	rows, err := e.open(q, written.Dialect != dialect.MySQL)
+	if err != nil {
+		return nil, err
+	}
+	switch schema := q.columns(rows.ctx); {
+	case !q.Reads():
+		return rows.write(q, schema)
+	case q.Assigns != nil:
+		return e.assignRows(q.Assigns, rows)
+	case schema != nil:
+		return &cursor{Result{Command: "SELECT", Counted: true}, schema, rows}, nil
+	}
+	manual := !e.Autocommit()
+	if err := rows.each(func(sql.Row) error { return nil }); err != nil || !manual || !e.Autocommit() {
+		return finished("SET"), err
+	}
+	return finished("SET"), e.commit()
+}
+
+// open starts q, which holds its snapshot, or its database, until the rows are closed.
+func (e execution) open(q *query, strict bool) (_ *engineRows, err error) {
+	inner, statement := e.tables.Start(e.ctx.Context, e.text, q.Tree)
+	defer func() {
+		if err != nil {
+			err = statement.End(err)
+		}
+	}()
+	defer recoverInto(&err)
+	ctx := q.scope.enter(inner)
+	if err := e.plan(ctx, q); err != nil {
+		return nil, err
+	}
+	_, iter, _, err := e.server.engine.PrepQueryPlanForExecution(ctx, "", q.node, q.flags)
 	if err != nil {
 		return nil, engineError(err)
 	}
-	rows := &engineRows{iter, q.Dialect != dialect.MySQL, e.state.leniency}
-	schema := b.columns(e.ctx)
-	if schema == nil {
-		_, err := sql.RowIterToRows(e.ctx, rows)
-		return finished("SET"), err
+	return &engineRows{ctx, iter, statement, strict, e.state.leniency}, nil
+}
+
+// write runs a statement that changes something to its end, so that it has committed before the client hears of a row.
+func (r *engineRows) write(q *query, returning sql.Schema) (*cursor, error) {
+	result := Result{Command: q.Command, Counted: q.Place == ""}
+	var returned []sql.Row
+	err := r.each(func(row sql.Row) error {
+		if returning != nil {
+			returned = append(returned, row)
+		} else if len(row) == 1 && types.IsOkResult(row) {
+			done := types.GetOkResult(row)
+			result.Rows, result.InsertID = done.RowsAffected, done.InsertID
+			if update, ok := done.Info.(plan.UpdateInfo); ok {
+				result.Rows, result.Unchanged = uint64(update.Matched), uint64(update.Matched-update.Updated)
+			}
+		}
+		return nil
+	})
+	if returning != nil {
+		return &cursor{result, returning, sql.RowsToRowIter(returned...)}, err
 	}
-	return &cursor{Result{Command: "SELECT", Counted: true}, schema, rows}, nil
+	return &cursor{result: result}, err
 }
 
 func (e execution) runKill(kill *sqlparser.Kill) error {
@@ -100,22 +178,24 @@ func (e execution) runKill(kill *sqlparser.Kill) error {
 	return e.kill(uint32(id), kill.Connection)
 }
 
-// engineRows are a query's rows, with the engine's errors classified.
+// engineRows are a query's rows, with the engine's errors classified. They keep to their statement's context.
 type engineRows struct {
-	sql.RowIter
+	ctx       *sql.Context
+	iter      sql.RowIter
+	statement *embedded.Statement
 	// strict makes an error of the warnings with which MySQL carries on, as in WHERE 'a'.
 	strict bool
 	// leniency is such a warning. Constants are folded, and warned of, before the first row.
 	leniency *sql.Warning
 }
 
-func (r *engineRows) Next(ctx *sql.Context) (sql.Row, error) {
-	if err := ctx.Err(); err != nil {
+func (r *engineRows) Next(*sql.Context) (sql.Row, error) {
+	if err := r.ctx.Err(); err != nil {
 		return nil, err
 	}
-	state := stateOf(ctx)
+	state := stateOf(r.ctx)
 	state.leniency = r.leniency
-	row, err := r.RowIter.Next(ctx)
+	row, err := r.iter.Next(r.ctx)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, engineError(err)
 	}
@@ -123,4 +203,31 @@ func (r *engineRows) Next(ctx *sql.Context) (sql.Row, error) {
 		return nil, dialect.ConversionFailed.Errorf("conversion failed: %s", w.Message).Hintf("Compare or cast the value.")
 	}
 	return row, err
+}
+
+func (r *engineRows) Close(*sql.Context) error { return r.end(nil) }
+
+// end finishes the statement, and undoes it if it has failed.
+func (r *engineRows) end(failure error) (err error) {
+	defer func() { err = engineError(r.statement.End(cmp.Or(failure, err))) }()
+	defer recoverInto(&err)
+	return r.iter.Close(r.ctx)
+}
+
+// each reads all the rows, and ends the statement.
+func (r *engineRows) each(visit func(sql.Row) error) (err error) {
+	defer func() { err = r.end(err) }()
+	defer recoverInto(&err)
+	for {
+		row, err := r.Next(r.ctx)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = visit(row)
+		}
+		if err != nil {
+			return err
+		}
+	}
 }

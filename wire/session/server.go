@@ -14,6 +14,7 @@ import (
 
 	gms "github.com/dolthub/go-mysql-server"
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/analyzer"
 	"github.com/sirupsen/logrus"
 
 	"millrace/catalog"
@@ -26,14 +27,15 @@ const defaultDatabase = "master"
 // Server is what all sessions share. It is safe for concurrent use.
 type Server struct {
 	catalog  *catalog.Catalog
-	registry *procs.Registry
+	registry registry
 	engine   *gms.Engine
 }
 
 // NewServer makes the server for one instance.
-func NewServer(cat *catalog.Catalog, registry *procs.Registry) *Server {
+func NewServer(cat *catalog.Catalog, objects *procs.Registry) *Server {
 	configureEngine()
-	return &Server{cat, registry, gms.NewDefault(provider{registry})}
+	overrides := sql.EngineOverrides{Builder: sql.BuilderOverrides{Parser: viewParser{sql.NewMysqlParser()}}}
+	return &Server{cat, registry{objects}, gms.New(analyzer.NewBuilder(provider{}).AddOverrides(overrides).Build(), nil)}
 }
 
 // configureEngine sets what go-mysql-server keeps for the whole process.
@@ -42,12 +44,14 @@ var configureEngine = sync.OnceFunc(func() {
 	err := sql.SystemVariables.AssignValues(map[string]any{
 		// Statements that touch files are refused before they reach the engine. Should one
 		// ever slip by, it is confined to a directory that cannot exist.
-		"secure_file_priv":     os.DevNull + "/none",
-		"max_allowed_packet":   defaultMaxMessage,
-		"collation_connection": sql.Collation_utf8mb4_0900_ai_ci.Name(),
-		"time_zone":            "+00:00",
-		"version":              dialect.MySQLVersion,
-		"version_comment":      "Millrace",
+		"secure_file_priv":      os.DevNull + "/none",
+		"max_allowed_packet":    defaultMaxMessage,
+		"collation_connection":  sql.Collation_utf8mb4_0900_ai_ci.Name(),
+		"time_zone":             "+00:00",
+		"transaction_isolation": "READ-COMMITTED",
+		"tx_isolation":          "READ-COMMITTED",
+		"version":               dialect.MySQLVersion,
+		"version_comment":       "Millrace",
 	})
 	if err != nil {
 		panic(err)
@@ -58,14 +62,15 @@ var configureEngine = sync.OnceFunc(func() {
 func (s *Server) Login(name string) (catalog.Login, bool) { return s.catalog.State().Login(name) }
 
 // Open starts a session for a login whose password has been checked.
-// An empty database means master; an unknown one is error 911.
-func (s *Server) Open(login, database string, d dialect.Dialect) (*Session, error) {
+// An empty database means master; an unknown one is error 911, and one that does not admit the login 916.
+func (s *Server) Open(login catalog.Login, database string, d dialect.Dialect) (*Session, error) {
 	if database == "" {
 		database = defaultDatabase
 	}
 	session := &Session{
 		server:   s,
-		state:    newState(login, d),
+		state:    newState(login.Name, d),
+		login:    login,
 		settings: map[string]string{},
 		tx:       transaction{status: Idle},
 		portals:  map[*Portal]struct{}{},
@@ -76,15 +81,19 @@ func (s *Server) Open(login, database string, d dialect.Dialect) (*Session, erro
 	return session, nil
 }
 
-// database returns a database's name as it was created.
-func (s *Server) database(name string) (string, error) {
+// database finds a database by name. A system database has only that.
+func (s *Server) database(name string) (catalog.Datastore, error) {
+	if database, err := s.catalog.State().Datastore(name); err == nil {
+		return database, nil
+	}
 	canonical, ok := s.registry.Database(name)
-	if !ok && (strings.EqualFold(name, dialect.SysSchema) || strings.EqualFold(name, sql.InformationSchemaDatabaseName)) {
-		return "", noSuchDatabase.Errorf("%s is a schema, not a database", name).Hintf("From any database, write %s. before a view's name.", name)
+	switch {
+	case ok:
+		return catalog.Datastore{Name: canonical}, nil
+	case isBuiltIn(name), strings.EqualFold(name, sql.InformationSchemaDatabaseName):
+		return catalog.Datastore{}, noSuchDatabase.Errorf("%s is a schema, not a database", name).
+			Hintf("From any database, write %s. before a view's name.", name)
 	}
-	if !ok {
-		return "", noSuchDatabase.Errorf("database %.128s does not exist", name).
-			Hintf("SHOW DATABASES lists them, and sp_cdc_add_datastore attaches one.")
-	}
-	return canonical, nil
+	return catalog.Datastore{}, noSuchDatabase.Errorf("database %.128s does not exist", name).
+		Hintf("SHOW DATABASES lists them. CREATE DATABASE makes one, and sp_cdc_add_datastore attaches one.")
 }

@@ -3,6 +3,8 @@ package session
 import (
 	"context"
 
+	"millrace/catalog"
+	"millrace/engine/datastore/embedded"
 	"millrace/wire/dialect"
 )
 
@@ -10,31 +12,26 @@ import (
 type Session struct {
 	server *Server
 	state  *state
+	// login and database are as they were when the password was checked, and at the last USE.
+	login    catalog.Login
+	database catalog.Datastore
 	// settings has those that were changed, by name.
 	settings map[string]string
 	tx       transaction
+	// defaults are the modes of a transaction that gives none.
+	defaults dialect.Modes
+	tables   embedded.Session
 	// portals has those that are suspended.
 	portals map[*Portal]struct{}
 	kill    KillFunc
 }
 
-// Close ends the session, and every portal that is still open.
+// Close ends the session, and every portal that is still open. It rolls an open transaction back.
 func (s *Session) Close() {
 	for portal := range s.portals {
 		portal.Close()
 	}
-}
-
-// Database is the current database.
-func (s *Session) Database() string { return s.state.GetCurrentDatabase() }
-
-// Use changes the current database.
-func (s *Session) Use(database string) error {
-	canonical, err := s.server.database(database)
-	if err == nil {
-		s.state.SetCurrentDatabase(canonical)
-	}
-	return err
+	s.tables.Close()
 }
 
 // Dialect is the current dialect.

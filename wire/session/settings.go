@@ -1,8 +1,10 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
@@ -52,7 +54,7 @@ var parameters = []parameter{
 	{name: "idle_in_transaction_session_timeout", value: "0"},
 	{name: "lock_timeout", value: "0", free: true},
 	{name: "max_identifier_length", value: "128"},
-	{name: "search_path", value: "dbo", free: true},
+	{name: "search_path", value: "dbo", same: []string{"public", "$user, public", `"$user", public`}},
 	{name: "server_version_num", value: "150000"},
 	{name: "statement_timeout", value: "0"},
 	{name: "transaction_isolation", value: "read committed"},
@@ -62,6 +64,7 @@ var parameters = []parameter{
 	{name: "ansi_padding", value: "on"},
 	{name: "ansi_warnings", value: "on"},
 	{name: "arithabort", value: "on"},
+	{name: "identity_insert", value: "on"},
 	{name: "nocount", value: "off", free: true},
 	{name: "quoted_identifier", value: "on"},
 	{name: "xact_abort", value: "off", free: true},
@@ -93,6 +96,16 @@ func (s *Session) Reported() []Setting {
 }
 
 func (s *Session) current(p parameter) Setting {
+	switch p.name {
+	case "default_transaction_isolation":
+		return Setting{p.name, cmp.Or(s.defaults.Isolation, p.value)}
+	case "transaction_isolation":
+		return Setting{p.name, s.modes().Isolation}
+	case "transaction_read_only":
+		if s.modes().Access == dialect.ReadOnly {
+			return Setting{p.name, "on"}
+		}
+	}
 	if value, ok := s.settings[p.name]; ok {
 		return Setting{p.name, value}
 	}
@@ -114,6 +127,13 @@ func (s *Session) Set(name, value string) error {
 		return err
 	case len(value) > maxSettingBytes || strings.ContainsRune(value, 0):
 		return change.InvalidArgument.Errorf("%s must be text of at most %d bytes", p.name, maxSettingBytes)
+	case p.name == "lock_timeout":
+		return s.setLockTimeout(value)
+	case p.name == "default_transaction_isolation":
+		if !slices.Contains(dialect.IsolationLevels, strings.ToLower(value)) {
+			return change.InvalidArgument.Errorf("there is no isolation level %q", value).Hintf("Use one of: %s.", strings.Join(dialect.IsolationLevels, ", "))
+		}
+		s.defaults.Isolation = strings.ToLower(value)
 	case p.free:
 		s.settings[p.name] = value
 	case !strings.EqualFold(value, p.value) && !slices.Contains(p.same, strings.ToLower(strings.Trim(value, "'"))):
@@ -122,10 +142,29 @@ func (s *Session) Set(name, value string) error {
 	return nil
 }
 
+// setLockTimeout takes milliseconds, or a number and a unit. 0 and T-SQL's -1 mean the default.
+func (s *Session) setLockTimeout(value string) error {
+	timeout, err := time.ParseDuration(strings.NewReplacer(" ", "", "min", "m").Replace(value))
+	if err != nil {
+		timeout, err = time.ParseDuration(value + "ms")
+	}
+	if err != nil {
+		return change.InvalidArgument.Errorf("lock_timeout cannot be %q", value).Hintf("Give milliseconds, or a time such as '30s'.")
+	}
+	s.tables.LockTimeout, s.settings["lock_timeout"] = max(timeout, 0), value
+	return nil
+}
+
 func (s *Session) reset(name string) error {
 	switch name {
 	case "all":
 		clear(s.settings)
+		s.defaults, s.tables.LockTimeout = dialect.Modes{}, 0
+	case "default_transaction_isolation":
+		s.defaults.Isolation = ""
+	case "lock_timeout":
+		delete(s.settings, name)
+		s.tables.LockTimeout = 0
 	case dialectSetting:
 		// The rest of the message has been read in the present dialect.
 		return change.NotSupported.Errorf("dialect cannot be reset").Hintf("Name it, as in SET dialect = 'postgres'.")

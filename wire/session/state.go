@@ -1,6 +1,7 @@
 package session
 
 import (
+	"encoding/hex"
 	"slices"
 	"strings"
 
@@ -21,7 +22,6 @@ const (
 // and not the engine's, so that a declared type holds however a variable is assigned.
 type state struct {
 	*sql.BaseSession
-	login   string
 	dialect dialect.Dialect
 	// planning is the dialect of the latest query, which may have been prepared in another.
 	planning  dialect.Dialect
@@ -29,6 +29,9 @@ type state struct {
 	warnings  []*sql.Warning
 	// leniency is the engine's first warning since it was last cleared.
 	leniency *sql.Warning
+	// rowCount and depth are T-SQL's @@ROWCOUNT and @@TRANCOUNT.
+	rowCount uint64
+	depth    int
 }
 
 type variable struct {
@@ -39,7 +42,7 @@ type variable struct {
 
 func newState(login string, d dialect.Dialect) *state {
 	base := sql.NewBaseSessionWithClientServer("", sql.Client{User: login, Address: "%"}, 0)
-	return &state{BaseSession: base, login: login, dialect: d, planning: d, variables: map[string]variable{}}
+	return &state{BaseSession: base, dialect: d, planning: d, variables: map[string]variable{}}
 }
 
 // stateOf returns the state of the session that is running ctx.
@@ -58,11 +61,23 @@ func (s *state) variable(name string) (procs.Value, error) {
 }
 
 func (s *state) declare(name string, typ procs.Type, value procs.Value) error {
-	value, err := value.Convert(typ)
+	value, err := s.readAs(value, typ).Convert(typ)
 	if err != nil {
 		return err
 	}
 	return s.put(name, variable{value, true})
+}
+
+// readAs takes PostgreSQL's '\x…' for the bytes that it spells, where bytes are wanted.
+func (s *state) readAs(value procs.Value, typ procs.Type) procs.Value {
+	if text, ok := value.SQL().(string); ok && s.dialect == dialect.Postgres && types.IsBinaryType(typ.SQL()) {
+		if digits, ok := strings.CutPrefix(text, `\x`); ok {
+			if data, err := hex.DecodeString(digits); err == nil {
+				return procs.BinaryValue(data)
+			}
+		}
+	}
+	return value
 }
 
 func (s *state) assign(name string, value procs.Value) error {
@@ -82,6 +97,12 @@ func (s *state) put(name string, v variable) error {
 }
 
 func (s *state) GetUserVariable(_ *sql.Context, name string) (sql.Type, any, error) {
+	switch name {
+	case "@rowcount":
+		return types.Int64, int64(s.rowCount), nil
+	case "@trancount":
+		return types.Int64, int64(s.depth), nil
+	}
 	v, ok := s.variables[foldName(name)]
 	if !ok {
 		return types.Null, nil, nil
@@ -102,16 +123,16 @@ func (s *state) SetUserVariable(ctx *sql.Context, name string, cell any, _ sql.T
 	return s.assign(name, value)
 }
 
-// GetCollation is how strings compare: by case only in PostgreSQL, by accent in all but MySQL.
 func (s *state) GetCollation() sql.CollationID {
-	switch s.planning {
-	case dialect.Postgres:
-		return sql.Collation_utf8mb4_0900_bin
-	case dialect.TSQL:
-		return sql.Collation_utf8mb4_0900_as_ci
-	default:
-		return s.BaseSession.GetCollation()
+	return s.planning.Collation(s.BaseSession.GetCollation())
+}
+
+// GetSessionVariable keeps MySQL's modes from the other dialects: to them a value must fit, and 0 is an identity like any other.
+func (s *state) GetSessionVariable(ctx *sql.Context, name string) (any, error) {
+	if s.planning != dialect.MySQL && strings.EqualFold(name, "sql_mode") {
+		return "NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION,ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES", nil
 	}
+	return s.BaseSession.GetSessionVariable(ctx, name)
 }
 
 // SetSessionVariable refuses the values that would change how text is read or sent.
@@ -156,7 +177,7 @@ func (s *state) record(level string, code int, message string) {
 }
 
 func (s *state) Warn(w *sql.Warning) {
-	if s.leniency == nil {
+	if s.leniency == nil && w.Level != "Note" {
 		s.leniency = w
 	}
 	s.record(w.Level, w.Code, w.Message)

@@ -24,6 +24,10 @@ func TestTSQLQueries(t *testing.T) {
 		"1|2025-01-31 23:00:01.5|2025-02-01")
 	c.expect("SELECT count(*), db_name(), suser_name() FROM sys.jobs WHERE at < getdate()", "3|master|admin")
 	c.expect("SET NOCOUNT ON DECLARE @n int = 2 PRINT 'n is ' + CAST(@n AS varchar) SELECT @n", "-- n is 2; 2")
+	c.expect("DECLARE @s sysname SELECT @n = len(name), @s = name FROM sys.jobs ORDER BY name SELECT @n, @s, @@ROWCOUNT", "5|sales|4")
+	c.expect("SELECT @n = 9 FROM sys.jobs WHERE 1 = 0 SELECT @n = @n + 1 SELECT @n", "6")
+	c.expect("SELECT iif(0x01 = 0x0100, 1, 0), CONVERT(varchar(9), CAST(0xab AS binary(2)), 1), datediff(day, getdate() - 2, getdate())", "1|0xAB00|2")
+	c.refuses("SELECT @n = 1, 2", 141, "cannot also return")
 	c.expectPrepared("SELECT TOP (?) name FROM sys.jobs WHERE bytes > ? ORDER BY name", "audit", int64(1), int64(4))
 
 	c.refuses("SELECT 'a' + 1", 245, `cannot read "a" as integer`)
@@ -36,7 +40,7 @@ func TestTSQLQueries(t *testing.T) {
 		"SELECT CAST(at AS varchar) FROM sys.jobs":           "converting timestamp to text",
 		"SELECT CONVERT(varchar, at, 120) FROM sys.jobs":     "CONVERT with a style",
 		"SELECT 1 / 3.0":                               "dividing decimals",
-		"SELECT @n = 1":                                "SET @n = (SELECT",
+		"SELECT @n = @n + 1 FROM sys.jobs":             "reading @n",
 		"SELECT * FROM sys.jobs WITH (NOLOCK)":         "a table hint",
 		"SELECT datediff(month, at, at) FROM sys.jobs": "the date part month",
 		"IF 1 = 1 PRINT 'x'":                           "IF",

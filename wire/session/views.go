@@ -13,7 +13,7 @@ import (
 type sysSchema struct {
 	registry *procs.Registry
 	name     string
-	database string
+	caller   procs.Caller
 }
 
 func (s sysSchema) Name() string { return s.name }
@@ -62,7 +62,7 @@ func (t *viewTable) Partitions(*sql.Context) (sql.PartitionIter, error) {
 
 func (t *viewTable) PartitionRows(ctx *sql.Context, _ sql.Partition) (sql.RowIter, error) {
 	if !t.read {
-		rows, err := t.in.registry.Read(ctx, procs.Caller{Login: stateOf(ctx).login, Database: t.in.database}, t.view)
+		rows, err := t.in.registry.Read(ctx, t.in.caller, t.view)
 		if err != nil {
 			return nil, change.Explain(err)
 		}

@@ -1,0 +1,383 @@
+package dialect
+
+import "strings"
+
+// unnamed stands for a name that the engine's grammar wants and the dialect's does not:
+// the table of DROP INDEX, or the columns that a foreign key refers to.
+const unnamed = "@unnamed"
+
+// words emits keywords and punctuation of the engine's grammar.
+func (r *rewriter) words(text string) { r.emit(r.spelled(text)...) }
+
+func (r *rewriter) spelled(text string) (tokens []Token) {
+	for word := range strings.FieldsSeq(text) {
+		kind := operator
+		if isLetter(word[0]) {
+			kind = Word
+		}
+		tokens = append(tokens, r.made(kind, word))
+	}
+	return tokens
+}
+
+func (r *rewriter) identifier() Token {
+	if !r.ahead(0).isName() {
+		r.unexpected()
+	}
+	return r.quoted(r.next())
+}
+
+// objectName reads a name and its qualifiers.
+func (r *rewriter) objectName() []Token {
+	if r.ahead(0).is("#") {
+		r.refuse("a temporary table")
+	} else if r.ahead(0).Kind == Variable {
+		r.refuse("a table variable")
+	}
+	name := []Token{r.identifier()}
+	for r.err == nil && r.ahead(0).is(".") {
+		if name = append(name, r.next()); !r.ahead(0).is(".") {
+			name = append(name, r.identifier())
+		}
+	}
+	return name
+}
+
+// columnList reads (a, b DESC). An index is read in either direction, so the direction is dropped.
+func (r *rewriter) columnList() []Token {
+	r.expect("(")
+	list := r.spelled("(")
+	for more := true; more && r.err == nil; more = r.accept(",") {
+		if r.ahead(0).is("(") || r.ahead(1).is("(") {
+			r.refuse("an expression in place of a column")
+		}
+		list = append(list, r.identifier(), r.made(operator, ","))
+		r.accept("asc", "desc")
+	}
+	r.expect(")")
+	return append(list[:len(list)-1], r.made(operator, ")"))
+}
+
+// condition passes on IF EXISTS or IF NOT EXISTS.
+func (r *rewriter) condition() {
+	if r.accept("if") {
+		if r.words("if"); r.accept("not") {
+			r.words("not")
+		}
+		r.expect("exists")
+		r.words("exists")
+	}
+}
+
+// finish refuses, by its first word, whatever is left of a definition.
+func (r *rewriter) finish(statement string) {
+	if r.ahead(0).Kind != end {
+		r.refuseNext(statement)
+	}
+}
+
+func (r *rewriter) refuseNext(statement string) {
+	if r.ahead(0).Kind != Word {
+		r.unexpected()
+		return
+	}
+	r.refuse(statement + " with " + strings.ToUpper(r.next().Text))
+}
+
+// create stops before the query, if the statement has one.
+func (r *rewriter) create() {
+	if r.words("create"); r.accept("or") {
+		r.expect("replace", "alter")
+		r.words("or replace")
+	}
+	switch {
+	case r.accept("table"):
+		r.createTable()
+	case r.accept("view"):
+		r.words("view")
+		if r.emit(r.objectName()...); r.ahead(0).is("(") {
+			r.emit(r.columnList()...)
+		}
+		if !r.accept("as") {
+			r.refuseNext("CREATE VIEW")
+		}
+		r.words("as")
+	default:
+		r.createIndex()
+	}
+}
+
+func (r *rewriter) createTable() {
+	r.words("table")
+	r.condition()
+	if r.emit(r.objectName()...); r.dialect == Postgres && r.accept("as") {
+		r.words("as")
+		return
+	}
+	if !r.accept("(") {
+		r.refuseNext("CREATE TABLE")
+	}
+	var t table
+	for more := true; more && r.err == nil && !r.ahead(0).is(")"); more = r.accept(",") {
+		r.element(&t)
+	}
+	r.expect(")")
+	r.storage()
+	r.finish("CREATE TABLE")
+	r.words("(")
+	for i, element := range r.elements(&t) {
+		if i > 0 {
+			r.words(",")
+		}
+		r.emit(element...)
+	}
+	if r.words(")"); t.seed.Kind != end {
+		r.words("auto_increment =")
+		r.emit(t.seed)
+	}
+}
+
+func (r *rewriter) createIndex() {
+	kind := "index"
+	if r.accept("unique") {
+		kind = "unique index"
+	}
+	r.accept("clustered", "nonclustered")
+	r.expect("index")
+	r.accept("concurrently")
+	named := !r.ahead(0).is("on")
+	if named {
+		r.words(kind)
+		r.condition()
+		r.emit(r.identifier())
+		r.words("on")
+	} else {
+		r.out = r.spelled("alter table")
+	}
+	r.expect("on")
+	if r.emit(r.objectName()...); !named {
+		r.words("add " + kind)
+	}
+	if r.accept("using") && !r.accept("btree") {
+		r.refuse("an index that is not a btree")
+	}
+	r.emit(r.columnList()...)
+	r.storage()
+	r.finish("CREATE INDEX")
+}
+
+// layoutOptions change how SQL Server or PostgreSQL lays rows out, and nothing that a query can see.
+var layoutOptions = strings.Fields(`allow_page_locks allow_row_locks data_compression fillfactor maxdop online
+	optimize_for_sequential_key pad_index sort_in_tempdb statistics_norecompute`)
+
+// storage passes over what says only where and how a table or index is kept.
+func (r *rewriter) storage() {
+	for r.err == nil {
+		switch {
+		case r.accept("include"):
+			r.columnList()
+		case r.dialect == TSQL && r.accept("on", "textimage_on"):
+			r.identifier()
+		case r.ahead(1).is("(") && r.accept("with"):
+			r.pos++
+			for more := true; more; more = r.accept(",") {
+				option := r.next()
+				if r.expect("="); !r.next().is("off") && !option.is(layoutOptions...) {
+					r.refuse("the option " + strings.ToUpper(option.Text))
+				}
+			}
+			r.expect(")")
+		default:
+			return
+		}
+	}
+}
+
+func (r *rewriter) drop() {
+	r.expect("table", "view", "index")
+	kind := strings.ToUpper(r.last().Text)
+	r.words("drop " + kind)
+	r.condition()
+	name := r.objectName()
+	switch last := len(name) - 1; {
+	case kind != "INDEX":
+		for r.emit(name...); r.accept(","); r.emit(r.objectName()...) {
+			r.words(",")
+		}
+	case r.dialect == TSQL:
+		r.expect("on")
+		r.emit(name...)
+		r.words("on")
+		r.emit(r.objectName()...)
+	default:
+		r.emit(name[last])
+		r.words("on")
+		r.emit(append(name[:last], r.made(QuotedName, unnamed))...)
+	}
+	r.accept("restrict")
+	r.finish("DROP " + kind)
+}
+
+func (r *rewriter) truncate() {
+	if !r.accept("table") && r.dialect == TSQL {
+		r.unexpected()
+	}
+	r.words("truncate table")
+	if r.emit(r.objectName()...); r.ahead(0).is(",") {
+		r.refuse("TRUNCATE of several tables")
+	}
+	if r.accept("restart") {
+		r.expect("identity")
+	}
+	r.finish("TRUNCATE")
+}
+
+func (r *rewriter) alterTable() {
+	r.expect("table")
+	r.accept("only")
+	if r.ahead(0).is("if") {
+		r.refuse("ALTER TABLE IF EXISTS")
+	}
+	name := r.objectName()
+	r.words("alter table")
+	r.emit(name...)
+	if r.accept("with") && !r.accept("check") {
+		r.refuseNext("ALTER TABLE")
+	}
+	// In T-SQL, ADD a int, b int and DROP COLUMN a, b do not repeat their verb.
+	var verb Token
+	for more := true; more && r.err == nil; more = r.accept(",") {
+		if verb.Kind != end {
+			r.words(",")
+		}
+		if r.accept("add", "drop", "alter", "rename") {
+			verb = r.last()
+		} else if r.dialect != TSQL || !verb.is("add", "drop") {
+			r.refuseNext("ALTER TABLE")
+		}
+		switch {
+		case verb.is("add"):
+			r.add()
+		case verb.is("drop"):
+			r.dropPart(name[len(name)-1].Value)
+		case verb.is("alter"):
+			r.alterColumn()
+		default:
+			r.renamePart()
+		}
+	}
+	r.finish("ALTER TABLE")
+}
+
+func (r *rewriter) add() {
+	if r.accept("column"); r.ahead(0).is("if") {
+		r.refuse("ADD COLUMN IF NOT EXISTS")
+	}
+	if r.ahead(0).is("constraint") && r.ahead(2).is("default") {
+		r.pos += 2
+	}
+	if r.accept("default") {
+		value := r.defaultValue(columnType{})
+		r.expect("for")
+		r.words("alter column")
+		r.emit(r.identifier())
+		r.words("set default")
+		r.emit(value...)
+		return
+	}
+	var t table
+	if r.element(&t); t.seed.Kind != end {
+		r.refuse("adding an identity column with a seed")
+	}
+	for i, element := range r.elements(&t) {
+		if i > 0 {
+			r.words(",")
+		}
+		r.words("add")
+		r.emit(element...)
+	}
+}
+
+func (r *rewriter) dropPart(table string) {
+	switch {
+	case r.accept("primary"):
+		r.expect("key")
+		r.words("drop primary key")
+	case r.ahead(1).is("if"), r.ahead(0).is("if"):
+		r.refuse("IF EXISTS inside ALTER TABLE")
+	case !r.accept("constraint"):
+		r.accept("column")
+		r.words("drop column")
+		r.emit(r.identifier())
+	default:
+		if name := r.identifier(); name.Value == table+"_pkey" || strings.EqualFold(name.Value, "primary") {
+			r.words("drop primary key")
+		} else {
+			r.words("drop constraint")
+			r.emit(name)
+		}
+	}
+	r.accept("restrict")
+}
+
+func (r *rewriter) renamePart() {
+	if r.ahead(0).is("constraint") {
+		r.refuse("RENAME CONSTRAINT")
+	}
+	if r.words("rename"); !r.ahead(0).is("to") {
+		r.accept("column")
+		r.words("column")
+		r.emit(r.identifier())
+	}
+	r.expect("to")
+	r.words("to")
+	r.emit(r.identifier())
+}
+
+// alterColumn emits MySQL's MODIFY, which restates a whole column, and notes what is to be kept of the old one.
+func (r *rewriter) alterColumn() {
+	r.accept("column")
+	name := r.identifier()
+	if r.ahead(1).is("default") && r.accept("set", "drop") {
+		verb := r.last()
+		r.pos++
+		r.words("alter column")
+		r.emit(name, verb)
+		if r.words("default"); verb.is("set") {
+			r.emit(r.defaultValue(columnType{})...)
+		}
+		return
+	}
+	r.words("modify column")
+	r.emit(name)
+	var kept kept
+	switch {
+	case r.ahead(1).is("not") && r.accept("set", "drop"):
+		if r.words("int"); r.last().is("set") {
+			r.words("not null")
+		}
+		r.pos++
+		r.expect("null")
+		kept.typ = true
+	case r.dialect == TSQL:
+		if r.words(r.columnType().spelling(false)); r.accept("not") {
+			r.expect("null")
+			r.words("not null")
+		} else {
+			r.accept("null")
+		}
+	default:
+		if r.accept("set") && !r.accept("data") || !r.accept("type") {
+			r.refuseNext("ALTER COLUMN")
+		}
+		r.words(r.columnType().spelling(false))
+		kept.nullability = true
+	}
+	if _, twice := r.kept[strings.ToLower(name.Value)]; twice {
+		r.refuse("altering a column twice in one statement")
+	}
+	r.kept[strings.ToLower(name.Value)] = kept
+}
+
+// kept says what an altered column keeps, besides its default and its identity.
+type kept struct{ typ, nullability bool }

@@ -1,0 +1,412 @@
+package dialect
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"millrace/engine/change"
+)
+
+// The engine's names have two parts, so each schema is a database to it: shop.sys.tables is `shop/sys`.tables.
+const (
+	SysSchema       = "sys"
+	CDCSchema       = "cdc"
+	DefaultSchema   = "dbo"
+	SchemaSeparator = "/"
+)
+
+// Name is an object's name as written. A part that was left out is empty.
+type Name struct{ Database, Schema, Object string }
+
+func (n Name) String() string {
+	if n.Database != "" {
+		return n.Database + "." + n.Schema + "." + n.Object
+	}
+	return strings.TrimPrefix(n.Schema+"."+n.Object, ".")
+}
+
+// Role is what a statement does with a table.
+type Role uint8
+
+// The roles. A table is Joined in an UPDATE or DELETE of several tables, which may write any that can be written.
+// It is Listed by SHOW, which reads only its definition.
+const (
+	Read Role = iota
+	Written
+	Joined
+	Defined
+	Listed
+)
+
+// Names is what the names in a statement can mean. It checks permissions as it resolves them.
+type Names interface {
+	// Place returns the engine's name for the schema that holds, or would hold, the object.
+	Place(name Name, role Role) (string, error)
+	// IsSchema reports whether the current database has the schema.
+	IsSchema(name string) bool
+	// Table finds a table in a Place, or returns nil.
+	Table(place, name string) sql.Table
+	// TableFunction returns the engine's name for a change function.
+	TableFunction(name Name) (string, error)
+	// Function reports whether the name is that of a function in sys, and returns its database.
+	Function(name Name) (database string, ok bool, err error)
+}
+
+// joinQualifiers makes one name of all that comes before the last dot, where the engine's grammar
+// would not take it: a.b.c becomes `@a/b`.c. A change function's name becomes one, dots and all.
+func joinQualifiers(tokens []Token) []Token {
+	var out []Token
+	for i := 0; i < len(tokens); i++ {
+		first, before, from := tokens[i], at(tokens, i-1), i
+		if !first.isName() || !at(tokens, i+1).is(".") {
+			out = append(out, first)
+			continue
+		}
+		parts := []string{first.Value}
+		for at(tokens, i+1).is(".") {
+			if len(parts) == 1 && at(tokens, i+2).is(".") && at(tokens, i+3).isName() {
+				parts = append(parts, DefaultSchema)
+				i++
+			}
+			if !at(tokens, i+2).isName() {
+				break
+			}
+			parts = append(parts, tokens[i+2].Value)
+			i += 2
+		}
+		n := len(parts)
+		first.Kind = QuotedName
+		switch {
+		case n > 1 && strings.EqualFold(parts[n-2], CDCSchema) && at(tokens, i+1).is("(") && before.is("from", "join", ",", "(") &&
+			(before.is("from", "join") || strings.HasSuffix(prefixOf(parts[n-1]), "_changes_")):
+			first.Value = "@" + strings.Join(parts, SchemaSeparator)
+			out = append(out, first)
+		case n > 2:
+			first.Value = "@" + strings.Join(parts[:n-1], SchemaSeparator)
+			last := tokens[i]
+			last.Kind = QuotedName
+			out = append(out, first, tokens[i-1], last)
+		default:
+			out = append(out, tokens[from:i+1]...)
+		}
+	}
+	return out
+}
+
+// prefixOf is the part of a change function's name that comes before its capture instance.
+func prefixOf(function string) string {
+	return strings.ToLower(function[:min(len(function), len("fn_cdc_get_all_changes_"))])
+}
+
+// resolver qualifies every table of a statement with its Place.
+type resolver struct {
+	*Translation
+	names Names
+	// roles has the tables in FROM that are not just read.
+	roles map[*sqlparser.AliasedTableExpr]Role
+	// common has the names given in WITH, in lower case.
+	common []string
+}
+
+// name reads a qualifier, which to MySQL is a database unless the current one has such a schema.
+func (r resolver) name(qualifier, object string) (Name, error) {
+	parts := strings.Split(strings.TrimPrefix(qualifier, "@"), SchemaSeparator)
+	switch {
+	case len(parts) > 2:
+		return Name{}, change.NotSupported.Errorf("the name %.128s has more than three parts", object).Hintf("Write database.schema.name at most.")
+	case len(parts) == 2:
+		return Name{parts[0], parts[1], object}, nil
+	case qualifier != "" && r.dialect == MySQL && !r.names.IsSchema(parts[0]):
+		return Name{Database: parts[0], Object: object}, nil
+	}
+	return Name{Schema: parts[0], Object: object}, nil
+}
+
+func (r resolver) place(qualifier, object string, role Role) (string, error) {
+	if schema := strings.ToLower(qualifier[strings.LastIndex(qualifier, SchemaSeparator)+1:]); schema == "pg_catalog" || schema == sql.InformationSchemaDatabaseName {
+		switch {
+		case r.dialect != MySQL || schema == "pg_catalog":
+			return "", change.NotSupported.Errorf("%s is not supported in the %s dialect", schema, r.dialect).
+				Hintf("Query sys.tables, sys.columns and the other views that EXEC sys.sp_help lists.")
+		case role == Written || role == Defined:
+			return "", ReadOnlySchema(schema)
+		}
+		return schema, nil
+	}
+	name, err := r.name(qualifier, object)
+	if err != nil {
+		return "", err
+	}
+	return r.names.Place(name, role)
+}
+
+// ReadOnlySchema refuses a change to a built-in schema.
+func ReadOnlySchema(schema string) error {
+	return change.Code{Number: 259, SQLState: "42501"}.Errorf("the schema %s is built in, and cannot be changed by a statement", schema).
+		Hintf("Procedures change what it shows; EXEC sys.sp_help lists them.")
+}
+
+func (r resolver) table(t *sqlparser.TableName, role Role) error {
+	if t.Name.IsEmpty() {
+		return nil
+	}
+	place, err := r.place(t.DbQualifier.String(), t.Name.String(), role)
+	t.DbQualifier = sqlparser.NewTableIdent(place)
+	if err == nil && role == Defined {
+		if r.Place = cmp.Or(r.Place, place); r.Place != place {
+			return change.NotSupported.Errorf("one statement cannot define objects in two schemas").
+				Hintf("Write a statement for each. A table cannot be moved to another schema.")
+		}
+	}
+	return err
+}
+
+func (r resolver) tables(names []sqlparser.TableName, role Role) (err error) {
+	for i := range names {
+		err = cmp.Or(err, r.table(&names[i], role))
+	}
+	return err
+}
+
+// resolve qualifies the names in tree.
+func (t *Translation) resolve(names Names) error {
+	r := resolver{Translation: t, names: names, roles: map[*sqlparser.AliasedTableExpr]Role{}}
+	err := walk(reflect.ValueOf(t.Tree), func(node sqlparser.SQLNode) error {
+		if with, ok := node.(*sqlparser.With); ok {
+			for _, table := range with.Ctes {
+				r.common = append(r.common, strings.ToLower(table.As.String()))
+			}
+		}
+		return nil
+	}, nil)
+	return cmp.Or(err, walk(reflect.ValueOf(t.Tree), r.visit, nil))
+}
+
+func (r resolver) visit(node sqlparser.SQLNode) error {
+	switch n := node.(type) {
+	case *sqlparser.AliasedTableExpr:
+		return r.from(n)
+	case *sqlparser.TableFuncExpr:
+		return r.tableFunction(n)
+	case *sqlparser.ColName:
+		n.Qualifier = bareTable(n.Qualifier)
+	case *sqlparser.StarExpr:
+		n.TableName = bareTable(n.TableName)
+	case *sqlparser.Insert:
+		return r.insert(n)
+	case *sqlparser.Update:
+		r.target(n.TableExprs)
+	case *sqlparser.Delete:
+		r.target(n.TableExprs)
+		for i := range n.Targets {
+			n.Targets[i].DbQualifier = sqlparser.TableIdent{}
+		}
+	case *sqlparser.AlterTable:
+		return r.table(&n.Table, Defined)
+	case *sqlparser.DDL:
+		return r.definition(n)
+	case *sqlparser.Show:
+		return r.show(n)
+	}
+	return nil
+}
+
+// bareTable drops the schema from a column's qualifier. The engine refuses two tables of one name in a query anyway.
+func bareTable(t sqlparser.TableName) sqlparser.TableName {
+	name := t.Name.String()
+	if strings.HasPrefix(name, "@") && !strings.HasPrefix(name, "@@") {
+		name = name[strings.LastIndex(name, SchemaSeparator)+1:]
+	}
+	return sqlparser.TableName{Name: sqlparser.NewTableIdent(name)}
+}
+
+func (r resolver) from(n *sqlparser.AliasedTableExpr) error {
+	t, ok := n.Expr.(sqlparser.TableName)
+	if !ok {
+		return nil
+	}
+	role, name := r.roles[n], strings.ToLower(t.Name.String())
+	if t.DbQualifier.IsEmpty() && role != Written && (slices.Contains(r.common, name) || name == "dual") {
+		if r.Reads() {
+			return nil
+		}
+		// Outside its WITH the name is a table's, which a write must not reach unchecked.
+		_, err := r.names.Place(Name{Object: name}, role)
+		return err
+	}
+	err := r.table(&t, role)
+	n.Expr = t
+	return err
+}
+
+// target marks the tables that an UPDATE or DELETE may write.
+func (r resolver) target(from sqlparser.TableExprs) {
+	if only, ok := from[0].(*sqlparser.AliasedTableExpr); ok && len(from) == 1 {
+		if r.roles[only] = Written; r.Returns() {
+			r.roles[only] = Joined
+		}
+		return
+	}
+	var join func(sqlparser.TableExpr)
+	join = func(table sqlparser.TableExpr) {
+		switch t := table.(type) {
+		case *sqlparser.AliasedTableExpr:
+			r.roles[t] = Joined
+		case *sqlparser.JoinTableExpr:
+			join(t.LeftExpr)
+			join(t.RightExpr)
+		case *sqlparser.ParenTableExpr:
+			for _, inner := range t.Exprs {
+				join(inner)
+			}
+		}
+	}
+	for _, table := range from {
+		join(table)
+	}
+}
+
+func (r resolver) insert(n *sqlparser.Insert) error {
+	if r.Returns() {
+		if _, err := r.place(n.Table.DbQualifier.String(), n.Table.Name.String(), Read); err != nil {
+			return err
+		}
+	}
+	if err := r.table(&n.Table, Written); err != nil {
+		return err
+	}
+	if table := r.names.Table(n.Table.DbQualifier.String(), n.Table.Name.String()); table != nil && len(n.Columns) == 0 {
+		n.Columns = r.dialect.impliedColumns(table.Schema(r.ctx), n.Rows)
+	}
+	return nil
+}
+
+func (r resolver) tableFunction(n *sqlparser.TableFuncExpr) (err error) {
+	qualifier, function := CDCSchema, n.Name
+	if i := strings.LastIndex(n.Name, SchemaSeparator); i >= 0 && strings.HasPrefix(n.Name, "@") {
+		qualifier, function = n.Name[:i], n.Name[i+1:]
+	}
+	name, err := r.name(qualifier, function)
+	if err != nil {
+		return err
+	}
+	if n.Name, err = r.names.TableFunction(name); err != nil {
+		return err
+	}
+	if n.Alias.IsEmpty() {
+		n.Alias = sqlparser.NewTableIdent(function)
+	}
+	for i, arg := range n.Exprs {
+		value, ok := arg.(*sqlparser.AliasedExpr)
+		if !ok || namesColumn(value.Expr) { // the engine loses rows
+			return change.NotSupported.Errorf("a column as an argument of %.128s is not supported", function).
+				Hintf("Pass a constant, a variable, a function's result or a subquery.")
+		}
+		if i < 2 {
+			value.Expr = call(lsnFunction, value.Expr)
+		}
+	}
+	return nil
+}
+
+// namesColumn reports whether expr has a column outside its subqueries.
+func namesColumn(expr sqlparser.Expr) (found bool) {
+	_ = sqlparser.Walk(func(node sqlparser.SQLNode) (bool, error) {
+		if column, ok := node.(*sqlparser.ColName); ok && column != nil && !strings.HasPrefix(column.Name.String(), "@") {
+			found = true
+		}
+		_, subquery := node.(*sqlparser.Subquery)
+		return !subquery, nil
+	}, expr)
+	return found
+}
+
+func (r resolver) show(n *sqlparser.Show) (err error) {
+	schema := &n.Database
+	if n.ShowTablesOpt != nil && n.ShowTablesOpt.DbName != "" {
+		schema = &n.ShowTablesOpt.DbName
+	}
+	if *schema != "" {
+		if *schema, err = r.place(*schema, "", Listed); err != nil || n.Table.Name.IsEmpty() {
+			return err
+		}
+		n.Table.DbQualifier = sqlparser.NewTableIdent(*schema)
+		return nil
+	}
+	return r.table(&n.Table, Listed)
+}
+
+func (r resolver) definition(n *sqlparser.DDL) error {
+	if r.stored { // a view being read, whose own name may have changed
+		n.ViewSpec.ViewName.DbQualifier = sqlparser.TableIdent{}
+		return nil
+	}
+	if r.dialect != MySQL && len(n.ToTables) == 1 { // the new name is in the old one's schema
+		n.ToTables[0].DbQualifier = n.FromTables[0].DbQualifier
+	}
+	err := cmp.Or(r.table(&n.Table, Defined), r.tables(n.FromTables, Defined), r.tables(n.ToTables, Defined), r.tables(n.FromViews, Defined))
+	if n.Table.Name.String() == unnamed {
+		n.Table = sqlparser.TableName{}
+	}
+	if n.ViewSpec != nil {
+		err = cmp.Or(err, r.table(&n.ViewSpec.ViewName, Defined))
+	}
+	if n.OptLike != nil {
+		err = cmp.Or(err, r.tables(n.OptLike.LikeTables, Read))
+	}
+	if n.TableSpec == nil || err != nil {
+		return err
+	}
+	return walk(reflect.ValueOf(n.TableSpec), func(node sqlparser.SQLNode) error {
+		if key, ok := node.(*sqlparser.ForeignKeyDefinition); ok {
+			return r.foreignKey(n, key)
+		}
+		return nil
+	}, nil)
+}
+
+func (r resolver) foreignKey(of *sqlparser.DDL, key *sqlparser.ForeignKeyDefinition) error {
+	parent := &key.ReferencedTable
+	if parent.Name.IsEmpty() {
+		return nil // it is being dropped
+	}
+	if err := r.table(parent, Read); err != nil {
+		return err
+	}
+	place := parent.DbQualifier.String()
+	if DatabaseOf(place) != DatabaseOf(r.Place) {
+		return change.NotSupported.Errorf("a foreign key cannot refer to another database").Hintf("Put both tables in one database.")
+	}
+	if key.ReferencedColumns[0].String() != unnamed {
+		return nil
+	}
+	key.ReferencedColumns = nil
+	if table, ok := r.names.Table(place, parent.Name.String()).(sql.PrimaryKeyTable); ok {
+		schema := table.PrimaryKeySchema(r.ctx)
+		for _, i := range schema.PkOrdinals {
+			key.ReferencedColumns = append(key.ReferencedColumns, sqlparser.NewColIdent(schema.Schema[i].Name))
+		}
+	} else if place == r.Place && strings.EqualFold(parent.Name.String(), of.Table.Name.String()) {
+		for _, index := range of.TableSpec.Indexes {
+			for i := 0; index.Info.Primary && i < len(index.Fields); i++ {
+				key.ReferencedColumns = append(key.ReferencedColumns, index.Fields[i].Column)
+			}
+		}
+	}
+	if key.ReferencedColumns == nil {
+		return change.Code{Number: 1767, SQLState: "42830"}.Errorf("the foreign key refers to %.128s, which does not exist or has no primary key", parent.Name.String()).
+			Hintf("Create that table first, or name the columns that the key refers to.")
+	}
+	return nil
+}
+
+// DatabaseOf returns the database that a Place is in.
+func DatabaseOf(place string) string {
+	database, _, _ := strings.Cut(place, SchemaSeparator)
+	return database
+}

@@ -1,0 +1,230 @@
+package dialect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/vt/sqlparser"
+)
+
+// insert respells what comes between INSERT and its rows.
+func (r *rewriter) insert() {
+	if !r.accept("into") && r.dialect == Postgres {
+		r.unexpected()
+	}
+	r.words("insert into")
+	r.targetTable()
+	if r.ahead(0).is("(") && !r.ahead(1).is("select", "with") {
+		r.emit(r.columnList()...)
+	}
+	switch {
+	case r.ahead(0).is("output", "overriding", "exec", "execute", "as"):
+		r.refuse("INSERT with " + strings.ToUpper(r.next().Text))
+	case r.accept("default"):
+		r.expect("values")
+		r.words("( ) values ( )")
+	case r.accept("values"):
+		r.words("values")
+	}
+}
+
+func (r *rewriter) update() {
+	r.words("update")
+	r.targetTable()
+	r.alias()
+	r.expect("set")
+	r.words("set")
+}
+
+func (r *rewriter) delete() {
+	if !r.accept("from") && r.dialect == Postgres {
+		r.unexpected()
+	}
+	r.words("delete from")
+	r.targetTable()
+	r.alias()
+}
+
+func (r *rewriter) targetTable() {
+	if r.dialect == TSQL && r.ahead(0).is("top") {
+		r.refuse("TOP in a write")
+	}
+	if r.emit(r.objectName()...); r.ahead(0).is("with") && r.ahead(1).is("(") {
+		r.refuse("a table hint")
+	}
+}
+
+func (r *rewriter) alias() {
+	if r.accept("as") || r.ahead(0).isName() && !r.ahead(0).is("set", "where", "from", "using", "returning", "output") {
+		r.words("as")
+		r.emit(r.identifier())
+	}
+}
+
+// writeWord handles a word that has a meaning only in INSERT, UPDATE or DELETE, and reports whether t is one.
+func (r *rewriter) writeWord(t Token) bool {
+	verb, outer := r.in[0], len(r.levels) == 1
+	switch {
+	case !verb.is("insert", "update", "delete"):
+		return false
+	case t.is("default"), outer && t.is("returning") && verb.is("insert") && r.dialect == Postgres:
+		r.emit(t)
+	case !outer:
+		return false
+	case t.is("on") && r.ahead(0).is("conflict"):
+		r.refuse("ON CONFLICT")
+	case t.is("returning"), t.is("output") && r.dialect == TSQL, t.is("from", "using") && !verb.is("insert"):
+		r.refuse(strings.ToUpper(verb.Text + " with " + t.Text))
+	default:
+		return false
+	}
+	return true
+}
+
+// impliedColumns lists the columns of an INSERT that names none, or returns nil for all of them.
+// T-SQL leaves out an identity column, and PostgreSQL the last ones, for which there are no values.
+func (d Dialect) impliedColumns(schema sql.Schema, rows sqlparser.InsertRows) (columns sqlparser.Columns) {
+	count := 0
+	switch rows := rows.(type) {
+	case *sqlparser.AliasedValues:
+		if count = len(rows.Values[0]); count == 0 {
+			return nil
+		}
+	case sqlparser.SelectStatement:
+		count = width(rows)
+	}
+	for _, column := range schema {
+		if d == TSQL && !column.AutoIncrement || d == Postgres && len(columns) < count {
+			columns = append(columns, sqlparser.NewColIdent(column.Name))
+		}
+	}
+	return columns
+}
+
+// assign converts a value for its column as the dialect does. The engine then checks that it fits.
+func (b binder) assign(value sql.Expression, column string, typ sql.Type) (sql.Expression, error) {
+	from, to := b.class(value), classOf(typ)
+	if _, isDefault := value.(*expression.Wrapper); isDefault {
+		return value, nil
+	}
+	if placeholder, ok := value.(*expression.BindVar); ok {
+		placeholder.Typ = typ
+		return value, nil
+	}
+	switch {
+	case from == unknownClass, from == to && to != timeClass, to == otherClass, from == otherClass && to == textClass:
+		return value, nil
+	case !b.assignable(from, to) && !b.adapts(value):
+		return nil, b.dialect.Unsupported(fmt.Sprintf("storing %s in the %s column %s", from, to, column)).Hintf("Cast the value.")
+	case to == boolClass && b.dialect == TSQL:
+		return b.castToBit(value)
+	}
+	wide := map[class]sql.Type{intClass: types.Int64, decimalClass: decimalType, floatClass: types.Float64,
+		textClass: b.text(), bytesClass: types.LongBlob, timeClass: types.DatetimeMaxPrecision}[to]
+	if wide == nil || typ == types.Date {
+		wide = typ
+	}
+	return b.coerce(value, wide)
+}
+
+// assignable reports whether a value that is not a constant string needs no cast.
+func (b binder) assignable(from, to class) bool {
+	numeric := func(c class) bool { return c.isNumber() || c == boolClass && b.dialect == TSQL }
+	return from == to || to == textClass || numeric(from) && numeric(to)
+}
+
+func (b binder) conformInsert(n *plan.InsertInto) (err error) {
+	schema := n.Destination.Schema(b.ctx)
+	values, listed := n.Source.(*plan.Values)
+	selected := n.Source.Schema(b.ctx)
+	for i, name := range n.ColumnNames {
+		at := schema.IndexOfColName(name)
+		if at < 0 || i >= len(selected) {
+			return nil // the engine says what is wrong
+		}
+		typ := schema[at].Type
+		if !listed {
+			if err := b.checkSelected(selected[i].Type, name, typ); err != nil {
+				return err
+			}
+			continue
+		}
+		for _, row := range values.ExpressionTuples {
+			if row[i], err = b.assign(row[i], name, typ); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkSelected refuses the conversions of INSERT … SELECT that the engine would make in its own way.
+func (b binder) checkSelected(selected sql.Type, column string, typ sql.Type) error {
+	from, to := classOf(selected), classOf(typ)
+	switch {
+	case from == to, from == unknownClass, to == otherClass,
+		from.isNumber() && to.isNumber() && (to > from || b.dialect == Postgres && from == decimalClass),
+		from == textClass && (to == timeClass || to.isNumber()), to == textClass && (from == intClass || from == otherClass),
+		b.dialect == TSQL && (from == boolClass && to.isNumber() || selected == types.Uint8 && to == boolClass):
+		return nil
+	}
+	return b.dialect.Unsupported(fmt.Sprintf("storing %s in the %s column %s", from, to, column)).Hintf("Cast the value.")
+}
+
+// conformUpdate makes every assignment see the row as it was. To the engine, as to MySQL, each sees those before it.
+func (b binder) conformUpdate(n *plan.UpdateSource) error {
+	sets := n.UpdateExprs.ExplicitUpdateExprs()
+	var fields []*expression.SetField
+	var values []sql.Expression
+	for _, set := range sets {
+		field := set.(*expression.SetField)
+		column, ok := field.LeftChild.(*expression.GetField)
+		if !ok {
+			return b.dialect.Unsupported("assigning a variable in UPDATE")
+		}
+		value, err := b.assign(field.RightChild, column.Name(), column.Type(b.ctx))
+		if err != nil {
+			return err
+		}
+		field.RightChild = value
+		fields, values = append(fields, field), append(values, value)
+	}
+	if len(sets) > 1 && !slices.ContainsFunc(values, isPlaceholder) {
+		results := make([]any, len(sets))
+		for i, field := range fields {
+			field.RightChild = assigned{&scalar{name: fmt.Sprint("assignment ", i), typ: values[i].Type(b.ctx)}, i, results}
+		}
+		fields[0].RightChild.(assigned).args = values
+	}
+	return nil
+}
+
+func isPlaceholder(e sql.Expression) bool {
+	_, ok := e.(*expression.BindVar)
+	return ok
+}
+
+// assigned is one value of an UPDATE. The first has them all as arguments, and works them out for the rest.
+type assigned struct {
+	*scalar
+	index   int
+	results []any
+}
+
+func (a assigned) WithChildren(_ *sql.Context, args ...sql.Expression) (sql.Expression, error) {
+	return assigned{&scalar{name: a.name, typ: a.typ, args: args}, a.index, a.results}, nil
+}
+
+func (a assigned) Eval(ctx *sql.Context, row sql.Row) (_ any, first error) {
+	for i, arg := range a.args {
+		value, err := arg.Eval(ctx, row)
+		a.results[i], first = value, cmp.Or(first, err)
+	}
+	return a.results[a.index], first
+}

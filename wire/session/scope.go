@@ -1,0 +1,232 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/vitess/go/vt/sqlparser"
+	"github.com/google/uuid"
+
+	"millrace/engine/change"
+	"millrace/procs"
+	"millrace/wire/dialect"
+)
+
+// maxViews bounds the views that one statement expands, which would otherwise not end for a view defined on itself.
+const maxViews = 256
+
+// scope is what the names in one statement mean, and what it has been allowed to do.
+// It travels in the statement's context, where the provider finds it.
+type scope struct {
+	*findings
+	registry registry
+	session  *Session
+	ctx      *sql.Context
+	// database is the one that a name with fewer than three parts is in.
+	database string
+}
+
+// findings are shared by a statement and the views that it reads.
+type findings struct {
+	// changes has the databases that the statement may write or define, though its login may not read them.
+	changes        map[string]bool
+	tableFunctions map[string]sql.TableFunction
+	// usesTables is set once a table of an embedded database has been named.
+	usesTables     bool
+	showsDatabases bool
+	views          int
+}
+
+type scopeKey struct{}
+
+func scopeOf(ctx context.Context) (*scope, bool) {
+	s, ok := ctx.Value(scopeKey{}).(*scope)
+	return s, ok
+}
+
+func (s *Session) newScope() *scope {
+	found := &findings{changes: map[string]bool{}, tableFunctions: map[string]sql.TableFunction{}}
+	return &scope{findings: found, registry: s.server.registry, session: s, database: s.database.Name}
+}
+
+// enter returns the context in which the engine works for this statement.
+func (s *scope) enter(ctx context.Context) *sql.Context {
+	s.ctx = s.session.engineContext(context.WithValue(ctx, scopeKey{}, s))
+	return s.ctx
+}
+
+func (s *scope) caller(database string) procs.Caller { return s.session.caller(database) }
+
+// admit finds a database that the login may use. An empty name means the scope's own.
+func (s *scope) admit(name string) (procs.Caller, error) {
+	database, err := s.session.server.database(cmp.Or(name, s.database))
+	if err != nil {
+		return procs.Caller{}, err
+	}
+	caller := s.caller(database.Name)
+	return caller, s.registry.Authorize(caller, procs.Use, "")
+}
+
+func placeOf(database, schema string) string {
+	if isDefaultSchema(schema) {
+		return database
+	}
+	return database + dialect.SchemaSeparator + schema
+}
+
+func isDefaultSchema(schema string) bool {
+	return schema == "" || strings.EqualFold(schema, dialect.DefaultSchema) || strings.EqualFold(schema, "public")
+}
+
+func isBuiltIn(schema string) bool {
+	return strings.EqualFold(schema, dialect.SysSchema) || strings.EqualFold(schema, dialect.CDCSchema)
+}
+
+// refusal says why the statement may not see the tables of an embedded database.
+func (s *scope) refusal(caller procs.Caller) error {
+	if s.changes[caller.Database] {
+		return nil
+	}
+	return s.registry.Authorize(caller, procs.Read, "the tables of "+caller.Database)
+}
+
+// schema finds a schema of the caller's database. A built-in one takes place as its name.
+func (s *scope) schema(ctx context.Context, caller procs.Caller, schema, place string) (sql.Database, bool) {
+	if isDefaultSchema(schema) {
+		schema = dialect.DefaultSchema
+	}
+	if found, ok := s.registry.Schema(caller, strings.ToLower(schema), place); ok {
+		return found, true
+	}
+	tables, ok := s.registry.Embedded(caller.Database)
+	if !ok {
+		return closedSchema{name: place}, schema == dialect.DefaultSchema
+	}
+	found, ok := tables.Schema(ctx, caller.Database, schema)
+	if err := s.refusal(caller); ok && err != nil {
+		return closedSchema{place, err}, true
+	}
+	return found, ok
+}
+
+func (s *scope) IsSchema(name string) bool {
+	_, ok := s.schema(s.ctx, s.caller(s.database), name, name)
+	return ok || isBuiltIn(name)
+}
+
+func (s *scope) Place(name dialect.Name, role dialect.Role) (string, error) {
+	caller, err := s.admit(name.Database)
+	if err != nil {
+		return "", err
+	}
+	schema, changes := strings.ToLower(name.Schema), role == dialect.Written || role == dialect.Defined
+	if isDefaultSchema(schema) {
+		schema = dialect.DefaultSchema
+	}
+	place := placeOf(caller.Database, schema)
+	_, builtIn := s.registry.Schema(caller, schema, place)
+	tables, embedded := s.registry.Embedded(caller.Database)
+	switch {
+	case changes && isBuiltIn(schema):
+		return "", dialect.ReadOnlySchema(schema)
+	case schema == dialect.CDCSchema && !builtIn:
+		return "", noSuchTable.Errorf("there is no %.256s, since database %s is not enabled for change data capture", name, caller.Database).
+			Hintf("Run EXEC sys.sp_cdc_enable_db in it, or USE the database that you mean.")
+	case builtIn && !changes:
+		return place, nil
+	case !embedded:
+		return place, s.notServed(caller, name, role)
+	}
+	if err := s.authorize(caller, name, role); err != nil {
+		return "", err
+	}
+	found, ok := tables.Schema(s.ctx, caller.Database, schema)
+	switch {
+	case ok:
+		return found.Name(), nil
+	case role == dialect.Defined:
+		return "", noSuchSchema.Errorf("database %s has no schema %.128s", caller.Database, name.Schema).Hintf("CREATE SCHEMA makes one.")
+	}
+	return "", noSuchTable.Errorf("there is no %.256s, since database %s has no schema %.128s", name, caller.Database, name.Schema).
+		Hintf("sys.schemas lists them. A table of another database is database.schema.table.")
+}
+
+var actions = map[dialect.Role][]procs.Action{
+	dialect.Read: {procs.Read}, dialect.Listed: {procs.Read},
+	dialect.Written: {procs.Write}, dialect.Joined: {procs.Read, procs.Write}, dialect.Defined: {procs.Define},
+}
+
+func (s *scope) authorize(caller procs.Caller, name dialect.Name, role dialect.Role) error {
+	for _, action := range actions[role] {
+		if err := s.registry.Authorize(caller, action, name.String()); err != nil {
+			return err
+		}
+		if action != procs.Read {
+			s.changes[caller.Database] = true
+		}
+	}
+	s.usesTables = true
+	return nil
+}
+
+// notServed says why a database that is not embedded has no such table.
+func (s *scope) notServed(caller procs.Caller, name dialect.Name, role dialect.Role) error {
+	database, _ := s.session.server.database(caller.Database)
+	switch {
+	case name.Object == "" && isDefaultSchema(name.Schema): // SHOW TABLES
+		return nil
+	case database.ID != uuid.Nil:
+		return change.NotSupported.Errorf("%.256s cannot be reached here: %s is an attached database, whose own tables are not served", name, database.Name).
+			Hintf("Connect to that database directly; sys.cdc_datastores has its address. Here it has the schemas sys and cdc.")
+	case role == dialect.Written || role == dialect.Defined:
+		return change.NotSupported.Errorf("changing %.256s is not supported: %s is a system database, and holds no tables of yours", name, database.Name).
+			Hintf("Run CREATE DATABASE, and then USE it.")
+	}
+	return noSuchTable.Errorf("there is no %.256s in database %s", name, database.Name).
+		Hintf("USE the database that has it. Views are in the schema sys, and EXEC sys.sp_help lists them.")
+}
+
+func (s *scope) Table(place, name string) sql.Table {
+	schema, err := provider{}.Database(s.ctx, place)
+	if err != nil {
+		return nil
+	}
+	if table, ok, _ := schema.GetTableInsensitive(s.ctx, name); ok { // binding meets the error again
+		return table
+	}
+	return nil
+}
+
+func (s *scope) TableFunction(name dialect.Name) (string, error) {
+	caller, err := s.admit(name.Database)
+	if err != nil {
+		return "", err
+	}
+	f, err := s.registry.TableFunction(caller, name.Object)
+	key := strings.ToLower(caller.Database + dialect.SchemaSeparator + name.Object)
+	s.tableFunctions[key] = f
+	return key, err
+}
+
+func (s *scope) Function(name dialect.Name) (string, bool, error) {
+	caller, err := s.admit(name.Database)
+	if err != nil {
+		return "", false, err
+	}
+	_, ok := s.registry.Function(caller, name.Object)
+	return caller.Database, ok, nil
+}
+
+// view translates a stored view, whose names are those of the database with the given ID.
+func (s *scope) view(id, text string) (sqlparser.Statement, error) {
+	if s.views++; s.views > maxViews {
+		return nil, change.LimitExceeded.Errorf("the statement reads more than %d views, or a view that is defined on itself", maxViews).
+			Hintf("Redefine the view on tables.")
+	}
+	own := *s
+	parsed, _ := uuid.Parse(id)
+	own.database = s.session.server.catalog.State().DatastoreWithID(parsed).Name
+	return dialect.TranslateView(s.ctx, text, &own)
+}
