@@ -18,6 +18,9 @@ const MaxNameLength = 128
 // SystemDatabases exist in every instance.
 var SystemDatabases = []string{"master", "msdb"}
 
+// firstDatabaseNumber follows those of SQL Server's four system databases.
+const firstDatabaseNumber = 5
+
 // reservedNames would be mistaken for a schema or a client's own database.
 var reservedNames = append([]string{"sys", "cdc", "dbo", "information_schema", "pg_catalog", "mysql"}, SystemDatabases...)
 
@@ -79,6 +82,29 @@ func (s *State) CheckNewDatastore(name string) error {
 			Hintf("Choose another name, or give it a new URL with sp_cdc_change_datastore.")
 	}
 	return nil
+}
+
+// AddDatastore adds d, with the next number, if its name is valid and free.
+func (s *State) AddDatastore(d Datastore) error {
+	if err := s.CheckNewDatastore(d.Name); err != nil {
+		return err
+	}
+	d.Number = firstDatabaseNumber
+	for _, other := range s.Datastores.All() {
+		d.Number = max(d.Number, other.Number+1)
+	}
+	s.Datastores.Put(d)
+	return nil
+}
+
+// DropDatastore removes d with its capture instances, jobs, users and roles.
+func (s *State) DropDatastore(d Datastore) {
+	for _, i := range s.InstancesOf(d.ID) {
+		s.Instances.Delete(i)
+	}
+	s.DropJobs(d.ID)
+	s.DropPrincipals(d.ID)
+	s.Datastores.Delete(d)
 }
 
 // CheckUnused says why a datastore cannot be dropped.

@@ -30,13 +30,10 @@ type Instance struct {
 	Key   []int  `json:"key,omitzero"`
 	Net   bool   `json:"net,omitzero"`
 	// Role is the gating role, if there is one.
-	Role            string    `json:"role,omitzero"`
-	Filegroup       string    `json:"filegroup,omitzero"`
-	PartitionSwitch bool      `json:"partition_switch,omitzero"`
-	Created         time.Time `json:"created"`
+	Role      string    `json:"role,omitzero"`
+	Filegroup string    `json:"filegroup,omitzero"`
+	Created   time.Time `json:"created"`
 
-	// Pending is the marker that will give it its start. It has no changes until capture has passed that.
-	Pending string `json:"pending,omitzero"`
 	// Start is its minimum LSN, which only rises.
 	Start change.LSN `json:"start"`
 	// Definition is the source table as of Seen, the last definition that capture passed.
@@ -63,6 +60,14 @@ func (s *State) InstancesOf(database uuid.UUID) []Instance {
 	found := s.Instances.Where(func(i Instance) bool { return i.Database == database })
 	slices.SortFunc(found, func(a, b Instance) int { return cmp.Compare(a.ObjectID, b.ObjectID) })
 	return found
+}
+
+// TablesCaptured returns the tables of a database that have a capture instance.
+func (s *State) TablesCaptured(database uuid.UUID) (tables []change.TableID) {
+	for _, i := range s.InstancesOf(database) {
+		tables = append(tables, i.Table)
+	}
+	return tables
 }
 
 // Instance finds a capture instance by name.

@@ -68,7 +68,7 @@ func (e *Engine) room() error {
 	}
 	return change.LimitExceeded.Errorf("capture is paused, since the change log has reached its limit of %s; the source keeps its changes meanwhile",
 		humanize.IBytes(uint64(e.MaxLogBytes))).
-		Hintf("Start or drop the subscription in log_held_by of sys.cdc_datastores, or raise --max-log-size.")
+		Hintf("Start or drop the subscription in log_held_by of sys.cdc_datastores, shorten the retention of change tables, or raise --max-log-size.")
 }
 
 func (e *Engine) tidyAll(ctx context.Context) {
@@ -77,12 +77,10 @@ func (e *Engine) tidyAll(ctx context.Context) {
 		if err != nil {
 			return
 		}
-		if s := e.store(d.ID); s != nil && !s.tidy {
+		if s := e.store(d.ID); s != nil && !s.tidy.Load() {
 			// A server that does not answer must not keep the turn for long.
 			brief, cancel := context.WithTimeout(ctx, tidyInterval/2)
-			if err := e.tidy(brief, s, func(text string) {
-				e.report(catalog.Event{Datastore: d.Name, Severity: catalog.Info, Message: text})
-			}); err != nil {
+			if err := e.tidy(brief, s, e.noteFor(s)); err != nil {
 				e.Logger.Debug("cannot tidy yet", "datastore", d.Name, "error", err)
 			}
 			cancel()
@@ -103,8 +101,11 @@ func (e *Engine) tidyOrDefer(ctx context.Context, s *store, notify datastore.Not
 
 // tidy removes from a datastore whatever the catalog no longer calls for. It needs the turn.
 func (e *Engine) tidy(ctx context.Context, s *store, notify datastore.Notify) error {
+	s.tidy.Store(true) // first, so that a request made meanwhile stands
 	err := errors.Join(e.tidySource(ctx, s, notify), e.tidyTarget(ctx, s))
-	s.tidy = err == nil
+	if err != nil {
+		s.tidy.Store(false)
+	}
 	return err
 }
 
@@ -113,9 +114,10 @@ func (e *Engine) tidySource(ctx context.Context, s *store, notify datastore.Noti
 	if !state.DatastoreWithID(s.id).Published {
 		return nil
 	}
-	inUse := state.TablesInUse(s.id)
+	captured := state.TablesCaptured(s.id)
+	inUse := append(state.TablesInUse(s.id), captured...)
 	if subs := state.SubscriptionsFrom(s.id); len(inUse) > 0 || slices.ContainsFunc(subs, func(sub catalog.Subscription) bool { return sub.Started || e.runner(sub.ID) != nil }) {
-		return s.db.Retain(ctx, inUse, nil, notify)
+		return errors.Join(s.db.Retain(ctx, inUse, captured, notify), e.publishCaptured(ctx, s, notify))
 	}
 	e.switching.Lock()
 	s.capture.Stop()
@@ -134,6 +136,13 @@ func (e *Engine) tidySource(ctx context.Context, s *store, notify datastore.Noti
 		state.Datastores.Edit(s.id, func(d *catalog.Datastore) { d.Published = false })
 		return nil
 	})
+}
+
+func (e *Engine) publishCaptured(ctx context.Context, s *store, notify datastore.Notify) error {
+	if captured := e.Catalog.State().TablesCaptured(s.id); len(captured) > 0 {
+		return s.db.PublishWhole(ctx, captured, notify)
+	}
+	return nil
 }
 
 func (e *Engine) tidyTarget(ctx context.Context, s *store) error {

@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -11,24 +13,29 @@ import (
 	"millrace/engine/change"
 	"millrace/engine/changelog"
 	"millrace/engine/datastore"
+	"millrace/engine/datastore/embedded"
 	"millrace/engine/datastore/postgres"
 )
 
-// openDatastore returns the datastore that a URL names, without connecting.
-func openDatastore(id uuid.UUID, url string) (db datastore.Datastore, kind string, err error) {
-	switch scheme, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(url)), "://"); scheme {
-	case "postgres", "postgresql":
-		db, err = postgres.Open(id, url)
-		return db, catalog.Postgres, err
-	case "mysql", "mariadb", "kafka":
-		return nil, "", change.NotSupported.Errorf("this release has no %s datastores", scheme).Hintf("Give a postgres:// URL.")
+// open returns a datastore without connecting to it. An outside one gets its kind from its URL.
+func (e *Engine) open(d *catalog.Datastore) (datastore.Datastore, error) {
+	if d.Kind == catalog.Embedded {
+		return embedded.Open(e.DB, d.ID, e.guard(d.ID))
 	}
-	return nil, "", change.InvalidArgument.Errorf("that is not a datastore's URL").Hintf("Write postgres://user:password@host:5432/database.")
+	switch scheme, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(d.URL)), "://"); scheme {
+	case "postgres", "postgresql":
+		d.Kind = catalog.Postgres
+		return postgres.Open(d.ID, d.URL)
+	case "mysql", "mariadb", "kafka":
+		return nil, change.NotSupported.Errorf("this release has no %s datastores", scheme).Hintf("Give a postgres:// URL.")
+	}
+	return nil, change.InvalidArgument.Errorf("that is not a datastore's URL").Hintf("Write postgres://user:password@host:5432/database.")
 }
 
 // connectTo opens a datastore, and makes sure that it lets us in.
-func connectTo(ctx context.Context, d *catalog.Datastore) (db datastore.Datastore, err error) {
-	if db, d.Kind, err = openDatastore(d.ID, d.URL); err != nil {
+func (e *Engine) connectTo(ctx context.Context, d *catalog.Datastore) (datastore.Datastore, error) {
+	db, err := e.open(d)
+	if err != nil {
 		return nil, err
 	}
 	if _, err := db.Identify(ctx); err != nil {
@@ -40,30 +47,56 @@ func connectTo(ctx context.Context, d *catalog.Datastore) (db datastore.Datastor
 
 // AddDatastore attaches an outside database under a name.
 func (e *Engine) AddDatastore(ctx context.Context, name, url string) error {
-	if err := e.Catalog.State().CheckNewDatastore(name); err != nil {
+	return e.add(ctx, catalog.Datastore{Name: name, URL: url})
+}
+
+func (e *Engine) add(ctx context.Context, d catalog.Datastore) error {
+	if err := e.Catalog.State().CheckNewDatastore(d.Name); err != nil {
 		return err
 	}
-	d := catalog.Datastore{ID: uuid.New(), Name: name, URL: url}
+	d.ID, d.Created = uuid.New(), time.Now()
 	log, err := changelog.Open(e.DB, d.ID)
 	if err != nil {
 		return err
 	}
-	db, err := connectTo(ctx, &d)
+	db, err := e.connectTo(ctx, &d)
 	if err != nil {
 		return err
 	}
-	if err := e.Catalog.Update(func(s *catalog.State) error {
-		if err := s.CheckNewDatastore(name); err != nil {
-			return err
+	s := e.newStore(d, db, log)
+	if err := e.Catalog.Update(func(state *catalog.State) error {
+		err := state.AddDatastore(d)
+		if err == nil {
+			e.putStore(s) // before anyone can look it up
 		}
-		s.Datastores.Put(d)
-		e.putStore(e.newStore(d, db, log)) // before anyone can look it up
-		return nil
+		return err
 	}); err != nil {
 		db.Close()
 		return err
 	}
-	e.report(catalog.Event{Datastore: name, Severity: catalog.Info, Message: "added the datastore " + db.URL()})
+	e.reportOn(s, catalog.Info, strings.TrimSpace("added the database "+db.URL()))
+	return nil
+}
+
+// withDatastore runs work on a datastore, while no other definitions change.
+func (e *Engine) withDatastore(ctx context.Context, name string, work func(catalog.Datastore, *store) error) error {
+	release, err := e.takeTurn(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	d, err := e.Catalog.State().Datastore(name)
+	if err != nil {
+		return err
+	}
+	return work(d, e.store(d.ID))
+}
+
+func checkAttached(d catalog.Datastore) error {
+	if d.Kind == catalog.Embedded {
+		return change.InvalidArgument.Errorf("%s is an embedded database, and not an attached one", d.Name).
+			Hintf("It has no URL, and DROP DATABASE removes it.")
+	}
 	return nil
 }
 
@@ -75,17 +108,17 @@ func (e *Engine) putStore(s *store) {
 
 // ChangeDatastore gives a datastore a new URL, and moves its running work over to that.
 func (e *Engine) ChangeDatastore(ctx context.Context, name, url string) error {
-	release, err := e.takeTurn(ctx)
-	if err != nil {
-		return err
-	}
-	defer release()
-	d, err := e.Catalog.State().Datastore(name)
-	if err != nil {
-		return err
-	}
-	d.URL = url
-	db, err := connectTo(ctx, &d)
+	return e.withDatastore(ctx, name, func(d catalog.Datastore, old *store) error {
+		if err := checkAttached(d); err != nil {
+			return err
+		}
+		d.URL = url
+		return e.reconnect(ctx, d, old)
+	})
+}
+
+func (e *Engine) reconnect(ctx context.Context, d catalog.Datastore, old *store) error {
+	db, err := e.connectTo(ctx, &d)
 	if err != nil {
 		return err
 	}
@@ -120,7 +153,6 @@ func (e *Engine) ChangeDatastore(ctx context.Context, name, url string) error {
 		db.Close()
 		return err
 	}
-	old := e.store(d.ID)
 	old.close()
 	e.putStore(e.newStore(d, db, old.log))
 	e.report(catalog.Event{Datastore: d.Name, Severity: catalog.Info, Message: "changed the datastore's URL to " + db.URL()})
@@ -128,60 +160,75 @@ func (e *Engine) ChangeDatastore(ctx context.Context, name, url string) error {
 }
 
 // CheckDatastore tests a datastore's prerequisites.
-func (e *Engine) CheckDatastore(ctx context.Context, name string) ([]datastore.Prerequisite, error) {
-	release, err := e.takeTurn(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-	d, err := e.Catalog.State().Datastore(name)
-	if err != nil {
-		return nil, err
-	}
-	db := e.store(d.ID).db
-	asSource, err := db.Check(ctx, datastore.AsSource)
-	if err != nil {
-		return nil, err
-	}
-	asTarget, err := db.Check(ctx, datastore.AsTarget)
-	return append(asSource, asTarget...), err
+func (e *Engine) CheckDatastore(ctx context.Context, name string) (all []datastore.Prerequisite, _ error) {
+	err := e.withDatastore(ctx, name, func(_ catalog.Datastore, s *store) error {
+		for _, role := range []datastore.Role{datastore.AsSource, datastore.AsTarget} {
+			some, err := s.db.Check(ctx, role)
+			if err != nil {
+				return err
+			}
+			all = append(all, some...)
+		}
+		return nil
+	})
+	return all, err
 }
 
 // DropDatastore detaches a datastore, once all that we set up there is gone. With force it does so regardless.
 func (e *Engine) DropDatastore(ctx context.Context, name string, force bool, notify datastore.Notify) error {
-	release, err := e.takeTurn(ctx)
-	if err != nil {
+	return e.withDatastore(ctx, name, func(d catalog.Datastore, s *store) error {
+		if err := cmp.Or(checkAttached(d), e.Catalog.State().CheckUnused(d)); err != nil {
+			return err
+		}
+		switch err := e.vacate(ctx, s, notify); {
+		case err == nil:
+		case errors.Is(err, context.Canceled):
+			return err
+		case !force:
+			cause := change.Explain(err)
+			return cause.Code.Errorf("cannot remove what Millrace set up in %s: %s", d.Name, cause.Message).
+				Hintf("Try again when that is cured. If the database is gone for good, pass @force = 1.")
+		case e.Catalog.State().DatastoreWithID(d.ID).Published:
+			notify("If the database still exists, it goes on keeping its log until you run there: " + s.db.Leftovers())
+		default:
+			notify("If the database still exists, its table " + datastore.BookmarkTable + " is left behind.")
+		}
+		return e.remove(d, s)
+	})
+}
+
+// vacate removes all that we set up in a database. Its change tables stay unless it answers.
+func (e *Engine) vacate(ctx context.Context, s *store, notify datastore.Notify) error {
+	if len(e.Catalog.State().InstancesOf(s.id)) > 0 {
+		if _, err := s.db.Identify(ctx); err != nil {
+			return err
+		}
+		if err := e.removeInstances(ctx, s, func(catalog.Instance) bool { return true }); err != nil {
+			return err
+		}
+	}
+	return e.tidy(ctx, s, notify)
+}
+
+// remove takes a datastore out of the instance, with all that is stored for it.
+func (e *Engine) remove(d catalog.Datastore, s *store) error {
+	if err := e.switchOver(func() error {
+		s.jobs.Close()
+		if err := e.Catalog.Update(func(state *catalog.State) error { state.DropDatastore(d); return nil }); err != nil {
+			return err
+		}
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		delete(e.stores, d.ID)
+		return nil
+	}); err != nil {
 		return err
 	}
-	defer release()
-	d, err := e.Catalog.State().Datastore(name)
-	if err != nil {
-		return err
+	e.report(catalog.Event{Datastore: d.Name, Severity: catalog.Info, Message: "dropped the database"})
+	s.capture.Stop()
+	if db, ok := s.db.(*embedded.Database); ok {
+		return errors.Join(db.Destroy(), s.log.Destroy())
 	}
-	if err := e.Catalog.State().CheckUnused(d); err != nil {
-		return err
-	}
-	s := e.store(d.ID)
-	switch err := e.tidy(ctx, s, notify); {
-	case err == nil:
-	case errors.Is(err, context.Canceled):
-		return err
-	case !force:
-		cause := change.Explain(err)
-		return cause.Code.Errorf("cannot remove what Millrace set up in %s: %s", d.Name, cause.Message).
-			Hintf("Try again when that is cured. If the database is gone for good, pass @force = 1.")
-	case e.Catalog.State().DatastoreWithID(d.ID).Published:
-		notify("If the database still exists, it goes on keeping its log until you run there: " + s.db.Leftovers())
-	default:
-		notify("If the database still exists, its table " + datastore.BookmarkTable + " is left behind.")
-	}
-	if err := e.Catalog.Update(func(state *catalog.State) error { state.Datastores.Delete(d); return nil }); err != nil {
-		return err
-	}
-	e.mu.Lock()
-	delete(e.stores, d.ID)
-	e.mu.Unlock()
-	s.close()
-	e.report(catalog.Event{Datastore: d.Name, Severity: catalog.Info, Message: "dropped the datastore"})
+	s.db.Close()
 	return s.log.Destroy()
 }

@@ -1,4 +1,4 @@
-// Package engine runs what the catalog says should run: a log reader for each source, and a
+// Package engine runs what the catalog says should run: a log reader for each source, its jobs, and a
 // runner for each started subscription. A restart works all of that out again, so it is the ordinary path.
 //
 // A change with effects outside the instance records its intent in the catalog first. Whatever
@@ -7,12 +7,12 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/google/uuid"
@@ -56,8 +56,12 @@ type store struct {
 	db      datastore.Datastore
 	log     *changelog.Log
 	capture *capture.Reader
-	// tidy is set once nothing is known to be left over in the database. It needs the turn.
-	tidy bool
+	scanner *capture.Scanner
+	jobs    *capture.Jobs
+	// tidy is set once the database is known to have just what the catalog calls for.
+	tidy atomic.Bool
+	// enabling is set while a capture instance is being added. It needs switching.
+	enabling bool
 }
 
 // Open resumes whatever was running when the instance last stopped.
@@ -68,11 +72,17 @@ func Open(config Config) (*Engine, error) {
 		if err != nil {
 			return nil, err
 		}
-		db, _, err := openDatastore(d.ID, d.URL)
+		db, err := e.open(&d)
 		if err != nil {
 			return nil, fmt.Errorf("open datastore %s: %w", d.Name, err)
 		}
 		e.stores[d.ID] = e.newStore(d, db, log)
+		if err := e.stores[d.ID].scanner.Recover(); err != nil {
+			return nil, err
+		}
+	}
+	if err := e.Catalog.Sweep(); err != nil {
+		return nil, err
 	}
 	e.reconcile()
 	ctx, cancel := context.WithCancel(context.Background())
@@ -98,15 +108,19 @@ func (e *Engine) Close() error {
 }
 
 func (e *Engine) newStore(d catalog.Datastore, db datastore.Datastore, log *changelog.Log) *store {
-	return &store{id: d.ID, db: db, log: log, capture: capture.New(capture.Config{
+	s := &store{id: d.ID, db: db, log: log}
+	s.capture = capture.New(capture.Config{
 		Source: db, Log: log, Room: e.room,
-		Report: func(severity catalog.Severity, message string) {
-			e.report(catalog.Event{Datastore: d.Name, Severity: severity, Message: message})
-		},
-	})}
+		Prepare: func(ctx context.Context) error { return e.publishCaptured(ctx, s, e.noteFor(s)) },
+		Report:  func(severity catalog.Severity, message string) { e.reportOn(s, severity, message) },
+	})
+	s.scanner = capture.NewScanner(d.ID, e.Catalog, s.capture, func() { s.tidy.Store(false) })
+	s.jobs = capture.NewJobs(s.scanner)
+	return s
 }
 
 func (s *store) close() {
+	s.jobs.Close()
 	s.capture.Stop()
 	s.db.Close()
 }
@@ -157,11 +171,16 @@ func (e *Engine) reconcile() {
 	for _, s := range e.allStores() {
 		subs := state.SubscriptionsFrom(s.id)
 		started := slices.ContainsFunc(subs, func(sub catalog.Subscription) bool { return sub.Started })
-		if !started && (len(subs) == 0 || !s.log.Head().Pinned()) {
+		captured := s.enabling || len(state.InstancesOf(s.id)) > 0
+		s.db.UseText(captured || slices.ContainsFunc(subs, func(sub catalog.Subscription) bool {
+			return state.DatastoreWithID(sub.Source).Kind != state.DatastoreWithID(sub.Target).Kind
+		}))
+		if !captured && !started && (len(subs) == 0 || !s.log.Head().Pinned()) {
 			s.capture.Stop()
 		} else if s.capture.Status().State == capture.Idle {
 			s.capture.Start()
 		}
+		s.jobs.Reconcile()
 	}
 	for _, sub := range state.Subscriptions.All() {
 		// A runner that has just failed cleared Started before it ended, so that is read afresh.
@@ -169,6 +188,19 @@ func (e *Engine) reconcile() {
 			e.launch(sub)
 		}
 	}
+}
+
+// switchOver runs edit, and then brings what is running into line with the catalog.
+func (e *Engine) switchOver(edit func() error) error {
+	e.switching.Lock()
+	defer e.switching.Unlock()
+	defer e.reconcile()
+	return edit()
+}
+
+// update changes the catalog, and what is running with it.
+func (e *Engine) update(edit func(*catalog.State) error) error {
+	return e.switchOver(func() error { return e.Catalog.Update(edit) })
 }
 
 func (e *Engine) launch(sub catalog.Subscription) {
@@ -195,22 +227,5 @@ func (e *Engine) halt(which func(catalog.Subscription) bool) {
 	}
 	for _, r := range halting {
 		<-r.Done()
-	}
-}
-
-var logLevels = map[catalog.Severity]slog.Level{catalog.Info: slog.LevelInfo, catalog.Warning: slog.LevelWarn, catalog.Error: slog.LevelError}
-
-// report records an event, and logs it.
-func (e *Engine) report(event catalog.Event) {
-	attrs := slices.DeleteFunc([]slog.Attr{
-		slog.String("datastore", event.Datastore), slog.String("subscription", event.Subscription), slog.String("table", event.SourceTable),
-	}, func(a slog.Attr) bool { return a.Value.String() == "" })
-	e.Logger.LogAttrs(context.Background(), logLevels[event.Severity], event.Message, attrs...)
-	e.logFailure("record an event", e.Catalog.Record(event))
-}
-
-func (e *Engine) logFailure(action string, err error) {
-	if err != nil && !errors.Is(err, context.Canceled) {
-		e.Logger.Error("cannot "+action, "error", err)
 	}
 }

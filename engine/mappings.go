@@ -22,7 +22,7 @@ func (e *Engine) UnmapTables(ctx context.Context, name, source string, notify da
 				})
 			}
 		})
-		if sub.source.tidy = false; err == nil {
+		if sub.source.tidy.Store(false); err == nil {
 			e.tidyOrDefer(ctx, sub.source, notify)
 		}
 		return err
@@ -115,7 +115,7 @@ func (e *Engine) rebind(ctx context.Context, sub subscription) error {
 				if rebound, ok := mapping.Rebound(m, now); ok {
 					rebound.FlagForRefresh()
 					s.Mappings.Put(rebound)
-					sub.source.tidy = false
+					sub.source.tidy.Store(false)
 				}
 			}
 		}

@@ -103,3 +103,19 @@ func (p pattern) target(in datastore.Listing, source change.TableName) (change.T
 	}
 	return name, err
 }
+
+// FindTable returns the index of the table that a user means by a name, or -1.
+func FindTable(typed, defaultSchema string, tables []change.TableName) int {
+	listing := datastore.Listing{DefaultSchema: defaultSchema}
+	for _, name := range tables {
+		listing.Schemas, listing.Tables = append(listing.Schemas, name.Schema), append(listing.Tables, datastore.Listed{Name: name})
+	}
+	p, err := parsePattern(typed)
+	if err != nil || p.star() {
+		return -1
+	}
+	if _, found, _ := p.find(listing); len(found) > 0 {
+		return slices.Index(tables, found[0].Name)
+	}
+	return -1
+}

@@ -62,7 +62,7 @@ func (e *Engine) AddSubscription(ctx context.Context, name, source, target strin
 		return err
 	}
 	sub := catalog.Subscription{ID: uuid.New(), Name: name, Source: from.ID, Target: to.ID, OnDDL: onDDL}
-	if err := e.Catalog.Update(func(s *catalog.State) error { return s.AddSubscription(sub) }); err != nil {
+	if err := e.update(func(s *catalog.State) error { return s.AddSubscription(sub) }); err != nil {
 		return err
 	}
 	e.note(sub, "", "added the subscription, from "+from.Name+" to "+to.Name)
@@ -75,7 +75,10 @@ func (e *Engine) DropSubscription(ctx context.Context, name string, notify datas
 		if sub.Started || e.runner(sub.ID) != nil {
 			return change.InUse.Errorf("subscription %s is running", sub.Name).Hintf("Stop it first, with sp_cdc_end_replication.")
 		}
-		if err := e.Catalog.Update(func(s *catalog.State) error { s.DropSubscription(s.SubscriptionWithID(sub.ID)); return nil }); err != nil {
+		if err := sub.source.scanner.CatchUp(ctx); err != nil {
+			return err
+		}
+		if err := e.update(func(s *catalog.State) error { s.DropSubscription(s.SubscriptionWithID(sub.ID)); return nil }); err != nil {
 			return err
 		}
 		e.note(sub.Subscription, "", "dropped the subscription")
@@ -114,7 +117,9 @@ func (e *Engine) StartMirror(ctx context.Context, name string, notify datastore.
 			return err
 		}
 		e.note(sub.Subscription, "", "started")
-		sub.source.capture.Start()
+		if sub.source.capture.Status().Err != nil {
+			sub.source.capture.Start() // the cause may have been cured
+		}
 		e.reconcile()
 		return nil
 	})
@@ -162,10 +167,7 @@ func (e *Engine) EndReplication(ctx context.Context, name string, immediate bool
 		return err
 	}
 	e.note(sub, "", "ended")
-	e.switching.Lock()
-	defer e.switching.Unlock()
-	e.reconcile()
-	return nil
+	return e.switchOver(func() error { return nil })
 }
 
 func (e *Engine) markStopped(name string, immediate bool) (catalog.Subscription, *replicate.Runner, error) {
@@ -216,6 +218,8 @@ func (e *Engine) Wait(ctx context.Context, name string, timeout time.Duration) e
 			return change.NotRunning.Errorf("subscription %s is not running", sub.Name).Hintf("Start it with sp_cdc_start_mirror.")
 		}
 		switch err := r.Wait(waiting); {
+		case err == nil:
+			return e.store(sub.Source).scanner.CatchUp(ctx) // its change tables are as far along as its target
 		case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
 			return timedOut(sub, r.Status(), timeout)
 		case !errors.Is(err, replicate.ErrStopped):

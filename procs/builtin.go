@@ -10,8 +10,14 @@ import (
 
 // New returns the procedures and views of an instance.
 func New(eng *engine.Engine) *Registry {
-	return NewRegistry(eng.Catalog, slices.Concat(datastoreProcs(eng), subscriptionProcs(eng), mappingProcs(eng)), views(eng))
+	r := NewRegistry(eng.Catalog,
+		slices.Concat(datastoreProcs(eng), databaseProcs(eng), subscriptionProcs(eng), mappingProcs(eng), captureProcs(eng), captureHelpProcs(eng), jobProcs(eng)),
+		slices.Concat(views(eng), systemViews(eng), captureViews(eng), jobViews(eng)))
+	r.engine, r.functions = eng, slices.Concat(lsnFunctions(eng), objectFunctions(eng))
+	return r
 }
+
+func cdcCode(number uint16) change.Code { return change.Code{Number: number, SQLState: "22023"} }
 
 func (c *Call) notify(text string) { c.Noticef("%s", text) }
 

@@ -5,10 +5,13 @@ import (
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
+
+	"millrace/engine/change"
 )
 
 // View is a table in sys whose rows are worked out when it is read. Registry.Read reads it.
 type View struct {
+	// Name has no schema for a view in sys.
 	Name string
 	Doc  string
 	// Schema has each column's doc as its Comment.
@@ -86,6 +89,11 @@ func BigIntColumn[R any](name, doc string, get func(R) int64) Column[R] {
 	return column(name, doc, BigInt, get, IntValue)
 }
 
+// IntColumn is an int column.
+func IntColumn[R any](name, doc string, get func(R) int) Column[R] {
+	return column(name, doc, Int, get, func(n int) Value { return IntValue(int64(n)) })
+}
+
 // FloatColumn is a float column.
 func FloatColumn[R any](name, doc string, get func(R) float64) Column[R] {
 	return column(name, doc, Float, get, FloatValue)
@@ -102,8 +110,13 @@ func TimeColumn[R any](name, doc string, get func(R) time.Time) Column[R] {
 }
 
 // LSNColumn is a binary(10) column.
-func LSNColumn[R any](name, doc string, get func(R) [10]byte) Column[R] {
-	return column(name, doc, Binary10, get, func(lsn [10]byte) Value { return BinaryValue(lsn[:]) })
+func LSNColumn[R any](name, doc string, get func(R) change.LSN) Column[R] {
+	return column(name, doc, Binary10, get, lsnValue)
+}
+
+// nullColumn is a column of SQL Server's that never has a value here.
+func nullColumn[R any](name string, typ Type) Column[R] {
+	return Column[R]{name: name, doc: "Always NULL.", typ: typ, isNull: func(R) bool { return true }}
 }
 
 func column[R any, T comparable](name, doc string, typ Type, get func(R) T, wrap func(T) Value) Column[R] {

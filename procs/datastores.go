@@ -52,7 +52,7 @@ func datastoreProcs(eng *engine.Engine) []Proc {
 		},
 	}, {
 		Name: "sp_cdc_drop_datastore",
-		Doc:  "Detaches a datastore that no subscription uses, and leaves nothing of Millrace's in it.",
+		Doc:  "Detaches a datastore that no subscription uses, with its change tables, and leaves nothing of Millrace's in it.",
 		Params: []Param{name, {
 			Name: "force", Type: Bit, Default: Default(BitValue(false)),
 			Doc: "1 detaches it even if it cannot be reached. A notice then says what to remove by hand.",

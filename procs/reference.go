@@ -7,11 +7,11 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 )
 
-const referenceHeading = `# Procedures and views
+const referenceHeading = `# Procedures, views and functions
 
 <!-- Generated from the definitions in procs/. Change those, not this page. -->
 
-All are in the schema ` + "`sys`" + `. A procedure returns 0 on success and 1 on failure.
+All are in the schema ` + "`sys`" + ` unless named with another. A procedure returns 0 on success and 1 on failure.
 ` + "`EXEC sys.sp_help`" + ` shows the same facts in a session.
 `
 
@@ -20,7 +20,7 @@ func (r *Registry) Reference() string {
 	var page strings.Builder
 	page.WriteString(referenceHeading + "\n| Name | Purpose |\n|---|---|\n")
 	for _, row := range r.summaries() {
-		fmt.Fprintf(&page, "| [`%s`](#%[1]s) | %s |\n", row.name, cell(row.doc))
+		fmt.Fprintf(&page, "| [`%s`](#%s) | %s |\n", row.name, strings.ReplaceAll(row.name, ".", ""), cell(row.doc))
 	}
 	page.WriteString("\n## Procedures\n")
 	for _, proc := range r.procs {
@@ -37,6 +37,10 @@ func (r *Registry) Reference() string {
 	for _, view := range r.views {
 		fmt.Fprintf(&page, "\n### %s\n\n%s\n\nPermission: %s.\n", view.Name, view.Doc, view.Needs)
 		writeColumns(&page, view.Schema)
+	}
+	page.WriteString("\n## Functions\n\n| Function | Returns | Meaning |\n|---|---|---|\n")
+	for _, f := range r.functions {
+		fmt.Fprintf(&page, "| `%s` | %s | %s |\n", f.signature(), f.Result, cell(f.Doc))
 	}
 	return page.String()
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"millrace/catalog"
+	"millrace/engine"
 )
 
 // Registry is an instance's procedures, views and databases. It is safe for concurrent use.
@@ -16,6 +17,9 @@ type Registry struct {
 	catalog *catalog.Catalog
 	procs   []Proc
 	views   []View
+	// engine and functions are set for a whole instance.
+	engine    *engine.Engine
+	functions []Function
 }
 
 // NewRegistry offers the given procedures and views, and sp_help to describe them.
@@ -66,8 +70,10 @@ func (r *Registry) Exec(ctx context.Context, caller Caller, name string, args []
 	return outcome, call.secrets.hideIn(err)
 }
 
-// Views returns the views in name order. The caller must not change them.
-func (r *Registry) Views() []View { return r.views }
+// Views returns the views in sys, in name order.
+func (r *Registry) Views() []View {
+	return slices.DeleteFunc(slices.Clone(r.views), func(v View) bool { return strings.Contains(v.Name, ".") })
+}
 
 // Read returns the rows of a view, if the caller may see them.
 func (r *Registry) Read(ctx context.Context, caller Caller, view View) ([]sql.Row, error) {

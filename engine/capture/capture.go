@@ -34,6 +34,8 @@ type Source interface {
 type Config struct {
 	Source Source
 	Log    *changelog.Log
+	// Prepare is called before the source is given a new position.
+	Prepare func(context.Context) error
 	// Room returns an error while the instance's logs are at their limit.
 	Room   func() error
 	Report func(severity catalog.Severity, message string)
@@ -75,15 +77,15 @@ type Reader struct {
 	status  Status
 	changed chan struct{}
 	through time.Time
-	// marks holds the offset after each awaited marker, or 0 until it is seen.
-	marks map[string]change.Offset
+	// marks holds the markers that are awaited.
+	marks map[string]mark
 }
 
 // New returns a Reader that is idle.
 func New(config Config) *Reader {
 	return &Reader{
 		Config: config, retry: make(chan struct{}, 1),
-		status: Status{State: Idle}, changed: make(chan struct{}), marks: map[string]change.Offset{},
+		status: Status{State: Idle}, changed: make(chan struct{}), marks: map[string]mark{},
 	}
 }
 
@@ -210,6 +212,9 @@ func (r *Reader) read(ctx context.Context) error {
 		return err
 	}
 	if !r.Log.Head().Pinned() {
+		if err := r.Prepare(ctx); err != nil {
+			return err
+		}
 		position, err := r.Source.Pin(ctx, func(text string) { r.set(Status{State: Capturing, Waiting: text}) })
 		if err != nil {
 			return err

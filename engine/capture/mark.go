@@ -3,17 +3,35 @@ package capture
 import (
 	"context"
 	"crypto/rand"
+	"sync"
 	"time"
 
 	"millrace/engine/change"
+	"millrace/engine/datastore"
 )
+
+// mark is where a marker was seen; zero until then.
+type mark struct {
+	end change.Offset
+	lsn change.LSN
+}
+
+const tickPrefix = "tick "
 
 // Mark returns an LSN that covers all that the source had committed at the call, and what had
 // happened to its tables by then. It waits through reconnects, and fails if capture does.
 func (r *Reader) Mark(ctx context.Context) (change.LSN, error) {
-	token := rand.Text()
+	return r.mark(ctx, rand.Text())
+}
+
+// Tick is Mark, but the LSN is a new one, whose transaction has no rows.
+func (r *Reader) Tick(ctx context.Context) (change.LSN, error) {
+	return r.mark(ctx, tickPrefix+rand.Text())
+}
+
+func (r *Reader) mark(ctx context.Context, token string) (change.LSN, error) {
 	r.mu.Lock()
-	r.marks[token] = 0
+	r.marks[token] = mark{}
 	r.mu.Unlock()
 	defer func() {
 		r.mu.Lock()
@@ -27,15 +45,17 @@ func (r *Reader) Mark(ctx context.Context) (change.LSN, error) {
 		head, advanced := r.Log.Watch()
 		status, changed := r.Watch()
 		r.mu.Lock()
-		end := r.marks[token]
+		seen := r.marks[token]
 		r.mu.Unlock()
 
 		var retry <-chan time.Time
 		switch {
-		case end != 0 && head.Position.Offset >= end:
-			return head.LSN, nil
+		case seen.end != 0 && seen.lsn.Epoch == head.LSN.Epoch && head.Position.Offset >= seen.end:
+			return seen.lsn, nil
 		case status.State == Failed:
 			return change.LSN{}, status.Err
+		case status.State == Idle:
+			return change.LSN{}, change.NotRunning.Errorf("the database is no longer being read")
 		case head.Pinned() && sentIn != head.LSN.Epoch:
 			if err := r.Source.Mark(ctx, token); err == nil {
 				sentIn = head.LSN.Epoch
@@ -53,4 +73,27 @@ func (r *Reader) Mark(ctx context.Context) (change.LSN, error) {
 			return change.LSN{}, ctx.Err()
 		}
 	}
+}
+
+// WhileConnected returns a context that ends, with the cause, once the Reader has been out of touch or paused
+// for a while. waiting hears of what else holds it up.
+func (r *Reader) WhileConnected(ctx context.Context, waiting datastore.Notify) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	var done sync.WaitGroup
+	done.Go(func() {
+		var told string
+		for troubled := time.Duration(0); sleep(ctx, time.Second); {
+			status := r.Status()
+			if troubled += time.Second; status.Err == nil {
+				troubled = 0
+			} else if troubled > lastRetry {
+				cancel(status.Err)
+			}
+			if status.Waiting != told && status.Waiting != "" {
+				told = status.Waiting
+				waiting(told)
+			}
+		}
+	})
+	return ctx, func() { cancel(nil); done.Wait() }
 }

@@ -1,6 +1,8 @@
 package capture
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"millrace/engine/change"
@@ -38,6 +40,11 @@ func (s *sink) Commit(end change.Position, age time.Duration) error {
 	if age > behind && len(s.tokens) == 0 {
 		within = syncBehind
 	}
+	if slices.ContainsFunc(s.tokens, func(token string) bool { return strings.HasPrefix(token, tickPrefix) }) {
+		if err := s.Tick(); err != nil {
+			return err
+		}
+	}
 	s.reach(end.Offset, age)
 	if err := s.Writer.Commit(end, within); err != nil || s.unchecked < roomCheckSize {
 		return err
@@ -69,7 +76,7 @@ func (s *sink) reach(offset change.Offset, age time.Duration) {
 	r.through = time.Now().Add(-age)
 	for _, token := range s.tokens {
 		if _, awaited := r.marks[token]; awaited {
-			r.marks[token] = offset
+			r.marks[token] = mark{offset, s.LSN()}
 		}
 	}
 	s.tokens = s.tokens[:0]

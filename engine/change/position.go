@@ -38,6 +38,9 @@ func (l LSN) Before(other LSN) bool { return l.Compare(other) < 0 }
 // Next returns the LSN that follows l in its epoch.
 func (l LSN) Next() LSN { return LSN{l.Epoch, l.Counter + 1} }
 
+// Previous returns the LSN before l in its epoch.
+func (l LSN) Previous() LSN { return LSN{l.Epoch, l.Counter - 1} }
+
 func (l LSN) String() string { return fmt.Sprintf("0x%X", l.Append(nil)) }
 
 // Offset is a place in a source's own log. Transactions' offsets rise with commit order.

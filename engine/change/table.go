@@ -10,6 +10,7 @@ import (
 type TableID uint64
 
 // ColumnID identifies a column in its table through renames. It is never used twice.
+// A negative one stands for a column of the past that the source can no longer identify.
 type ColumnID int32
 
 // TableName is a table's name exactly as it was created.

@@ -12,11 +12,13 @@ import (
 // Every key begins with catalog.LogKeys and the log's UUID. Then:
 //
 //	'h'                        the head (JSON)
-//	'r'                        retention: the floor and the holds (JSON)
+//	'r'                        retention: the floor, the holds and what is kept (JSON)
 //	't' table                  what the source last told of a table (JSON)
 //	'd' number                 a table definition (JSON)
 //	's' LSN ordinal            a segment's index
 //	'b' table LSN ordinal      a block: one table's changes within that segment
+//	'm' LSN                    commits up to that one: n × (LSN time id), fixed in width
+//	'n' time LSN               nothing; it finds those commits by the last one's time
 //
 // A segment is named by its last transaction and the first ordinal that it holds of it.
 // Numbers in keys are big-endian; those in the values below are varints.
@@ -32,6 +34,8 @@ const (
 	definitionKey = 'd'
 	segmentKey    = 's'
 	blockKey      = 'b'
+	commitsKey    = 'm'
+	timeKey       = 'n'
 
 	blockFormat = 1
 )
@@ -51,6 +55,9 @@ func (k keyspace) block(table change.TableID, at place) []byte {
 	return at.append(k.numbered(blockKey, uint64(table)))
 }
 
+// blocksEnd is after every block of a table.
+func (k keyspace) blocksEnd(table change.TableID) []byte { return k.block(table, place{lsn: Latest}) }
+
 // place is a change's position: its transaction, and its ordinal there.
 type place struct {
 	lsn     change.LSN
@@ -61,8 +68,10 @@ func (p place) append(key []byte) []byte {
 	return binary.BigEndian.AppendUint64(p.lsn.Append(key), p.ordinal)
 }
 
-// epochOf returns the epoch in a segment's key.
-func epochOf(key []byte) uint16 { return binary.BigEndian.Uint16(key[len(key)-change.LSNSize-8:]) }
+// lsnOf returns the LSN in a segment's or a block's key.
+func lsnOf(key []byte) change.LSN {
+	return change.LSNFromBytes([change.LSNSize]byte(key[len(key)-change.LSNSize-8:]))
+}
 
 // index describes a segment: whole transactions in commit order, or one part of a large one.
 // Only the first may have begun in an earlier segment.
@@ -117,7 +126,7 @@ func decodeIndex(key, value []byte) (*index, error) {
 	x.txns = make([]indexedTxn, d.count())
 	for i := range x.txns {
 		t := &x.txns[i]
-		t.LSN = change.LSN{Epoch: epochOf(key), Counter: d.number()}
+		t.LSN = change.LSN{Epoch: lsnOf(key).Epoch, Counter: d.number()}
 		t.Offset, t.ID, t.Time = change.Offset(d.number()), d.number(), time.UnixMicro(int64(d.number()))
 		t.first, t.count = d.number(), d.number()
 		if t.count == 0 || t.count > maxSegmentChanges {

@@ -25,6 +25,8 @@ import (
 type Head struct {
 	LSN      change.LSN      `json:"lsn"`
 	Position change.Position `json:"position"`
+	// Base is the LSN at which the epoch began.
+	Base change.LSN `json:"base,omitzero"`
 	// Definitions counts the definitions, and Written the bytes of blocks, ever stored.
 	Definitions uint64 `json:"definitions"`
 	Written     int64  `json:"written"`
@@ -46,13 +48,15 @@ type Log struct {
 	// retaining is taken before mu.
 	retaining sync.Mutex
 	retention retention
+	// unreclaimed holds, for each table, the key before which blocks were deleted but may still take disk space.
+	unreclaimed map[change.TableID][]byte
 }
 
 // Open returns the log with this id, which is empty if it was never written.
 func Open(db *pebble.DB, id uuid.UUID) (*Log, error) {
 	l := &Log{
 		id: id, db: db, keys: keyspace(append([]byte{catalog.LogKeys}, id[:]...)),
-		advanced:  make(chan struct{}),
+		advanced: make(chan struct{}), unreclaimed: map[change.TableID][]byte{},
 		retention: retention{Holds: map[uuid.UUID]change.LSN{}},
 	}
 	for _, err := range []error{load(db, l.keys.of(headKey), &l.head), load(db, l.keys.of(retentionKey), &l.retention)} {
@@ -100,7 +104,7 @@ func (l *Log) Restart(at change.Position) error {
 		return err
 	}
 	head.LSN = change.LSN{Epoch: head.LSN.Epoch + 1, Counter: head.LSN.Counter + 1}
-	head.Position = at
+	head.Position, head.Base = at, head.LSN
 	kept := l.retention
 	kept.Holds = map[uuid.UUID]change.LSN{}
 	if err := errors.Join(
@@ -124,39 +128,31 @@ func (l *Log) Destroy() error {
 }
 
 // discardTail deletes the parts of a transaction that never ended.
-func (l *Log) discardTail(batch *pebble.Batch, head Head) error {
-	_, _, err := l.deleteSegments(batch, head.LSN.Next(), head.LSN.Next().Next())
-	return err
-}
-
-// deleteSegments deletes the segments named by an LSN in [from, to). It returns the last such
-// LSN, and the bytes freed.
-func (l *Log) deleteSegments(batch *pebble.Batch, from, to change.LSN) (last change.LSN, freed int64, err error) {
-	start, end := place{lsn: from}, place{lsn: to}
+func (l *Log) discardTail(batch *pebble.Batch, head Head) (err error) {
+	start, end := place{lsn: head.LSN.Next()}, place{lsn: head.LSN.Next().Next()}
 	it, err := l.db.NewIter(&pebble.IterOptions{LowerBound: l.keys.segment(start), UpperBound: l.keys.segment(end)})
 	if err != nil {
-		return last, 0, err
+		return err
 	}
 	defer closeIter(it, &err)
 	tables := map[change.TableID]bool{}
 	for it.First(); it.Valid(); it.Next() {
 		x, err := decodeIndex(it.Key(), it.Value())
 		if err != nil {
-			return last, 0, err
+			return err
 		}
 		for _, block := range x.blocks {
 			tables[block.table] = true
 		}
-		last, freed = x.place().lsn, freed+x.bytes()
 	}
 	if len(tables) == 0 {
-		return last, 0, nil
+		return nil
 	}
 	err = batch.DeleteRange(l.keys.segment(start), l.keys.segment(end), nil)
 	for table := range tables {
 		err = errors.Join(err, batch.DeleteRange(l.keys.block(table, start), l.keys.block(table, end), nil))
 	}
-	return last, freed, err
+	return err
 }
 
 func load[T any](db *pebble.DB, key []byte, into *T) error {

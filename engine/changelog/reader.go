@@ -21,16 +21,15 @@ type Piece struct {
 
 // Reader reads transactions in commit order, a segment at a time. Its caller must hold the log.
 type Reader struct {
-	log         *Log
-	wants       func(change.TableID) bool
-	next        place
-	definitions map[uint64]*change.Table
-	spare       change.Row // rows are cut from this, to save allocations
+	definitions
+	wants func(change.TableID) bool
+	next  place
+	spare change.Row // rows are cut from this, to save allocations
 }
 
 // Read returns a Reader of the transactions after an LSN.
 func (l *Log) Read(after change.LSN, wants func(change.TableID) bool) *Reader {
-	return &Reader{log: l, wants: wants, next: place{lsn: after.Next()}, definitions: map[uint64]*change.Table{}}
+	return &Reader{definitions: newDefinitions(l), wants: wants, next: place{lsn: after.Next()}}
 }
 
 // Next returns some further pieces, or none if the reader has passed the given LSN,
@@ -149,17 +148,6 @@ func (r *Reader) decodeBlock(data []byte, changes uint64, x *index, pieces []Pie
 		d.fail()
 	}
 	return d.err
-}
-
-func (r *Reader) definition(number uint64) (*change.Table, error) {
-	if table, ok := r.definitions[number]; ok {
-		return table, nil
-	}
-	table, err := r.log.definition(number)
-	if err == nil {
-		r.definitions[number] = table
-	}
-	return table, err
 }
 
 func (r *Reader) newRow(width int) change.Row {

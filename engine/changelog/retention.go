@@ -15,6 +15,11 @@ type retention struct {
 	Floor change.LSN               `json:"floor"`
 	Freed int64                    `json:"freed"`
 	Holds map[uuid.UUID]change.LSN `json:"holds"`
+	// Kept holds the tables that have change tables, each with the first LSN that those show.
+	// Unlike a hold, that outlasts an epoch. It is replaced, never changed.
+	Kept map[change.TableID]change.LSN `json:"kept,omitzero"`
+	// Scanned is the last transaction that change tables show. While any table is kept, so is all that follows.
+	Scanned change.LSN `json:"scanned,omitzero"`
 }
 
 // ErrOutOfReach means that the log does not have all the transactions after some LSN.
@@ -86,32 +91,6 @@ func (l *Log) Size() int64 {
 	l.retaining.Lock()
 	defer l.retaining.Unlock()
 	return l.Head().Written - l.retention.Freed
-}
-
-// Trim frees the segments that nobody holds.
-func (l *Log) Trim() error {
-	l.retaining.Lock()
-	defer l.retaining.Unlock()
-	_, through := l.oldestHold()
-	if !l.retention.Floor.Before(through) {
-		return nil
-	}
-	batch := l.db.NewBatch()
-	defer batch.Close()
-	floor, freed, err := l.deleteSegments(batch, l.retention.Floor.Next(), through.Next())
-	if err != nil || freed == 0 {
-		return err
-	}
-	next := l.retention
-	next.Floor, next.Freed = floor, next.Freed+freed
-	if err := store(batch, l.keys.of(retentionKey), next); err != nil {
-		return err
-	}
-	if err := batch.Commit(pebble.NoSync); err != nil {
-		return err
-	}
-	l.retention = next
-	return nil
 }
 
 func (l *Log) saveRetention() error {

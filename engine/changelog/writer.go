@@ -117,8 +117,10 @@ func (w *Writer) Sync() error { return w.flusher.sync() }
 // Tracked returns what Define was last told of each table.
 func (w *Writer) Tracked() []datastore.Tracked {
 	all := make([]datastore.Tracked, 0, len(w.tables))
-	for _, t := range w.tables {
-		all = append(all, datastore.Tracked{Table: t.table, Notes: t.Notes})
+	for id, t := range w.tables {
+		if id != Ticks {
+			all = append(all, datastore.Tracked{Table: t.table, Notes: t.Notes})
+		}
 	}
 	return all
 }
@@ -152,6 +154,26 @@ func (w *Writer) Define(next datastore.Tracked) error {
 		return err
 	}
 	return w.Change(change.Change{Table: t.table, Op: change.Define})
+}
+
+// Ticks is a table of no source. Its changes give an LSN to a transaction that has no rows.
+const Ticks change.TableID = 0
+
+// Tick makes sure that the open transaction takes an LSN.
+func (w *Writer) Tick() error {
+	ticks := &change.Table{ID: Ticks}
+	if _, known := w.tables[Ticks]; !known {
+		return w.Define(datastore.Tracked{Table: ticks})
+	}
+	return w.Change(change.Change{Table: ticks, Op: change.Define})
+}
+
+// LSN returns the last LSN taken, the open transaction's included.
+func (w *Writer) LSN() change.LSN {
+	if w.txn.count > 0 {
+		return w.txn.LSN
+	}
+	return w.head.LSN
 }
 
 func sameDefinition(a, b change.Table) bool {
@@ -195,9 +217,7 @@ func width(t *change.Table, hasRow bool) int {
 
 // Commit ends the open transaction at a source position. It becomes durable within the given time.
 func (w *Writer) Commit(end change.Position, within time.Duration) error {
-	if w.txn.count > 0 {
-		w.head.LSN = w.txn.LSN
-	}
+	w.head.LSN = w.LSN()
 	w.head.Position = change.Position{Offset: end.Offset, Resume: bytes.Clone(end.Resume)}
 	return w.handOver(&w.head, within)
 }

@@ -28,6 +28,8 @@ type Target interface {
 // Writer is one connection to a target. Its first write opens a transaction, which Commit or
 // Rollback ends; after an error it must be rolled back. The target's own triggers and foreign
 // keys do not fire.
+//
+// Apply and ApplyNet do not wait long for a lock. They fail with change.InUse, and can be tried again.
 type Writer interface {
 	// Bookmark returns the subscription's bookmark, whose Revision is 0 if there is none.
 	Bookmark(ctx context.Context) (Bookmark, error)

@@ -49,6 +49,13 @@ func (m *mirror) advance(ctx context.Context, through change.LSN) error {
 		through = m.bookmark.LSN // tables that are behind catch up alone
 	}
 	err := m.apply(ctx, through, false)
+	if change.InUse.Matches(err) {
+		// Whoever holds the lock may be waiting for a copy that only we can commit, so we step back and try again.
+		m.reader = nil
+		m.update(func(p *progress) { p.blocked = change.Explain(err).Message })
+		return m.writer.Rollback(ctx)
+	}
+	m.update(func(p *progress) { p.blocked = "" })
 	if errors.Is(err, changelog.ErrOutOfReach) {
 		if m.Log.Head().LSN.Epoch != through.Epoch {
 			return errAgain
@@ -75,7 +82,7 @@ func (m *mirror) apply(ctx context.Context, through change.LSN, inOrder bool) er
 	if !atFault {
 		return m.apply(ctx, b.last.LSN, true)
 	}
-	for before := (change.LSN{Epoch: f.lsn.Epoch, Counter: f.lsn.Counter - 1}); oldest(m.bookmark).Before(before); {
+	for before := f.lsn.Previous(); oldest(m.bookmark).Before(before); {
 		if err := m.apply(ctx, before, inOrder); err != nil {
 			return err
 		}
@@ -173,6 +180,9 @@ func (t *table) compile(definition *change.Table) error {
 
 // lapsed deals with a table whose target can no longer be kept equal from the log.
 func (m *mirror) lapsed(t *table, lapse *change.Lapse) error {
+	if lapse.Dropped {
+		return mapping.Changed(t.Mapping, lapse.Cause)
+	}
 	if !lapse.Routine || m.Catalog.State().SubscriptionWithID(m.Subscription).OnDDL == catalog.Stop {
 		return change.DefinitionChanged.Errorf("%s %s", t.Source.Name, lapse.Cause).Hintf(
 			"Copy it again with sp_cdc_flag_for_refresh, or unmap it with sp_cdc_unmap_table. Then start the subscription.")

@@ -30,7 +30,7 @@ type Status struct {
 	State State
 	// Err is what it is getting over, or what stopped it.
 	Err *change.Error
-	// Activity says what a refresh is doing or waiting for.
+	// Activity says what it is copying or waiting for.
 	Activity string
 	// Applied is the last transaction that the target has; zero if that is not known yet.
 	Applied change.LSN
@@ -43,8 +43,9 @@ type progress struct {
 
 	connected bool
 	trouble   *change.Error
-	activity  string
-	applied   change.LSN
+	// activity is the refresh's, and blocked says what holds up the mirror.
+	activity, blocked string
+	applied           change.LSN
 	// level is set while every table is copied and shows the commit at applied.
 	level bool
 	// wanted counts the changes to the mappings, and loaded those that the mirror has taken up.
@@ -112,7 +113,7 @@ func (r *Runner) Status() Status {
 	refreshing := slices.ContainsFunc(r.mappings(), func(m catalog.Mapping) bool { return m.Status == catalog.Refresh })
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	status := Status{State: Mirroring, Err: cmp.Or(r.trouble, source.Err), Activity: cmp.Or(source.Waiting, r.activity), Applied: r.applied}
+	status := Status{State: Mirroring, Err: cmp.Or(r.trouble, source.Err), Activity: cmp.Or(source.Waiting, r.blocked, r.activity), Applied: r.applied}
 	switch {
 	case r.trouble != nil || source.State == capture.Reconnecting:
 		status.State = Reconnecting

@@ -91,7 +91,7 @@ func (m *mirror) checkReach() error {
 		return err
 	}
 	// A log that was restored and filled again can give one LSN to another transaction.
-	last, found, err := m.Log.After(change.LSN{Epoch: b.LSN.Epoch, Counter: b.LSN.Counter - 1})
+	last, found, err := m.Log.After(b.LSN.Previous())
 	if found && last.Offset >= b.Offset {
 		return errRenumbered
 	}

@@ -19,6 +19,7 @@ const copyThreshold = 200
 
 func (w *writer) Apply(ctx context.Context, changes []change.Change) (err error) {
 	defer w.target.explain(&err, change.TargetNotReady)
+	defer w.noteContention(&err)
 	var mask []byte
 	for i, c := range changes {
 		l, err := w.layoutOf(ctx, c.Table)
@@ -26,7 +27,7 @@ func (w *writer) Apply(ctx context.Context, changes []change.Change) (err error)
 			return err
 		}
 		if c.Op == change.Truncate {
-			w.queue(l.clear(), anyOutcome)
+			w.queue(l.clear(!w.contended), anyOutcome)
 			continue
 		}
 		mask = l.writes(mask[:0], c)
@@ -43,13 +44,14 @@ func (w *writer) Apply(ctx context.Context, changes []change.Change) (err error)
 
 func (w *writer) ApplyNet(ctx context.Context, nets []datastore.Net) (err error) {
 	defer w.target.explain(&err, change.RowRejected)
+	defer w.noteContention(&err)
 	for _, net := range nets {
 		l, err := w.layoutOf(ctx, net.Table)
 		if err != nil {
 			return err
 		}
 		if net.Truncate {
-			w.queue(l.clear(), anyOutcome)
+			w.queue(l.clear(!w.contended), anyOutcome)
 		}
 		if err := errors.Join(w.queueSet(ctx, l, net.Deletes), w.queueSet(ctx, l, net.Updates)); err != nil {
 			return err
@@ -64,6 +66,12 @@ func (w *writer) ApplyNet(ctx context.Context, nets []datastore.Net) (err error)
 		}
 	}
 	return w.flush(ctx)
+}
+
+func (w *writer) noteContention(err *error) {
+	if sqlState(*err) == lockNotAvailable {
+		w.contended, *err = true, change.InUse.Errorf("waiting for a lock that another transaction holds on the target")
+	}
 }
 
 func newRows(inserts []change.Change) datastore.Rows {

@@ -71,6 +71,8 @@ func (w *watch) bind(ctx context.Context, b *binding, txn change.Txn) error {
 			if err := w.review(ctx, now, func(s *shape) bool { return b.fits(s) }); err != nil {
 				return err
 			}
+		} else {
+			t.latest = next
 		}
 	}
 	if b.owner = w.owners[id]; b.owner == nil {
@@ -162,6 +164,10 @@ func (w *watch) reconstruct(ctx context.Context, b *binding) (*shape, error) {
 		c, typ := change.Column{ID: change.ColumnID(-1 - i), Name: m.Name, Encoding: w.encoding}, columnType{}
 		if at := known.table.ColumnNamed(m.Name); at >= 0 && !b.misplaced(i, known.table) {
 			c, typ = known.table.Columns[at], known.types[at]
+		} else if latest := b.owner.latest; at < 0 && latest != nil {
+			if at = latest.table.ColumnNamed(m.Name); at >= 0 && !b.misplaced(i, latest.table) {
+				c, typ = latest.table.Columns[at], latest.types[at]
+			}
 		}
 		if typ.OID != m.DataType || typ.Modifier != m.TypeModifier {
 			types, err := loadTypes(ctx, w.source.pool, []uint32{m.DataType})

@@ -74,7 +74,7 @@ func (d *Datastore) bookmarkTable(ctx context.Context, q querier) (table string,
 
 func (w *writer) Bookmark(ctx context.Context) (b datastore.Bookmark, err error) {
 	defer w.target.explain(&err, change.TargetNotReady)
-	defer w.target.guard(w.conn.PgConn(), true)()
+	defer w.target.guard(w.conn.PgConn(), always)()
 	table, exists, err := w.target.bookmarkTable(ctx, w.conn)
 	if !exists {
 		return b, err
@@ -131,7 +131,7 @@ func (w *writer) Commit(ctx context.Context, next datastore.Bookmark) (err error
 	}
 	switch failed, _ := errors.AsType[*stepError](err); {
 	case err == nil:
-		w.bookmarks.last = next
+		w.bookmarks.last, w.contended = next, false
 		w.ended()
 	case sqlState(err) == divisionByZero && failed.change == layoutStep:
 		return change.Unreachable.Errorf("a table on the target was altered while rows were on their way to it")

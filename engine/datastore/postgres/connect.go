@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"net"
 	"time"
@@ -45,6 +44,7 @@ const pinSettings = `
 func (d *Datastore) newPool() (*pgxpool.Pool, error) {
 	config := d.address.config
 	config.MaxConns, config.MaxConnIdleTime, config.PingTimeout = 4, time.Minute, probeInterval
+	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return true } // the server may have just restarted
 	config.BeforeConnect = func(_ context.Context, c *pgx.ConnConfig) (err error) {
 		c.Password, err = d.address.password()
 		return err
@@ -70,18 +70,16 @@ func (d *Datastore) newPool() (*pgxpool.Pool, error) {
 }
 
 // connect opens a connection outside the pool, for work that lasts.
-func (d *Datastore) connect(ctx context.Context, params map[string]string) (_ *pgx.Conn, err error) {
+func (d *Datastore) connect(ctx context.Context, adjust func(*pgx.ConnConfig)) (_ *pgx.Conn, err error) {
 	config := d.address.config.ConnConfig.Copy()
 	if config.Password, err = d.address.password(); err != nil {
 		return nil, err
 	}
-	for name, value := range params {
-		config.RuntimeParams[name] = value
-	}
+	adjust(config)
 	return pgx.ConnectConfig(ctx, config)
 }
 
-var forReplication = map[string]string{"replication": "database"}
+func forReplication(c *pgx.ConnConfig) { c.RuntimeParams["replication"] = "database" }
 
 func (d *Datastore) connectForReplication(ctx context.Context) (*pgconn.PgConn, error) {
 	conn, err := d.connect(ctx, forReplication)
@@ -136,29 +134,4 @@ func (d *Datastore) inTransaction(ctx context.Context, work func(tx querier) err
 	ctx, cancel := context.WithTimeout(ctx, 5*answerTimeout)
 	defer cancel()
 	return pgx.BeginFunc(ctx, d.pool, func(tx pgx.Tx) error { return work(tx) })
-}
-
-// guard breaks conn if, before stop is called, its backend turns out to be out of reach. A statement may
-// take any time, so no deadline can tell a slow one from a link that drops packets silently.
-// With expectBusy, a backend that sits idle has lost our request, or its answer.
-func (d *Datastore) guard(conn *pgconn.PgConn, expectBusy bool) (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	pid, socket := conn.PID(), conn.Conn()
-	timer := time.AfterFunc(probeInterval, func() {
-		for strikes := 0; strikes < 2; strikes++ {
-			probe, done := context.WithTimeout(ctx, probeInterval)
-			alive, err := ask[bool](probe, d.pool, `
-				select exists (select from pg_stat_activity where pid = $1 and not ($2 and state like 'idle%'))`, pid, expectBusy)
-			if _, refused := errors.AsType[*pgconn.PgError](err); alive || refused {
-				strikes = -1
-			}
-			<-probe.Done()
-			done()
-			if ctx.Err() != nil {
-				return
-			}
-		}
-		_ = socket.Close()
-	})
-	return func() { timer.Stop(); cancel() }
 }

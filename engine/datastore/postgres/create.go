@@ -62,6 +62,9 @@ func createMissing(ctx context.Context, tx querier, lookup, schema, name, statem
 			return err
 		}
 		refusal := change.TargetNotReady.Errorf("cannot create %s on the target: %s", name, serverSays(e))
+		if strings.HasPrefix(statement, "CREATE EXTENSION") {
+			return refusal.Hintf("Run on the target, as a superuser: %s CASCADE", statement)
+		}
 		if e.Code == insufficientPrivilege {
 			return refusal.Hintf("Run on the target: GRANT %s TO %s", grant, f.User)
 		}
@@ -76,9 +79,6 @@ func createMissing(ctx context.Context, tx querier, lookup, schema, name, statem
 	exists, err := ask[bool](ctx, tx, fmt.Sprintf("select %s($1) is not null", lookup), name)
 	if err == nil && !exists {
 		err = tell(ctx, tx, statement)
-	}
-	if strings.HasPrefix(statement, "CREATE EXTENSION") {
-		return refuse(err, onDatabase)
 	}
 	return refuse(err, onSchema)
 }

@@ -64,6 +64,8 @@ type part struct {
 	IndexColumns    []string
 	// Published stamps its entry in our publication, and is empty without one that sends every change.
 	Published string
+	// Member is set if it is in the publication under its own name.
+	Member bool
 	// Order lists a partition's columns, which it may have in an order of its own.
 	Order []string
 	// Lineage stamps the attachments that lead to it from the root.
@@ -105,8 +107,9 @@ const describeRelations = `
 				where attrelid = c.oid and attnum = any (indkey[0:indnkeyatts - 1])),
 			'order', (select json_agg(attname order by attnum) from pg_attribute
 				where relispartition and attrelid = c.oid and attnum > 0 and not attisdropped),
-			'published', published, 'lineage', lineage, 'born', born) order by c.oid) as parts
+			'member', stamp is not null, 'published', published, 'lineage', lineage, 'born', born) order by c.oid) as parts
 		from tree join pg_class c using (oid) join pg_namespace n on n.oid = relnamespace
+			left join members on prrelid = c.oid
 			left join pg_index on indrelid = c.oid and indisreplident and indisvalid and relreplident = 'i'
 		where relkind <> 'p'
 		group by root

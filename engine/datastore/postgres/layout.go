@@ -96,6 +96,8 @@ func (l *layout) checkWritable() error {
 	switch {
 	case r == nil:
 		return refuse("the target has no such table", "Put it back, or unmap the source table and map it again, which creates it.")
+	case r.Partition:
+		return refuse("it is a partition, so clearing it would clear rows of another table", "Map onto the partitioned table, or an ordinary one.")
 	case !l.Writable || !r.Readable:
 		return refuse(r.User+" lacks a privilege on it",
 			"Run on the target: GRANT SELECT, INSERT, UPDATE, DELETE, TRUNCATE ON %s TO %s", quoteTable(r.Name), r.User)
@@ -119,9 +121,9 @@ func (l *layout) copyable() bool {
 	return !slices.ContainsFunc(l.fields, func(f field) bool { return !f.raw })
 }
 
-// clear returns the statement that removes every row.
-func (l *layout) clear() string {
-	if l.Truncatable {
+// clear returns the statement that removes every row. TRUNCATE is quicker, but must wait for the table's readers.
+func (l *layout) clear(mayWait bool) string {
+	if l.Truncatable && mayWait {
 		return "TRUNCATE " + l.target.only()
 	}
 	return "DELETE FROM " + l.target.only()

@@ -26,7 +26,8 @@ func (w *writer) Load(ctx context.Context, table *change.Table, rows datastore.R
 	if err != nil {
 		return err
 	}
-	w.queue(l.clear(), anyOutcome)
+	w.queue("SET LOCAL lock_timeout = 0", anyOutcome)
+	w.queue(l.clear(true), anyOutcome)
 	if l.copyable() {
 		// Frozen rows are never rewritten by a later vacuum.
 		err = w.copy(ctx, l, rows, l.Truncatable && !l.target.Partitioned)
@@ -71,7 +72,7 @@ func (w *writer) copy(ctx context.Context, l *layout, rows datastore.Rows, freez
 	if err := w.flush(ctx); err != nil {
 		return err
 	}
-	defer w.target.guard(w.conn.PgConn(), true)()
+	defer w.target.guard(w.conn.PgConn(), always)()
 	data := &copyData{rows: rows}
 	data.buffer.WriteString("PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00") // signature, flags, no extension
 	_, err := w.conn.PgConn().CopyFrom(ctx, data, fmt.Sprintf("COPY %s %s FROM STDIN (FORMAT binary, FREEZE %t)",

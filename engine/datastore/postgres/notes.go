@@ -99,8 +99,8 @@ func (n notes) routineCause(r *relation, now notes, holdsRows func(part) (bool, 
 	for _, p := range r.Parts {
 		was, known := n.Parts[p.ID]
 		switch {
-		case !known && p.Born && r.keyed():
-			// It was published with the root, from its first row on.
+		case !known && p.Born && r.keyed() && change.TableID(p.File) == p.ID:
+			// It was published with the root, from its first row on. Had it been unlogged, it would have a new file.
 		case !known && p.Published != "":
 			if holds, err := holdsRows(p); holds || err != nil {
 				return "gained the partition " + p.Name + ", with rows that were not logged for it", err

@@ -155,6 +155,11 @@ func (p *publication) addTable(ctx context.Context, r *relation) error {
 	if r.keyed() && (len(missing) > 0 || p.Members[r.ID] == "") {
 		missing = map[change.TableID]string{r.ID: quoteTable(r.Name)}
 	}
+	for _, part := range r.Parts {
+		if part.unguarded() {
+			missing[part.ID] = part.Name
+		}
+	}
 	for _, id := range slices.Sorted(maps.Keys(missing)) {
 		// A member that counts as unpublished was given a row filter or a column list.
 		if err := p.drop(ctx, id); err != nil {
@@ -166,6 +171,9 @@ func (p *publication) addTable(ctx context.Context, r *relation) error {
 	}
 	return nil
 }
+
+// unguarded reports whether a part could be set unlogged for a while, unseen. The server refuses that for a member.
+func (p part) unguarded() bool { return p.Owned && !p.Member }
 
 func (p *publication) logWholeRows(ctx context.Context, part part, why, use string) error {
 	was := "DEFAULT"

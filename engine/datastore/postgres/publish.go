@@ -36,16 +36,27 @@ func (d *Datastore) PublishWhole(ctx context.Context, tables []change.TableID, n
 // repair makes one quick try at publishing new partitions, and at giving a replica identity to a
 // table that lost its own, whose updates would otherwise fail because of us.
 func (d *Datastore) repair(ctx context.Context, table change.TableID) error {
-	if !d.publishing.TryLock() {
-		return nil
-	}
-	defer d.publishing.Unlock()
-	return d.alter(ctx, lockTimeouts[:1], func(string) {}, func(p *publication) error {
+	return d.tryAlter(ctx, func(p *publication) error {
 		if !slices.Contains(p.Ledger.Tables, table) {
 			return nil
 		}
 		return p.add(ctx, []change.TableID{table})
 	})
+}
+
+// prune makes one quick try at letting go of partitions that were detached.
+func (d *Datastore) prune(ctx context.Context) error {
+	return d.tryAlter(ctx, func(p *publication) error {
+		return p.retain(ctx, slices.Clone(p.Ledger.Tables), slices.Clone(p.Ledger.Whole))
+	})
+}
+
+func (d *Datastore) tryAlter(ctx context.Context, edit func(*publication) error) error {
+	if !d.publishing.TryLock() {
+		return nil
+	}
+	defer d.publishing.Unlock()
+	return d.alter(ctx, lockTimeouts[:1], func(string) {}, edit)
 }
 
 // Retain implements datastore.Source.

@@ -38,7 +38,7 @@ func (d *Datastore) Pin(ctx context.Context, waiting datastore.Notify) (_ change
 
 // createSlot waits, as the server does, for every transaction that has written anything.
 func (d *Datastore) createSlot(ctx context.Context, conn *pgconn.PgConn, name string, options pglogrepl.CreateReplicationSlotOptions, waiting datastore.Notify) (_ change.Offset, snapshot string, _ error) {
-	defer d.guard(conn, false)()
+	defer d.guard(conn, always)()
 	reporting, stop := context.WithCancel(ctx)
 	var reporter sync.WaitGroup
 	reporter.Go(func() { d.reportBlockers(reporting, conn.PID(), waiting) })

@@ -4,12 +4,14 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"io"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgproto3"
 
 	"millrace/engine/change"
 	"millrace/engine/datastore"
@@ -19,6 +21,7 @@ import (
 type snapshot struct {
 	source *Datastore
 	conn   *pgx.Conn
+	meter  meter
 	offset change.Offset
 	// unguard ends the guard of a read that is under way.
 	unguard func()
@@ -39,7 +42,13 @@ func (d *Datastore) Snapshot(ctx context.Context, waiting datastore.Notify) (_ d
 	if err != nil {
 		return nil, err
 	}
-	if s.conn, err = d.connect(ctx, nil); err != nil {
+	if s.conn, err = d.connect(ctx, func(c *pgx.ConnConfig) {
+		build := c.BuildFrontend
+		c.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
+			s.meter.Reader = r
+			return build(&s.meter, w)
+		}
+	}); err != nil {
 		return nil, err
 	}
 	if err := tell(ctx, s.conn, fmt.Sprintf("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET TRANSACTION SNAPSHOT '%s'; SAVEPOINT unlocked", name)); err != nil {
@@ -59,7 +68,7 @@ func (s *snapshot) Close() {
 func (s *snapshot) Read(ctx context.Context, id change.TableID) (_ *change.Table, _ datastore.Rows, err error) {
 	d := s.source
 	defer d.explain(&err, change.SourceNotReady)
-	s.unguard = d.guard(s.conn.PgConn(), false)
+	s.unguard = d.guard(s.conn.PgConn(), s.meter.starved)
 	r, err := s.lock(ctx, id)
 	if err != nil {
 		return nil, nil, err

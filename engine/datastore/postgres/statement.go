@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -9,6 +10,9 @@ import (
 
 // maxListedValues bounds a VALUES list. The protocol allows 65,535 parameters, but parsing gains nothing past this.
 const maxListedValues = 2000
+
+// maxInputs is near the 1,664 columns that a query can have. Past it, an update sends only what it changed.
+const maxInputs = 1600
 
 // statement applies some changes of one kind to one table. It reads them from a relation v, which
 // is unnest of one array for each input, or a VALUES list: for a single row, and where a column
@@ -44,11 +48,12 @@ const (
 
 // writes appends, for each column, whether a change writes it. Changes can share a statement if these agree.
 func (l *layout) writes(mask []byte, c change.Change) []byte {
+	wide := len(l.fields)+cmp.Or(len(l.rows.Identity), len(l.fields)) > maxInputs
 	for i, f := range l.fields {
 		switch {
 		case c.Op == change.Delete || c.New[i].State == change.Absent:
 			mask = append(mask, unused)
-		case c.Op == change.Update && (f.always || slices.Contains(l.rows.Identity, i)) && c.Old[i].Same(c.New[i]):
+		case c.Op == change.Update && (f.always || wide || slices.Contains(l.rows.Identity, i)) && c.Old[i].Same(c.New[i]):
 			mask = append(mask, unused)
 		default:
 			mask = append(mask, written)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -128,6 +129,9 @@ func (s *stream) diagnose(err error) error {
 		return datastore.ErrReopen
 	case e.Code == undefinedObject, e.Code == wrongState, e.Code == "58P01":
 		return gap("%s", serverSays(e))
+	case strings.HasPrefix(e.Code, "22"), strings.HasPrefix(e.Code, "54"):
+		// Such as bytes that are no text in the database's encoding. They stay in its log, whatever is done to the row.
+		return gap("the server cannot send a change in its log, which must first be put right in its table: %s", serverSays(e))
 	}
 	return err
 }

@@ -35,7 +35,8 @@ type watch struct {
 
 type watched struct {
 	notes
-	shape *shape
+	// shape is what the log has, and latest what the catalog had at the last look.
+	shape, latest *shape
 	// seen is the Seen of the last reading, and missed the last transaction found incomplete.
 	seen, missed change.Offset
 }
@@ -134,8 +135,9 @@ func (w *watch) readAll(ctx context.Context) (map[change.TableID]*relation, erro
 	maps.DeleteFunc(relations, func(_ change.TableID, r *relation) bool { return r.Partition })
 	for id, r := range relations {
 		// Whoever took a table out of the publication meant it, so that is reported and not undone.
-		partial := slices.Contains(p.Ledger.Whole, id) && slices.ContainsFunc(r.Parts, func(p part) bool { return p.ReplicaIdentity != "f" })
-		if t := w.tables[id]; r.ready() && !partial || t != nil && t.unpublished(r) {
+		whole := slices.Contains(p.Ledger.Whole, id)
+		lacking := slices.ContainsFunc(r.Parts, func(p part) bool { return p.unguarded() || whole && p.ReplicaIdentity != "f" })
+		if t := w.tables[id]; r.ready() && !lacking || t != nil && t.unpublished(r) {
 			continue
 		}
 		if w.source.repair(ctx, id) != nil {
@@ -201,10 +203,13 @@ func (w *watch) review(ctx context.Context, r *relation, usable func(*shape) boo
 			return err
 		}
 	}
+	if lapse != nil && r.Partitioned {
+		_ = w.source.prune(ctx) // a detached partition is also let go when any table is unmapped
+	}
 	if !t.shape.equal(next) && usable(next) {
 		t.shape = next
 	}
-	t.seen = r.Seen
+	t.seen, t.latest = r.Seen, next
 	w.note(t, notesOn(r, t.shape.types))
 	return w.define(t, lapse)
 }

@@ -37,6 +37,8 @@ type writer struct {
 	layouts      map[change.TableName]*layout
 	prepared     map[string]string
 	bookmarks    bookmarks
+	// contended is set from a wait that was given up until the next commit.
+	contended bool
 
 	batch *pgconn.Batch
 	steps []step
@@ -69,7 +71,7 @@ func (e *stepError) Unwrap() error { return e.cause }
 // OpenWriter implements datastore.Target.
 func (d *Datastore) OpenWriter(ctx context.Context, subscription uuid.UUID) (_ datastore.Writer, err error) {
 	defer d.explain(&err, change.TargetNotReady)
-	conn, err := d.connect(ctx, map[string]string{"application_name": "millrace " + subscription.String()})
+	conn, err := d.connect(ctx, func(c *pgx.ConnConfig) { c.RuntimeParams["application_name"] = "millrace " + subscription.String() })
 	if err != nil {
 		return nil, err
 	}
@@ -77,6 +79,9 @@ func (d *Datastore) OpenWriter(ctx context.Context, subscription uuid.UUID) (_ d
 	w.reset()
 	if err = tell(ctx, conn, silenceTriggers, false); err == nil {
 		err = tell(ctx, conn, allowScans, "off", false)
+	}
+	if err == nil {
+		err = tell(ctx, conn, "SET lock_timeout = '5s'")
 	}
 	if err != nil {
 		w.Close()
@@ -134,7 +139,7 @@ func (w *writer) queuePrepared(ctx context.Context, sql string, expect step, par
 		return nil
 	}
 	if !ok {
-		defer w.target.guard(w.conn.PgConn(), true)()
+		defer w.target.guard(w.conn.PgConn(), always)()
 		name = fmt.Sprint("millrace", len(w.prepared))
 		if _, err := w.conn.PgConn().Prepare(ctx, name, sql, nil); err != nil {
 			return err
@@ -159,7 +164,7 @@ func (w *writer) flush(ctx context.Context) error {
 	if len(w.steps) == 0 {
 		return nil
 	}
-	defer w.target.guard(w.conn.PgConn(), true)()
+	defer w.target.guard(w.conn.PgConn(), always)()
 	results := w.conn.PgConn().ExecBatch(ctx, w.batch)
 	steps := w.steps
 	w.batch, w.steps = new(pgconn.Batch), w.steps[:0]

@@ -1,0 +1,168 @@
+package capture
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"millrace/catalog"
+	"millrace/engine/change"
+)
+
+// trackers follow what happens to captured tables during a scan.
+type trackers map[change.TableID][]*tracker
+
+type tracker struct {
+	catalog.Instance
+	// since is Seen as it was stored. A scan that a crash repeats has followed everything up to it.
+	since                    change.LSN
+	changed, lapsed, dropped bool
+}
+
+func newTrackers(instances []catalog.Instance) trackers {
+	all := trackers{}
+	for _, i := range instances {
+		all[i.Table] = append(all[i.Table], &tracker{Instance: i, since: i.Seen})
+	}
+	return all
+}
+
+// concerns reports whether a change is one that some instance would show, or record.
+func (all trackers) concerns(txn change.Txn, c change.Change) bool {
+	return slices.ContainsFunc(all[c.Table.ID], func(t *tracker) bool {
+		return t.Start.Before(txn.LSN) && (c.Op != change.Define || t.describe(c.Table).Command != "")
+	})
+}
+
+// follow takes in a change, and reports whether it concerned any instance.
+func (all trackers) follow(txn change.Txn, c change.Change, session *Session) bool {
+	session.Records++
+	concerned := all.concerns(txn, c)
+	if concerned && c.Op == change.Define {
+		session.SchemaChanges++
+	} else if concerned {
+		session.Commands++
+	}
+	for _, t := range all[c.Table.ID] {
+		if !t.since.Before(txn.LSN) {
+			continue
+		}
+		switch {
+		case c.Op == change.Define:
+			t.note(txn, t.describe(c.Table))
+			t.redefine(c.Table)
+		case c.Op == change.Truncate:
+			t.note(txn, catalog.DDL{Command: "TRUNCATE TABLE " + t.Source.String(), Break: true})
+		case t.partial(c):
+			t.note(txn, catalog.DDL{Command: "-- rows of " + t.Source.String() + " were logged without their whole before images", Break: true})
+		}
+	}
+	return concerned
+}
+
+func (all trackers) gap(at change.LSN) {
+	for _, some := range all {
+		for _, t := range some {
+			if t.since.Before(at) {
+				t.note(change.Txn{LSN: at, Time: time.Now()}, catalog.DDL{Command: "-- changes were missed: the source had to be read afresh", Break: true})
+			}
+		}
+	}
+}
+
+// save stores the instances that changed, and reports whether any has met a lapse.
+func (all trackers) save(state *catalog.State) (lapsed bool) {
+	for _, some := range all {
+		for _, t := range some {
+			if lapsed = lapsed || t.lapsed; t.dropped {
+				state.Instances.Delete(t.Instance)
+			} else if t.changed {
+				state.Instances.Put(t.Instance)
+			}
+		}
+	}
+	return lapsed
+}
+
+func (t *tracker) note(txn change.Txn, ddl catalog.DDL) {
+	t.Seen, t.changed = txn.LSN, true
+	ddl.LSN, ddl.Time = txn.LSN, txn.Time
+	if n := len(t.History); ddl.Command == "" || n > 0 && t.History[n-1] == ddl {
+		return
+	}
+	t.History = append(slices.Clip(t.History), ddl)
+}
+
+func (t *tracker) partial(c change.Change) bool {
+	for i, v := range c.Old {
+		if v.State == change.Absent && c.Table.Columns[i].Generated == "" && t.captures(c.Table.Columns[i].ID) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *tracker) captures(id change.ColumnID) bool {
+	return slices.ContainsFunc(t.Columns, func(c change.Column) bool { return c.ID == id })
+}
+
+func (t *tracker) redefine(table *change.Table) {
+	if table.Lapse != nil {
+		t.lapsed, t.dropped = true, t.dropped || table.Lapse.Dropped
+	}
+	t.Definition, t.Source, t.Columns = table, table.Name, slices.Clone(t.Columns)
+	for i, captured := range t.Columns {
+		if at := table.ColumnWithID(captured.ID); at >= 0 {
+			now := table.Columns[at]
+			// A dropped column stays in the change table, and keeps its name from any other.
+			if slices.ContainsFunc(t.Columns, func(c change.Column) bool { return strings.EqualFold(c.Name, now.Name) && table.ColumnWithID(c.ID) < 0 }) {
+				now.Name = captured.Name
+			}
+			t.Columns[i] = now
+			t.Columns[i].Encoding = captured.Encoding
+		}
+	}
+}
+
+// describe returns the history's entry for a new definition. Its Command is empty if nothing that matters changed.
+func (t *tracker) describe(now *change.Table) (ddl catalog.DDL) {
+	was := t.Definition
+	var commands []string
+	alter := func(format string, args ...any) {
+		commands = append(commands, "ALTER TABLE "+was.Name.String()+" "+fmt.Sprintf(format, args...))
+	}
+	unknown := slices.ContainsFunc(now.Columns, func(c change.Column) bool { return c.ID < 0 })
+	for _, old := range was.Columns {
+		at := now.ColumnWithID(old.ID)
+		if at < 0 {
+			alter("DROP COLUMN %s", old.Name)
+			ddl.Break = ddl.Break || unknown && t.captures(old.ID) // it may be there under another name
+			continue
+		}
+		c := now.Columns[at]
+		if c.Name != old.Name {
+			alter("RENAME COLUMN %s TO %s", old.Name, c.Name)
+		}
+		if c.Type.Name != old.Type.Name {
+			alter("ALTER COLUMN %s TYPE %s", c.Name, c.Type.Name)
+			ddl.Retyped = ddl.Retyped || t.captures(c.ID)
+		}
+	}
+	for _, c := range now.Columns {
+		if was.ColumnWithID(c.ID) < 0 {
+			alter("ADD COLUMN %s %s", c.Name, c.Type.Name)
+		}
+	}
+	if now.Name != was.Name {
+		alter("RENAME TO %s", now.Name)
+	}
+	// A rewrite that comes with a new type is that change of type, which the change table follows.
+	if lapse := now.Lapse; lapse != nil && now.Statement == "" && (!lapse.Routine || len(commands) == 0) {
+		commands, ddl.Break = append(commands, "-- "+was.Name.String()+" "+lapse.Cause), true
+	}
+	if ddl.Command = strings.Join(commands, "; "); now.Statement != "" && (now.Statement != was.Statement || len(commands) > 0) {
+		ddl.Command = now.Statement
+	}
+	return ddl
+}

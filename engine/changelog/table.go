@@ -1,0 +1,148 @@
+package changelog
+
+import (
+	"slices"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"millrace/engine/change"
+)
+
+// Record is a change with its place in the log.
+type Record struct {
+	change.Change
+	LSN     change.LSN
+	Ordinal uint64
+}
+
+// Range is the transactions from one LSN to another, both included.
+type Range struct{ From, To change.LSN }
+
+// TableReader reads one table's changes as they were when it was opened, whatever is trimmed since.
+type TableReader struct {
+	definitions
+	table change.TableID
+	it    *pebble.Iterator
+
+	within  Range
+	reverse bool
+	more    bool
+	// These are used again for each block.
+	data    []byte
+	records []Record
+	values  change.Row
+}
+
+// ReadTable returns a reader that must be positioned with Seek, and closed.
+func (l *Log) ReadTable(table change.TableID) (*TableReader, error) {
+	it, err := l.db.NewIter(&pebble.IterOptions{
+		LowerBound: l.keys.numbered(blockKey, uint64(table)), UpperBound: l.keys.blocksEnd(table),
+	})
+	return &TableReader{definitions: newDefinitions(l), table: table, it: it}, err
+}
+
+// Seek starts on a range, which must not go beyond the head.
+func (r *TableReader) Seek(within Range, reverse bool) {
+	r.within, r.reverse = within, reverse
+	// A block is named by its segment's last transaction, so the first one past the range can still reach into it.
+	switch {
+	case within.To.Before(within.From):
+		r.more = false
+	case reverse:
+		r.more = r.it.SeekGE(r.log.keys.block(r.table, place{lsn: within.To.Next()})) || r.it.Last()
+	default:
+		r.more = r.it.SeekGE(r.log.keys.block(r.table, place{lsn: within.From}))
+	}
+}
+
+// Next returns some further records, or none at the end. They are valid until the next call.
+func (r *TableReader) Next() ([]Record, error) {
+	for r.records = r.records[:0]; r.more && len(r.records) == 0; {
+		last := lsnOf(r.it.Key())
+		if last.Before(r.within.From) {
+			break
+		}
+		value, err := r.it.ValueAndErr()
+		if err != nil {
+			return nil, readError(err)
+		}
+		r.data = append(r.data[:0], value...)
+		if err := r.decode(last.Epoch); err != nil {
+			return nil, err
+		}
+		if r.reverse {
+			slices.Reverse(r.records)
+			r.more = r.it.Prev()
+		} else {
+			r.more = !r.within.To.Before(last) && r.it.Next()
+		}
+	}
+	if err := r.it.Error(); err != nil {
+		return nil, readError(err)
+	}
+	return r.records, nil
+}
+
+func (r *TableReader) decode(epoch uint16) error {
+	r.values = r.values[:0]
+	row := func(d *decoder, width int) change.Row {
+		start := len(r.values)
+		r.values = append(r.values, make(change.Row, width)...)
+		return d.row(r.values[start:len(r.values):len(r.values)])
+	}
+	d := newDecoder(r.data)
+	for len(d.rest) > 0 {
+		record := Record{LSN: change.LSN{Epoch: epoch, Counter: d.number()}, Ordinal: d.number()}
+		if r.within.To.Before(record.LSN) {
+			break
+		}
+		op, definition := d.number(), d.number()
+		if op < uint64(change.Insert) || op > uint64(change.Define) {
+			d.fail()
+		}
+		if d.err != nil {
+			break
+		}
+		var err error
+		if record.Table, err = r.definition(definition); err != nil {
+			return err
+		}
+		if record.Op = change.Op(op); record.Op.HasOld() {
+			record.Old = row(d, len(record.Table.Columns))
+		}
+		if record.Op.HasNew() {
+			record.New = row(d, len(record.Table.Columns))
+		}
+		if record.LSN.Before(r.within.From) {
+			r.values = r.values[:0]
+		} else {
+			r.records = append(r.records, record)
+		}
+	}
+	return d.err
+}
+
+// Close releases what the reader kept from being freed.
+func (r *TableReader) Close() (err error) {
+	closeIter(r.it, &err)
+	return err
+}
+
+// definitions remembers the table definitions that a reader has met.
+type definitions struct {
+	log   *Log
+	known map[uint64]*change.Table
+}
+
+func newDefinitions(l *Log) definitions { return definitions{l, map[uint64]*change.Table{}} }
+
+func (d definitions) definition(number uint64) (*change.Table, error) {
+	if table, ok := d.known[number]; ok {
+		return table, nil
+	}
+	table, err := d.log.definition(number)
+	if err == nil {
+		d.known[number] = table
+	}
+	return table, err
+}

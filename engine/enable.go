@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"millrace/catalog"
+	"millrace/engine/change"
+	"millrace/engine/datastore"
+)
+
+// EnableTable adds a capture instance, and returns once it has every change from then on.
+func (e *Engine) EnableTable(ctx context.Context, database string, request NewInstance, notify datastore.Notify) error {
+	return e.withEnabled(ctx, database, func(d catalog.Datastore, s *store) error {
+		table, err := sourceTable(ctx, d, s.db, request)
+		if err != nil {
+			return err
+		}
+		instance, err := newInstance(e.Catalog.State(), d, table, request)
+		if err != nil {
+			return err
+		}
+		if err := datastore.Require(ctx, s.db, datastore.AsSource); err != nil {
+			return err
+		}
+		var remarks []string
+		if err := e.startInstance(ctx, s, instance, func(text string) { remarks = append(remarks, text) }, notify); err != nil {
+			e.tidyOrDefer(ctx, s, func(string) {})
+			return err
+		}
+		for _, remark := range remarks {
+			notify(remark)
+		}
+		e.reportOn(s, catalog.Info, "added the capture instance "+instance.Name+", for "+table.Name.String())
+		return nil
+	})
+}
+
+// startInstance passes remark what holds only if it succeeds, and waiting what holds it up.
+func (e *Engine) startInstance(ctx context.Context, s *store, instance catalog.Instance, remark, waiting datastore.Notify) error {
+	setEnabling := func(enabling bool) {
+		_ = e.switchOver(func() error { s.enabling = enabling; return nil })
+	}
+	if err := e.Catalog.Update(func(state *catalog.State) error {
+		state.Datastores.Edit(s.id, func(d *catalog.Datastore) { d.Published = true })
+		return nil
+	}); err != nil {
+		return err
+	}
+	if err := s.db.PublishWhole(ctx, []change.TableID{instance.Table}, remark); err != nil {
+		return err
+	}
+	if s.capture.Status().Err != nil {
+		s.capture.Start() // the cause may have been cured
+	}
+	setEnabling(true)
+	defer setEnabling(false)
+	ctx, stop := s.capture.WhileConnected(ctx, waiting)
+	defer stop()
+	err := s.scanner.Add(ctx, instance, func(state *catalog.State) error {
+		if len(state.InstancesOf(s.id)) == 1 {
+			for _, job := range state.AddDefaultJobs(state.DatastoreWithID(s.id)) {
+				remark("Job '" + job.Name + "' started successfully.")
+			}
+		}
+		if instance.Role == "" {
+			return nil
+		}
+		return state.EnsureRole(s.id, instance.Role)
+	})
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return nil
+}
+
+func noSourceTable(d catalog.Datastore, schema, table string) error {
+	return noSuchTable.Errorf("database %s has no table %s.%s", d.Name, schema, table).Hintf("sys.tables and sys.schemas list what it has.")
+}
+
+func sourceTable(ctx context.Context, d catalog.Datastore, db datastore.Datastore, request NewInstance) (*change.Table, error) {
+	if strings.EqualFold(request.Schema, "cdc") {
+		return nil, tableInCDCSchema.Errorf("a table in the schema cdc cannot be captured").Hintf("That schema holds the change tables.")
+	}
+	listing, err := db.Tables(ctx)
+	if err != nil {
+		return nil, err
+	}
+	_, found, err := pattern{schema: word{text: request.Schema}, table: word{request.Table, request.Table == "*"}}.find(listing)
+	if err != nil {
+		return nil, err
+	}
+	if len(found) == 0 {
+		return nil, noSourceTable(d, request.Schema, request.Table)
+	}
+	if t := found[0]; t.Unmappable != "" {
+		return nil, noSuchTable.Errorf("%s %s, and cannot be captured", t.Name, t.Unmappable).Hintf("Name an ordinary or a partitioned table.")
+	}
+	tables, err := db.Describe(ctx, []change.TableID{found[0].ID})
+	if err == nil && tables[found[0].ID] == nil {
+		err = noSourceTable(d, request.Schema, request.Table)
+	}
+	return tables[found[0].ID], err
+}
