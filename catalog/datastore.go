@@ -57,6 +57,9 @@ func (d Datastore) key() string { return d.ID.String() }
 func (s *State) Datastore(name string) (Datastore, error) {
 	found := s.Datastores.Where(func(d Datastore) bool { return fold(d.Name) == fold(name) })
 	if len(found) == 0 {
+		if strings.Contains(name, "/") {
+			name = "like that, which may be a URL" // and may hold a password
+		}
 		return Datastore{}, change.NotFound.Errorf("there is no datastore named %s", name).
 			Hintf("sys.cdc_datastores lists them, and sp_cdc_add_datastore adds one.")
 	}

@@ -107,17 +107,17 @@ func (e *Engine) putStore(s *store) {
 }
 
 // ChangeDatastore gives a datastore a new URL, and moves its running work over to that.
-func (e *Engine) ChangeDatastore(ctx context.Context, name, url string) error {
+func (e *Engine) ChangeDatastore(ctx context.Context, name, url string, notify datastore.Notify) error {
 	return e.withDatastore(ctx, name, func(d catalog.Datastore, old *store) error {
 		if err := checkAttached(d); err != nil {
 			return err
 		}
 		d.URL = url
-		return e.reconnect(ctx, d, old)
+		return e.reconnect(ctx, d, old, notify)
 	})
 }
 
-func (e *Engine) reconnect(ctx context.Context, d catalog.Datastore, old *store) error {
+func (e *Engine) reconnect(ctx context.Context, d catalog.Datastore, old *store, notify datastore.Notify) error {
 	db, err := e.connectTo(ctx, &d)
 	if err != nil {
 		return err
@@ -133,6 +133,10 @@ func (e *Engine) reconnect(ctx context.Context, d catalog.Datastore, old *store)
 	if err != nil {
 		db.Close()
 		return err
+	}
+
+	if d.Published && !sameDatabase(ctx, old.db, db) {
+		notify("That is another database than before. The old one goes on keeping its log until you run there: " + old.db.Leftovers())
 	}
 
 	e.switching.Lock()
@@ -157,6 +161,15 @@ func (e *Engine) reconnect(ctx context.Context, d catalog.Datastore, old *store)
 	e.putStore(e.newStore(d, db, old.log))
 	e.report(catalog.Event{Datastore: d.Name, Severity: catalog.Info, Message: "changed the datastore's URL to " + db.URL()})
 	return nil
+}
+
+// sameDatabase gives the benefit of the doubt to an old URL that no longer works.
+func sameDatabase(ctx context.Context, old, next datastore.Datastore) bool {
+	ctx, cancel := context.WithTimeout(ctx, retainedTimeout)
+	defer cancel()
+	was, oldErr := old.Identify(ctx)
+	now, err := next.Identify(ctx)
+	return oldErr != nil || err != nil || was == now
 }
 
 // CheckDatastore tests a datastore's prerequisites.

@@ -35,7 +35,7 @@ func datastoreProcs(eng *engine.Engine) []Proc {
 		Params:  []Param{name, url},
 		Example: "EXEC sys.sp_cdc_change_datastore 'shop', 'postgres://millrace@localhost/shop?password_file=/etc/millrace/shop'",
 		Run: func(ctx context.Context, call *Call) error {
-			return eng.ChangeDatastore(ctx, call.Text("name"), call.Text("url"))
+			return eng.ChangeDatastore(ctx, call.Text("name"), call.Text("url"), call.notify)
 		},
 	}, {
 		Name:    "sp_cdc_check_datastore",

@@ -83,7 +83,7 @@ var jobs = NewView("jobs", "The jobs.", Sysadmin, Columns[job]{
 	FloatColumn("lag", "Seconds.", func(j job) float64 { return j.lag }).NullIf(func(j job) bool { return !j.enabled }),
 	BitColumn("enabled", "If on.", func(j job) bool { return j.enabled }),
 	TimeColumn("last", "When.", func(j job) time.Time { return j.last }).NullIfZero(),
-	LSNColumn("lsn", "Where.", func(j job) [10]byte { return j.lsn }).NullIfZero(),
+	LSNColumn("lsn", "Where.", func(j job) change.LSN { return change.LSNFromBytes(j.lsn) }).NullIfZero(),
 }, func(context.Context, Caller) ([]job, error) {
 	return []job{{}, {"a", 2, 0, true, time.Date(2025, 1, 2, 3, 0, 0, 0, time.FixedZone("", 3600)), [10]byte{9: 1}}}, nil
 })

@@ -20,11 +20,22 @@ const (
 	maxBatchBytes   = 4 << 20
 )
 
+// method is how a batch is applied. When the target refuses one, the next is tried.
+type method int
+
+const (
+	folded method = iota
+	// keyedInOrder still folds the tables without a key, where each single change costs a scan.
+	keyedInOrder
+	// inOrder is the reference.
+	inOrder
+)
+
 // batch is one transaction on the target, made of whole transactions of the source.
 type batch struct {
 	*mirror
-	inOrder bool
-	fold    fold
+	method method
+	fold   fold
 	// changes and origins are for applying in order: origins has each change's transaction.
 	changes []change.Change
 	origins []change.LSN
@@ -48,7 +59,7 @@ func (m *mirror) advance(ctx context.Context, through change.LSN) error {
 	if oldest(m.bookmark) != m.bookmark.LSN {
 		through = m.bookmark.LSN // tables that are behind catch up alone
 	}
-	err := m.apply(ctx, through, false)
+	err := m.apply(ctx, through, folded)
 	if change.InUse.Matches(err) {
 		// Whoever holds the lock may be waiting for a copy that only we can commit, so we step back and try again.
 		m.reader = nil
@@ -65,13 +76,12 @@ func (m *mirror) advance(ctx context.Context, through change.LSN) error {
 	return err
 }
 
-// apply tries a batch. If the target refuses it folded, it is tried in order, which is the
-// reference. If one transaction is at fault, those before it are applied, and its error is returned.
-func (m *mirror) apply(ctx context.Context, through change.LSN, inOrder bool) error {
-	b := &batch{mirror: m, inOrder: inOrder, counts: map[*table]*catalog.Counts{}}
+// apply tries a batch. If one transaction is at fault, those before it are applied, and its error is returned.
+func (m *mirror) apply(ctx context.Context, through change.LSN, how method) error {
+	b := &batch{mirror: m, method: how, counts: map[*table]*catalog.Counts{}}
 	err := b.run(ctx, through)
 	f, atFault := errors.AsType[fault](err)
-	refused := !inOrder && (change.RowRejected.Matches(err) || change.TargetNotReady.Matches(err))
+	refused := how != inOrder && (change.RowRejected.Matches(err) || change.TargetNotReady.Matches(err))
 	if !atFault && !refused {
 		return err
 	}
@@ -80,10 +90,10 @@ func (m *mirror) apply(ctx context.Context, through change.LSN, inOrder bool) er
 		return err
 	}
 	if !atFault {
-		return m.apply(ctx, b.last.LSN, true)
+		return m.apply(ctx, b.last.LSN, how+1)
 	}
 	for before := f.lsn.Previous(); oldest(m.bookmark).Before(before); {
-		if err := m.apply(ctx, before, inOrder); err != nil {
+		if err := m.apply(ctx, before, how); err != nil {
 			return err
 		}
 	}
@@ -200,7 +210,7 @@ func (m *mirror) lapsed(t *table, lapse *change.Lapse) error {
 }
 
 func (b *batch) add(t *table, c change.Change, origin change.LSN) {
-	if b.inOrder {
+	if b.method == inOrder || b.method == keyedInOrder && len(c.Table.Identity) > 0 {
 		b.changes, b.origins = append(b.changes, c), append(b.origins, origin)
 	} else {
 		b.fold.add(c)
@@ -226,8 +236,13 @@ func (b *batch) add(t *table, c change.Change, origin change.LSN) {
 
 func (b *batch) send(ctx context.Context) error {
 	b.size, b.count = 0, 0
-	if !b.inOrder {
-		return b.writer.ApplyNet(ctx, b.fold.take())
+	if nets := b.fold.take(); len(nets) > 0 {
+		if err := b.writer.ApplyNet(ctx, nets); err != nil {
+			return err
+		}
+	}
+	if len(b.changes) == 0 {
+		return nil
 	}
 	err := b.writer.Apply(ctx, b.changes)
 	if rejected, ok := errors.AsType[*datastore.RowError](err); ok {

@@ -27,7 +27,7 @@ func parseAddress(text string) (address, error) {
 		"Write postgres://user:password@host:5432/database. In the password, write @ : / ? # %% and space as %%40 %%3A %%2F %%3F %%23 %%25 and %%20.")
 	text = strings.TrimSpace(text)
 	u, err := url.Parse(text)
-	if err != nil || u.Opaque != "" || strings.Contains(text, "#") || strings.Contains(u.EscapedPath(), "@") {
+	if err != nil || u.Opaque != "" || strings.Contains(text, "#") || strings.ContainsAny(u.EscapedPath(), "@=") {
 		return address{}, malformed
 	}
 	query, err := url.ParseQuery(u.RawQuery)

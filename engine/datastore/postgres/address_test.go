@@ -20,6 +20,7 @@ func TestURLsNeverShowTheirPasswords(t *testing.T) {
 		"postgres://u:secret/secret@h/db":                      "",
 		"postgres://u:1/secret@h/db":                           "",
 		"postgres://u:1?secret@h/db":                           "",
+		"postgres://u@h/db&password=secret":                    "",
 		"postgres://u:1#secret@h/db":                           "",
 		"postgres://u:100%secret@h/db":                         "",
 		"postgres://u:secret@h/db?sslmode=sometimes":           "",

@@ -130,19 +130,37 @@ func (w *writer) allowScans(allow bool) {
 // blame says what is wrong with a change, unless the fault is not the change's.
 func (w *writer) blame(ctx context.Context, c change.Change, failed *stepError) error {
 	var cause string
+	cure := "Put that right on the target and start the subscription again, or copy the table anew with sp_cdc_flag_for_refresh."
 	switch e, answered := errors.AsType[*pgconn.PgError](failed.cause); {
 	case failed.miscounted && failed.affected == 0:
 		cause = "the target has no such row"
 	case failed.miscounted:
 		cause = fmt.Sprintf("the target has %d such rows", failed.affected)
-	case !answered || passing(e) || strings.HasPrefix(e.Code, "42") || strings.HasPrefix(e.Code, "25"):
+	case !answered || !blamesRow(e):
 		return failed.cause
 	default:
-		cause = serverSays(e)
+		cause, cure = serverSays(e), cureFor(e, cure)
 	}
 	return &datastore.RowError{Index: failed.change, Err: change.RowRejected.
 		Errorf("cannot %s a row of %s, with %s: %s", c.Op, c.Table.Name, w.showKey(ctx, c), cause).
-		Hintf("Put that right on the target and start the subscription again, or copy the table anew with sp_cdc_flag_for_refresh.")}
+		Hintf("%s", cure)}
+}
+
+// blamesRow reports whether an error came from a row, or from the target's own code run on it.
+func blamesRow(e *pgconn.PgError) bool {
+	inFunction := strings.Contains(e.Where, "function")
+	return !passing(e) && (inFunction || !strings.HasPrefix(e.Code, "42") && !strings.HasPrefix(e.Code, "25"))
+}
+
+// cureFor knows the errors that copying the table again would not cure.
+func cureFor(e *pgconn.PgError, usual string) string {
+	switch {
+	case strings.HasPrefix(e.Routine, "enum_"):
+		return "Add the label on the target, with ALTER TYPE … ADD VALUE, and start the subscription again."
+	case strings.HasPrefix(e.Code, "42"):
+		return "Rows are written with an empty search_path. Give the target's function its own, with ALTER FUNCTION … SET search_path, and start the subscription again."
+	}
+	return usual
 }
 
 // showKey has the server print the values that a row is known by.

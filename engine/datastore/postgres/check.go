@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"millrace/engine/change"
 	"millrace/engine/datastore"
@@ -16,7 +17,7 @@ const minVersion = 14
 type server struct {
 	Version                    int
 	Standby                    bool
-	WALLevel                   string
+	WALLevel, Synchronous      string
 	Senders, Slots, SlotsTaken int
 	User, Database, Schema     string // quoted
 	MayPublish, MayBookmark    bool
@@ -32,6 +33,7 @@ func (d *Datastore) server(ctx context.Context) (server, error) {
 			'version', current_setting('server_version_num')::int / 10000,
 			'standby', pg_is_in_recovery(),
 			'walLevel', current_setting('wal_level'),
+			'synchronous', current_setting('synchronous_standby_names'),
 			'senders', current_setting('max_wal_senders')::int,
 			'slots', current_setting('max_replication_slots')::int,
 			'slotsTaken', (select count(*) from pg_replication_slots where not temporary and slot_name <> $1),
@@ -96,6 +98,10 @@ func (d *Datastore) checkSource(ctx context.Context, c *checklist) error {
 	c.needSetting("max_wal_senders", c.Senders >= 2, fmt.Sprintf("%d, and 2 are needed", c.Senders), "10")
 	c.needSetting("max_replication_slots", c.Slots-c.SlotsTaken >= 2,
 		fmt.Sprintf("%d, others use %d, and 2 more are needed", c.Slots, c.SlotsTaken), fmt.Sprint(c.SlotsTaken+10))
+	// We would count as a standby: commits would wait for us, and perhaps not for a real one.
+	c.need("synchronous_standby_names", !strings.Contains(c.Synchronous, "*"),
+		fmt.Sprintf("synchronous_standby_names is '%s', and a * there would take Millrace for a standby", c.Synchronous),
+		"ALTER SYSTEM SET synchronous_standby_names = 'your_standby'; -- name the real ones, then SELECT pg_reload_conf()")
 	c.needRight("replication", mayReplicate, "start replication", fmt.Sprintf("ALTER ROLE %s REPLICATION;", c.User))
 	c.needRight("publication", c.MayPublish, "create a publication", fmt.Sprintf("GRANT CREATE ON DATABASE %s TO %s;", c.Database, c.User))
 	return err

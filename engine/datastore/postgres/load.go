@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"sync"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -26,17 +25,31 @@ func (w *writer) Load(ctx context.Context, table *change.Table, rows datastore.R
 	if err != nil {
 		return err
 	}
-	w.queue("SET LOCAL lock_timeout = 0", anyOutcome)
-	w.queue(l.clear(true), anyOutcome)
+	// The source's table is locked meanwhile, so we do not wait long for the target's readers.
+	if l.Truncatable {
+		w.queue(l.clear(true), anyOutcome)
+		err = w.flush(ctx)
+	}
+	truncated := l.Truncatable && err == nil
+	if sqlState(err) == lockNotAvailable {
+		err = w.Rollback(ctx)
+		w.touched[l] = true
+	}
+	if err != nil {
+		return err
+	}
+	if w.queue("SET LOCAL lock_timeout = 0", anyOutcome); !truncated {
+		w.queue(l.clear(false), anyOutcome)
+	}
 	if l.copyable() {
 		// Frozen rows are never rewritten by a later vacuum.
-		err = w.copy(ctx, l, rows, l.Truncatable && !l.target.Partitioned)
+		err = w.copy(ctx, l, rows, truncated && !l.target.Partitioned)
 	} else {
 		err = w.insertAll(ctx, l, rows)
 	}
-	if e, ok := errors.AsType[*pgconn.PgError](err); ok && (strings.HasPrefix(e.Code, "22") || strings.HasPrefix(e.Code, "23")) {
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok && blamesRow(e) {
 		return change.RowRejected.Errorf("cannot copy a row into %s: %s", table.Name, serverSays(e)).
-			Hintf("Change the target table so that it takes the row, or the row on the source, and start the subscription again.")
+			Hintf("%s", cureFor(e, "Change the target table so that it takes the row, or the row on the source, and start the subscription again."))
 	}
 	return err
 }

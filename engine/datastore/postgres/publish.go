@@ -86,7 +86,7 @@ func (d *Datastore) Release(ctx context.Context, notify datastore.Notify) (err e
 
 // Leftovers implements datastore.Source.
 func (d *Datastore) Leftovers() string {
-	return fmt.Sprintf("SELECT pg_drop_replication_slot('%s'); DROP PUBLICATION %[1]s;", d.name)
+	return fmt.Sprintf("SELECT pg_drop_replication_slot('%s'); DROP PUBLICATION %[1]s; -- its comment lists the replica identities to restore", d.name)
 }
 
 // alter edits the publication in one transaction, trying again while a table is locked.
