@@ -1,6 +1,9 @@
 package dialect
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // unnamed stands for a name that the engine's grammar wants and the dialect's does not:
 // the table of DROP INDEX, or the columns that a foreign key refers to.
@@ -288,6 +291,12 @@ func (r *rewriter) add() {
 	var t table
 	if r.element(&t); t.seed.Kind != end {
 		r.refuse("adding an identity column with a seed")
+	}
+	// A clause cannot see a column that another adds, so a new column's check stays with it.
+	isCheck := func(c []Token) bool { return c[0].is("check") || at(c, 2).is("check") }
+	if i := slices.IndexFunc(t.constraints, isCheck); i >= 0 && len(t.columns) > 0 {
+		t.columns[0].options = append(t.columns[0].options, t.constraints[i]...)
+		t.constraints = slices.Delete(t.constraints, i, i+1)
 	}
 	for i, element := range r.elements(&t) {
 		if i > 0 {

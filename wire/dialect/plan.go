@@ -26,10 +26,15 @@ func (t *Translation) Conform(ctx *sql.Context, root sql.Node) error {
 		case *plan.InsertInto:
 			if q.Dialect != MySQL {
 				first = cmp.Or(first, b.conformInsert(n))
+			} else if !n.Ignore {
+				b.checkRanges(n.OnDupExprs)
 			}
 		case *plan.UpdateSource:
 			if q.Dialect != MySQL {
 				first = cmp.Or(first, b.conformUpdate(n))
+			}
+			if !n.Ignore {
+				b.checkRanges(n.UpdateExprs)
 			}
 		case *plan.ModifyColumn:
 			t.keep(n)

@@ -56,9 +56,10 @@ func (t *Translation) Selects() bool {
 	return ok && (s.ViewSpec != nil || s.OptSelect != nil)
 }
 
-// Locks reports whether the statement has MySQL's FOR UPDATE, or one of its kin.
+// Locks reports whether the statement is MySQL's SELECT … FOR UPDATE, which takes its database's write lock.
 func (t *Translation) Locks() bool {
-	return t.dialect == MySQL && slices.ContainsFunc(t.query.tokens, func(t Token) bool { return t.is("update", "share") })
+	s, ok := t.Tree.(*sqlparser.Select)
+	return ok && s.Lock != nil && s.Lock.Type == sqlparser.ForUpdateStr
 }
 
 // Translate resolves q's names, and respells it for the SQL engine.

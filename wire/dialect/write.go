@@ -48,7 +48,9 @@ func (r *rewriter) delete() {
 	}
 	r.words("delete from")
 	r.targetTable()
-	r.alias()
+	if r.alias() { // which the engine takes only in MySQL's DELETE a FROM t AS a
+		r.out = slices.Insert(r.out, 1, r.out[len(r.out)-1])
+	}
 }
 
 func (r *rewriter) targetTable() {
@@ -60,11 +62,13 @@ func (r *rewriter) targetTable() {
 	}
 }
 
-func (r *rewriter) alias() {
-	if r.accept("as") || r.ahead(0).isName() && !r.ahead(0).is("set", "where", "from", "using", "returning", "output") {
+func (r *rewriter) alias() bool {
+	aliased := r.accept("as") || r.ahead(0).isName() && !r.ahead(0).is("set", "where", "from", "using", "returning", "output")
+	if aliased {
 		r.words("as")
 		r.emit(r.identifier())
 	}
+	return aliased
 }
 
 // writeWord handles a word that has a meaning only in INSERT, UPDATE or DELETE, and reports whether t is one.
@@ -139,7 +143,7 @@ func (b binder) assignable(from, to class) bool {
 	return from == to || to == textClass || numeric(from) && numeric(to)
 }
 
-func (b binder) conformInsert(n *plan.InsertInto) (err error) {
+func (b binder) conformInsert(n *plan.InsertInto) error {
 	schema := n.Destination.Schema(b.ctx)
 	values, listed := n.Source.(*plan.Values)
 	selected := n.Source.Schema(b.ctx)
@@ -156,9 +160,11 @@ func (b binder) conformInsert(n *plan.InsertInto) (err error) {
 			continue
 		}
 		for _, row := range values.ExpressionTuples {
-			if row[i], err = b.assign(row[i], name, typ); err != nil {
+			value, err := b.assign(row[i], name, typ)
+			if err != nil {
 				return err
 			}
+			row[i] = value
 		}
 	}
 	return nil
@@ -175,6 +181,36 @@ func (b binder) checkSelected(selected sql.Type, column string, typ sql.Type) er
 		return nil
 	}
 	return b.dialect.Unsupported(fmt.Sprintf("storing %s in the %s column %s", from, to, column)).Hintf("Cast the value.")
+}
+
+// checkRanges makes an error of a number that does not fit its column. The engine would store the nearest that does.
+func (b binder) checkRanges(sets *plan.UpdateExprs) {
+	for _, set := range sets.AllExpressions() {
+		if field, ok := set.(*expression.SetField); ok && types.IsNumber(field.LeftChild.Type(b.ctx)) && !isPlaceholder(field.RightChild) {
+			column := field.LeftChild
+			field.RightChild = fitting{&scalar{name: column.String(), typ: column.Type(b.ctx), args: []sql.Expression{field.RightChild}}}
+		}
+	}
+}
+
+// fitting is a value for the numeric column that it is named after.
+type fitting struct{ *scalar }
+
+func (f fitting) WithChildren(_ *sql.Context, args ...sql.Expression) (sql.Expression, error) {
+	return fitting{&scalar{name: f.name, typ: f.typ, args: args}}, nil
+}
+
+func (f fitting) Type(ctx *sql.Context) sql.Type { return f.args[0].Type(ctx) }
+
+func (f fitting) Eval(ctx *sql.Context, row sql.Row) (any, error) {
+	value, err := f.args[0].Eval(ctx, row)
+	if err != nil {
+		return nil, err
+	}
+	if _, fit, err := f.typ.Convert(ctx, value); err == nil && fit != sql.InRange {
+		return nil, sql.ErrValueOutOfRange.New(value, f.name)
+	}
+	return value, nil
 }
 
 // conformUpdate makes every assignment see the row as it was. To the engine, as to MySQL, each sees those before it.

@@ -160,8 +160,8 @@ func (e execution) describeQuery(p *Prepared, written *dialect.Query) error {
 	// The plan for any values of the right types has the right columns.
 	e.args = make(arguments, len(p.Params))
 	for i, typ := range p.Params {
-		if e.args[i] = expression.NewLiteral(typ.Zero(), typ); types.IsTextOnly(typ) {
-			e.args[i] = expression.NewLiteral(nil, typ) // empty text would not convert to a number or a time
+		if e.args[i] = expression.NewLiteral(typ.Zero(), typ); types.IsText(typ) {
+			e.args[i] = expression.NewLiteral(nil, typ) // an empty value would not convert to a number, a time or an LSN
 		}
 	}
 	return e.inspect(written, func(ctx *sql.Context, q *query) error {

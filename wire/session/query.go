@@ -106,7 +106,7 @@ func (e execution) query(written *dialect.Query) (*cursor, error) {
 		e.state.SetCurrentDatabase(q.Place)
 		defer e.state.SetCurrentDatabase(e.database.Name)
 	}
-	rows, err := e.open(q, written.Dialect != dialect.MySQL)
+	rows, err := e.open(q, written.Dialect != dialect.MySQL && (q.Place == "" || q.Selects()))
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ const maxViews = 256
 // It travels in the statement's context, where the provider finds it.
 type scope struct {
 	*findings
-	registry registry
+	registry *procs.Registry
 	session  *Session
 	ctx      *sql.Context
 	// database is the one that a name with fewer than three parts is in.

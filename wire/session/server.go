@@ -27,15 +27,15 @@ const defaultDatabase = "master"
 // Server is what all sessions share. It is safe for concurrent use.
 type Server struct {
 	catalog  *catalog.Catalog
-	registry registry
+	registry *procs.Registry
 	engine   *gms.Engine
 }
 
 // NewServer makes the server for one instance.
-func NewServer(cat *catalog.Catalog, objects *procs.Registry) *Server {
+func NewServer(cat *catalog.Catalog, registry *procs.Registry) *Server {
 	configureEngine()
 	overrides := sql.EngineOverrides{Builder: sql.BuilderOverrides{Parser: viewParser{sql.NewMysqlParser()}}}
-	return &Server{cat, registry{objects}, gms.New(analyzer.NewBuilder(provider{}).AddOverrides(overrides).Build(), nil)}
+	return &Server{cat, registry, gms.New(analyzer.NewBuilder(provider{}).AddOverrides(overrides).Build(), nil)}
 }
 
 // configureEngine sets what go-mysql-server keeps for the whole process.

@@ -127,10 +127,15 @@ func (s *state) GetCollation() sql.CollationID {
 	return s.planning.Collation(s.BaseSession.GetCollation())
 }
 
-// GetSessionVariable keeps MySQL's modes from the other dialects: to them a value must fit, and 0 is an identity like any other.
+// GetSessionVariable keeps MySQL's modes from the other dialects: to them a value must fit, 0 is an
+// identity like any other, and text of any length can be unique.
 func (s *state) GetSessionVariable(ctx *sql.Context, name string) (any, error) {
-	if s.planning != dialect.MySQL && strings.EqualFold(name, "sql_mode") {
+	switch {
+	case s.planning == dialect.MySQL:
+	case name == sql.SqlModeSessionVar:
 		return "NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION,ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES", nil
+	case name == "strict_mysql_compatibility":
+		return int8(0), nil
 	}
 	return s.BaseSession.GetSessionVariable(ctx, name)
 }
