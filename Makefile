@@ -9,10 +9,13 @@ TAGS := gms_pure_go
 # Tests mostly wait on servers, so more of them run at once than there are cores.
 GOTEST = MILLRACE_TEST_BINARY="$(CURDIR)/bin/millrace" go test -count=1 -parallel 4 $(TESTFLAGS)
 
-.PHONY: build test test-all test-servers lint install clean
+.PHONY: bench docs build demo test test-all test-servers lint install clean
 
 build:
 	go build -tags $(TAGS) -ldflags "-X main.version=$(VERSION)" -o bin/millrace ./cmd/millrace
+
+demo: build
+	@bin/millrace demo
 
 test: test-servers build
 	$(GOTEST) -tags $(TAGS) ./...
@@ -20,6 +23,12 @@ test: test-servers build
 # The same tests at larger sizes, and those that have to outlast a real timeout.
 test-all: test-servers build
 	$(GOTEST) -tags $(TAGS),slow -timeout 60m ./...
+
+bench: test-servers
+	go test -tags $(TAGS) -run '^$$' -bench . -timeout 60m ./tests/bench
+
+docs:
+	go test -tags $(TAGS) ./procs -run ReferencePage -args -rewrite
 
 test-servers:
 	@scripts/install-test-servers
