@@ -185,11 +185,13 @@ func (e *Engine) removeInstances(ctx context.Context, s *store, which func(catal
 
 // ExpireChanges raises an instance's minimum LSN to mark, unless that is nil, and frees what lies below.
 func (e *Engine) ExpireChanges(ctx context.Context, d catalog.Datastore, instance string, mark *change.LSN, threshold int64) error {
-	s := e.store(d.ID)
+	s, err := e.liveStore(d.ID)
+	if err != nil {
+		return err
+	}
 	var commit changelog.Commit
 	if mark != nil {
 		var found bool
-		var err error
 		if commit, found, err = s.log.FirstCommit(changelog.Range{From: *mark, To: *mark}, false); err != nil {
 			return err
 		} else if !found {
@@ -239,10 +241,11 @@ func (e *Engine) ReadChanges(known catalog.Instance) (*changetable.Reader, error
 
 // Log returns a database's change log, for reading.
 func (e *Engine) Log(database uuid.UUID) (*changelog.Log, error) {
-	if s := e.store(database); s != nil {
-		return s.log, nil
+	s, err := e.liveStore(database)
+	if err != nil {
+		return nil, err
 	}
-	return nil, change.NotFound.Errorf("the database was dropped just now")
+	return s.log, nil
 }
 
 // Scans returns the totals of a database's scans, and the latest ones.

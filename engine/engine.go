@@ -19,6 +19,7 @@ import (
 
 	"millrace/catalog"
 	"millrace/engine/capture"
+	"millrace/engine/change"
 	"millrace/engine/changelog"
 	"millrace/engine/datastore"
 	"millrace/engine/replicate"
@@ -129,6 +130,14 @@ func (e *Engine) store(id uuid.UUID) *store {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.stores[id]
+}
+
+// liveStore is store for a caller that does not have the turn.
+func (e *Engine) liveStore(id uuid.UUID) (*store, error) {
+	if s := e.store(id); s != nil {
+		return s, nil
+	}
+	return nil, change.NotFound.Errorf("the database was dropped just now")
 }
 
 func (e *Engine) allStores() []*store {

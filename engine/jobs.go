@@ -135,9 +135,12 @@ func (e *Engine) StopJob(ctx context.Context, database string, t catalog.JobType
 
 // Scan does what a capture job with these settings does, for as long as the caller waits.
 func (e *Engine) Scan(ctx context.Context, d catalog.Datastore, settings catalog.JobSettings) error {
-	scanner := e.store(d.ID).scanner
-	if settings.Continuous {
-		return scanner.Poll(ctx, settings)
+	s, err := e.liveStore(d.ID)
+	if err != nil {
+		return err
 	}
-	return scanner.Scan(ctx, settings.MaxTrans, settings.MaxScans)
+	if settings.Continuous {
+		return s.scanner.Poll(ctx, settings)
+	}
+	return s.scanner.Scan(ctx, settings.MaxTrans, settings.MaxScans)
 }

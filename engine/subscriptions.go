@@ -206,7 +206,7 @@ func (e *Engine) Wait(ctx context.Context, name string, timeout time.Duration) e
 	for {
 		e.switching.Lock() // a change of URL replaces the runner
 		known, _ := e.Catalog.State().Subscription(name)
-		r := e.runner(known.ID)
+		r, source := e.runner(known.ID), e.store(known.Source)
 		sub, err := e.Catalog.State().Subscription(name)
 		e.switching.Unlock()
 		switch {
@@ -219,7 +219,7 @@ func (e *Engine) Wait(ctx context.Context, name string, timeout time.Duration) e
 		}
 		switch err := r.Wait(waiting); {
 		case err == nil:
-			return e.store(sub.Source).scanner.CatchUp(ctx) // its change tables are as far along as its target
+			return source.scanner.CatchUp(ctx) // its change tables are as far along as its target
 		case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
 			return timedOut(sub, r.Status(), timeout)
 		case !errors.Is(err, replicate.ErrStopped):

@@ -14,6 +14,7 @@ import (
 
 const (
 	cleanupInterval = 5 * time.Minute
+	markInterval    = time.Minute
 	// A scan that waits for nothing still shares its sync with the commits of this long.
 	followPause = 20 * time.Millisecond
 )
@@ -91,11 +92,11 @@ func (s *Scanner) Poll(ctx context.Context, settings catalog.JobSettings) error 
 			continue
 		}
 		// Between markers, which cost the source a transaction each, the log alone says when to scan.
-		for next := time.Now().Add(lastRetry); time.Now().Before(next); {
+		for next := time.Now().Add(markInterval); time.Now().Before(next); {
 			if head, advanced := s.log.Watch(); len(s.instances()) == 0 || !s.log.Scanned().Before(head.LSN) {
 				select {
 				case <-advanced:
-				case <-time.After(time.Until(next)):
+				case <-time.After(time.Second):
 				case <-ctx.Done():
 				}
 				if !sleep(ctx, followPause) {

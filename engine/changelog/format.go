@@ -97,13 +97,6 @@ func (x *index) place() place {
 	return place{last.LSN, last.first}
 }
 
-func (x *index) bytes() (total int64) {
-	for _, b := range x.blocks {
-		total += int64(b.bytes)
-	}
-	return total
-}
-
 func (x *index) encode() []byte {
 	b := []byte{blockFormat, 0}
 	if x.open {

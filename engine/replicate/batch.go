@@ -102,7 +102,7 @@ func (m *mirror) apply(ctx context.Context, through change.LSN, how method) erro
 
 func (b *batch) run(ctx context.Context, through change.LSN) error {
 	if b.reader == nil {
-		b.reader = b.Log.Read(oldest(b.bookmark), b.mirror.wants)
+		b.reader = b.Log.Read(oldest(b.bookmark), b.wants)
 	}
 	for whole, full := true, false; !whole || !full; {
 		pieces, err := b.reader.Next(through)

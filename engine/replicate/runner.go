@@ -65,7 +65,7 @@ func Start(config Config) *Runner {
 		cancel: cancel, finishing: make(chan struct{}), woken: make(chan struct{}, 1), done: make(chan struct{}),
 	}
 	r.finish = sync.OnceFunc(func() { close(r.finishing) })
-	r.progress.init(r.mappings())
+	r.init(r.mappings())
 	go func() {
 		defer close(r.done)
 		defer cancel()

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"millrace/engine/change"
 )
@@ -69,9 +68,9 @@ func (p *publication) read(ctx context.Context, q querier) error {
 	return nil
 }
 
-func (p *publication) edit(ctx context.Context, tx querier, lockTimeout time.Duration, edit func(*publication) error) error {
+func (p *publication) edit(ctx context.Context, tx querier, lockTimeout int, edit func(*publication) error) error {
 	p.tx = tx
-	if err := p.exec(ctx, fmt.Sprintf("SET LOCAL lock_timeout = %d", lockTimeout.Milliseconds())); err != nil {
+	if err := p.exec(ctx, fmt.Sprintf("SET LOCAL lock_timeout = %d", lockTimeout)); err != nil {
 		return err
 	}
 	if err := p.read(ctx, tx); err != nil {

@@ -10,9 +10,9 @@ import (
 	"millrace/engine/datastore"
 )
 
-// lockTimeouts are the waits of successive tries at DDL. The application queues behind us while
+// lockTimeouts are the milliseconds of successive tries at DDL. The application queues behind us while
 // we wait, so they start short. The later ones outlast deadlock_timeout, after which autovacuum gives way.
-var lockTimeouts = []time.Duration{100, 200, 400, 800, 1200, 1200, 1200}
+var lockTimeouts = []int{100, 200, 400, 800, 1200, 1200, 1200}
 
 // Publish implements datastore.Source.
 func (d *Datastore) Publish(ctx context.Context, tables []change.TableID, notify datastore.Notify) (err error) {
@@ -90,7 +90,7 @@ func (d *Datastore) Leftovers() string {
 }
 
 // alter edits the publication in one transaction, trying again while a table is locked.
-func (d *Datastore) alter(ctx context.Context, timeouts []time.Duration, notify datastore.Notify, edit func(*publication) error) error {
+func (d *Datastore) alter(ctx context.Context, timeouts []int, notify datastore.Notify, edit func(*publication) error) error {
 	var p *publication
 	for i, timeout := range timeouts {
 		select {
@@ -99,7 +99,7 @@ func (d *Datastore) alter(ctx context.Context, timeouts []time.Duration, notify 
 			return ctx.Err()
 		}
 		p = &publication{source: d}
-		err := d.inTransaction(ctx, func(tx querier) error { return p.edit(ctx, tx, timeout*time.Millisecond, edit) })
+		err := d.inTransaction(ctx, func(tx querier) error { return p.edit(ctx, tx, timeout, edit) })
 		if state := sqlState(err); state == lockNotAvailable || state == deadlockDetected {
 			continue
 		}
