@@ -10,6 +10,9 @@ import (
 	"millrace/engine/value"
 )
 
+// maxPostgresName is where PostgreSQL would cut a name short without asking.
+const maxPostgresName = 63
+
 // Counterpart returns the table that the other engine needs to hold source's rows.
 // A generated column is left out: its values are not logged, and its expression would not run there.
 func Counterpart(source *change.Table, name change.TableName) (*change.Table, error) {
@@ -22,6 +25,10 @@ func Counterpart(source *change.Table, name change.TableName) (*change.Table, er
 		if slices.ContainsFunc(target.Columns, func(other change.Column) bool { return strings.EqualFold(other.Name, c.Name) }) {
 			return nil, change.TargetNotReady.Errorf("cannot create %s: %s has two columns named %s, which differ only in case", name, source.Name, c.Name).
 				Hintf("Rename one on the source, or create the target yourself, with the one that you need.")
+		}
+		if c.Encoding == change.MySQLText && len(c.Name) > maxPostgresName {
+			return nil, change.LimitExceeded.Errorf("cannot create %s: the name of column %s is longer than the %d bytes that PostgreSQL allows", name, c.Name, maxPostgresName).
+				Hintf("Rename that column on the source.")
 		}
 		target.Columns, from = append(target.Columns, value.Counterpart(c)), append(from, at)
 	}

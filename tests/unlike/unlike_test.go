@@ -3,6 +3,7 @@ package unlike
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"millrace/tests/rig"
@@ -31,6 +32,9 @@ const everyType = `
 		twice bigint GENERATED ALWAYS AS (i2 * 2::bigint) STORED);
 	ALTER TABLE sales.things ALTER big SET STORAGE EXTERNAL;
 	CREATE TABLE sales.keyless (n int, s text);
+	CREATE TABLE sales.seats (n int PRIMARY KEY DEFERRABLE, badge bytea NOT NULL UNIQUE);
+	INSERT INTO sales.seats VALUES (1, ''), (2, '\x00');
+	ALTER TABLE sales.seats REPLICA IDENTITY USING INDEX seats_badge_key;
 	CREATE FUNCTION fill(low int, high int) RETURNS void LANGUAGE sql AS $$
 		INSERT INTO sales.things
 		SELECT 'k' || g, random() < 0.5, random() * 65000 - 32500, (random() - 0.5) * 1.8e19, random(), 10 ^ (random() * 600 - 300),
@@ -49,14 +53,15 @@ func TestPostgresToEmbeddedAndBack(t *testing.T) {
 	m.Exec("EXEC sp_cdc_add_datastore 'back', " + rig.Literal(back.TargetURL()))
 	mirror(m, "IN", "pg", "here", "sales.*")
 	mirror(m, "OUT", "here", "back", "dbo.*")
-	m.Expect("SELECT target_table FROM sys.cdc_table_mappings ORDER BY 1", "dbo.keyless", "dbo.things", "public.keyless", "public.things")
+	m.Expect("SELECT target_table FROM sys.cdc_table_mappings ORDER BY 1",
+		"dbo.keyless", "dbo.seats", "dbo.things", "public.keyless", "public.seats", "public.things")
 
 	same := func() {
 		t.Helper()
 		m.Exec("EXEC sp_cdc_wait 'IN'; EXEC sp_cdc_wait 'OUT'")
 		for _, query := range []string{
 			`SELECT code, b, i2, i8, f4, f8, p, n, d, ts, tz::timestamp, t::time, c, v, raw, u, j, m, list, span, md5(big) FROM %s.things ORDER BY code COLLATE "C"`,
-			"SELECT * FROM %s.keyless ORDER BY 1, 2",
+			"SELECT * FROM %s.keyless ORDER BY 1, 2", "SELECT * FROM %s.seats ORDER BY 1",
 		} {
 			back.Expect(fmt.Sprintf(query, "public"), pg.Query(fmt.Sprintf(query, "sales"))...)
 		}
@@ -65,12 +70,29 @@ func TestPostgresToEmbeddedAndBack(t *testing.T) {
 	pg.Exec("SELECT fill(201, 400)",
 		"UPDATE sales.things SET b = NOT b, v = '' WHERE i2 > 0", // leaves big, which is then absent
 		"UPDATE sales.things SET code = upper(code) WHERE code LIKE 'k1%'",
-		"DELETE FROM sales.things WHERE code = 'a' OR i2 < -20000",
+		"DELETE FROM sales.things WHERE code = 'a' OR i2 < -20000", "UPDATE sales.seats SET n = 3 - n",
 		"UPDATE sales.keyless SET n = n + 1 WHERE s IS NULL", "DELETE FROM sales.keyless WHERE ctid = (SELECT min(ctid) FROM sales.keyless)")
 	same()
 	m.Restart()
 	pg.Exec("TRUNCATE sales.keyless", "SELECT fill(401, 410)")
 	same()
+}
+
+// A like subscription reads binary values, and the unlike one that joins it needs text.
+func TestLikeAndUnlikeTargetsShareASource(t *testing.T) {
+	m, pg := start(t)
+	like := rig.SharedPostgres(t).NewDatabase(t)
+	const insert = "INSERT INTO readings SELECT g, g / 8.0 FROM generate_series(%d, %[1]d + 99) g"
+	pg.Exec("CREATE TABLE readings (id int PRIMARY KEY, level numeric(9,3))")
+	m.Exec("EXEC sp_cdc_add_datastore 'twin', " + rig.Literal(like.TargetURL()))
+	mirror(m, "TWIN", "pg", "twin", "readings")
+	m.Exec("EXEC sp_cdc_end_replication 'TWIN'")
+	pg.Exec(fmt.Sprintf(insert, 0))
+	mirror(m, "IN", "pg", "here", "readings")
+	pg.Exec(fmt.Sprintf(insert, 100), "UPDATE readings SET level = -level")
+	m.Exec("EXEC sp_cdc_start_mirror 'TWIN'; EXEC sp_cdc_wait 'TWIN'; EXEC sp_cdc_wait 'IN'")
+	rig.ExpectSame(pg, like, "public.readings")
+	m.Expect("SELECT * FROM readings ORDER BY id", pg.Query("SELECT * FROM readings ORDER BY id")...)
 }
 
 func TestEmbeddedTypesInPostgres(t *testing.T) {
@@ -130,6 +152,8 @@ func TestMappingRefusals(t *testing.T) {
 	m.Refuses("EXEC sp_cdc_map_table 'IN', 'twins'", 50014, "differ only in case")
 	m.Refuses("EXEC sp_cdc_map_table 'IN', 'other.pair'", 50003, "dbo.pair")
 	m.Refuses(`EXEC sp_cdc_map_table 'IN', '"Pair"'`, 50003, "dbo.pair")
+	m.Exec("CREATE TABLE wordy (" + strings.Repeat("é", 32) + " int); EXEC sp_cdc_add_subscription 'OUT', 'here', 'pg'")
+	m.Refuses("EXEC sp_cdc_map_table 'OUT', 'wordy'", 50006, "63 bytes")
 	m.Expect("SELECT source_table FROM sys.cdc_table_mappings", "public.pair")
 }
 
