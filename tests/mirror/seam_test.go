@@ -244,3 +244,23 @@ func TestMappingChangesDuringItsCopy(t *testing.T) {
 	duringCopy(onTables("unmap_table", "m"))
 	p.level("k", "t")
 }
+
+// A copy keeps statements running and transactions idle for as long as it takes.
+func TestTimeoutsOfTheLoginsDoNotEndACopy(t *testing.T) {
+	t.Parallel()
+	source, target := rig.SharedPostgres(t).NewDatabase(t), sharedTarget(t)
+	for _, timeout := range []string{"statement_timeout", "lock_timeout", "idle_in_transaction_session_timeout"} {
+		source.Super.Exec(`ALTER ROLE ` + source.SourceRole + ` SET ` + timeout + ` = '1s'`)
+		target.Super.Exec(`ALTER ROLE ` + target.TargetRole + ` SET ` + timeout + ` = '1s'`)
+	}
+	p := newPair(t, setup{source: source, target: target})
+	p.mapAll(keylessTable, `INSERT INTO k VALUES ('gate')`)
+	gate := p.closeGate("k")
+	p.Exec(start)
+	target.Await(`
+		SELECT now() - waitstart > '2 s' FROM pg_locks JOIN pg_database d ON d.oid = database
+		WHERE locktype = 'advisory' AND NOT granted AND datname = current_database()`, "t")
+	gate.open()
+	p.level()
+	p.Expect(`SELECT message FROM sys.cdc_events WHERE severity <> 'INFO'`)
+}

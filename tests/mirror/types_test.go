@@ -179,6 +179,8 @@ func TestBytesThatAreNotTextStopTheSubscription(t *testing.T) {
 	p := newPair(t, setup{source: rig.SharedPostgres(t).NewDatabase(t, "ENCODING 'SQL_ASCII'")})
 	p.mirror(keylessTable)
 	p.source.Exec(`INSERT INTO k VALUES (convert_from('\xe9', 'SQL_ASCII'))`)
-	p.Refuses(wait, sourceNotReady, "0xe9")
+	p.Refuses(wait, gap, "0xe9")
 	p.target.Expect(`SELECT v FROM k`, "copied")
+	p.source.Exec(`DELETE FROM k WHERE v <> 'copied'`)
+	p.cureGap()
 }

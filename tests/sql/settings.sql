@@ -15,8 +15,6 @@ source#   ALTER DATABASE {source_db} SET DateStyle = 'SQL, DMY';
           ALTER DATABASE {source_db} SET standard_conforming_strings = off;
           ALTER DATABASE {source_db} SET quote_all_identifiers = on;
           ALTER ROLE {source_role} SET default_transaction_isolation = 'serializable';
-          ALTER ROLE {source_role} SET statement_timeout = 1;
-          ALTER ROLE {source_role} SET idle_in_transaction_session_timeout = 1;
 target#   ALTER DATABASE {target_db} SET DateStyle = 'Postgres, MDY';
           ALTER DATABASE {target_db} SET IntervalStyle = 'iso_8601';
           ALTER DATABASE {target_db} SET TimeZone = 'Asia/Kolkata';
@@ -27,8 +25,6 @@ target#   ALTER DATABASE {target_db} SET DateStyle = 'Postgres, MDY';
           ALTER DATABASE {target_db} SET xmloption = 'document';
           ALTER DATABASE {target_db} SET transform_null_equals = on;
           ALTER ROLE {target_role} SET default_transaction_isolation = 'repeatable read';
-          ALTER ROLE {target_role} SET statement_timeout = 1;
-          ALTER ROLE {target_role} SET idle_in_transaction_session_timeout = 1;
 include>  setup/mirror.sql
 
 # A keyless update finds its row only if the stream gives the very values that the copy gave.
