@@ -42,7 +42,7 @@ func (b binder) commonType(operands []sql.Expression) (sql.Type, error) {
 		switch have, next := classOf(common), classOf(typ); {
 		case next == unknownClass, b.adapts(operand):
 		case next == otherClass:
-			return nil, b.dialect.Unsupported("an operand of type " + typ.String())
+			return nil, b.dialect.Unsupported("an operand of type " + typ.String()).Hintf("Cast it to text, or write MySQL's SQL after SET dialect = 'mysql'.")
 		case have == unknownClass, have <= floatClass && next <= floatClass && next > have, have == next && wider(typ, common):
 			common = typ
 		case have != next && (have > floatClass || next > floatClass):

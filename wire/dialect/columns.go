@@ -22,6 +22,8 @@ type column struct {
 	typ      columnType
 	options  []Token
 	identity bool
+	// fills is set by WITH VALUES, without which T-SQL leaves NULL in the rows that a table has.
+	fills bool
 }
 
 // elements returns t in the engine's grammar.
@@ -87,6 +89,9 @@ func (r *rewriter) columnOption(t *table, c *column) {
 		c.options = append(c.options, r.spelled("not null")...)
 	case r.accept("default"):
 		c.options = slices.Concat(c.options, r.spelled("default"), r.defaultValue(c.typ))
+	case r.dialect == TSQL && r.ahead(1).is("values") && r.accept("with"):
+		r.pos++
+		c.fills = true
 	case r.dialect == TSQL && r.accept("identity"):
 		if c.identity = true; r.accept("(") {
 			t.seed = r.next()

@@ -12,6 +12,9 @@ import (
 
 // comparable brings operands to one type, in which the engine compares them rightly.
 func (b binder) comparable(operands ...sql.Expression) ([]sql.Expression, error) {
+	if slices.ContainsFunc(operands, func(e sql.Expression) bool { return types.IsTimespan(e.Type(b.ctx)) }) {
+		return b.timesOfDay(operands)
+	}
 	unified, typ, err := b.unify(operands...)
 	if err != nil {
 		return nil, err

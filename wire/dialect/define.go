@@ -292,6 +292,9 @@ func (r *rewriter) add() {
 	if r.element(&t); t.seed.Kind != end {
 		r.refuse("adding an identity column with a seed")
 	}
+	if len(t.columns) > 0 && r.dialect == TSQL {
+		r.kept[strings.ToLower(t.columns[0].name.Value)] = kept{nulls: !t.columns[0].fills}
+	}
 	// A clause cannot see a column that another adds, so a new column's check stays with it.
 	isCheck := func(c []Token) bool { return c[0].is("check") || at(c, 2).is("check") }
 	if i := slices.IndexFunc(t.constraints, isCheck); i >= 0 && len(t.columns) > 0 {
@@ -389,4 +392,5 @@ func (r *rewriter) alterColumn() {
 }
 
 // kept says what an altered column keeps, besides its default and its identity.
-type kept struct{ typ, nullability bool }
+// nulls is for an added one that can be NULL: the rows that exist do not get its default.
+type kept struct{ typ, nullability, nulls bool }

@@ -70,6 +70,7 @@ var sharedFunctions = map[string]function{
 	"round":             {1, 2, binder.round},
 	"rtrim":             textFunction("rtrim", trimRight),
 	"session_user":      fact(login),
+	"substring":         {3, 3, binder.substring},
 	"sum":               {1, 1, binder.sum},
 	"trim":              textFunction("trim", trim),
 	"upper":             textFunction("upper", strings.ToUpper),

@@ -34,13 +34,14 @@ func (n Name) String() string {
 type Role uint8
 
 // The roles. A table is Joined in an UPDATE or DELETE of several tables, which may write any that can be written.
-// It is Listed by SHOW, which reads only its definition.
+// It is Listed by SHOW, which reads only its definition, and just Mentioned before a column.
 const (
 	Read Role = iota
 	Written
 	Joined
 	Defined
 	Listed
+	Mentioned
 )
 
 // Names is what the names in a statement can mean. It checks permissions as it resolves them.
@@ -128,7 +129,7 @@ func (r resolver) name(qualifier, object string) (Name, error) {
 }
 
 func (r resolver) place(qualifier, object string, role Role) (string, error) {
-	if schema := strings.ToLower(qualifier[strings.LastIndex(qualifier, SchemaSeparator)+1:]); schema == "pg_catalog" || schema == sql.InformationSchemaDatabaseName {
+	if schema := strings.ToLower(qualifier[strings.LastIndexAny(qualifier, "@"+SchemaSeparator)+1:]); schema == "pg_catalog" || schema == sql.InformationSchemaDatabaseName {
 		switch {
 		case r.dialect != MySQL || schema == "pg_catalog":
 			return "", change.NotSupported.Errorf("%s is not supported in the %s dialect", schema, r.dialect).
@@ -194,9 +195,11 @@ func (r resolver) visit(node sqlparser.SQLNode) error {
 	case *sqlparser.TableFuncExpr:
 		return r.tableFunction(n)
 	case *sqlparser.ColName:
-		n.Qualifier = bareTable(n.Qualifier)
+		return r.qualifier(&n.Qualifier)
 	case *sqlparser.StarExpr:
-		n.TableName = bareTable(n.TableName)
+		return r.qualifier(&n.TableName)
+	case *sqlparser.Select:
+		return spreadStars(n)
 	case *sqlparser.Insert:
 		return r.insert(n)
 	case *sqlparser.Update:
@@ -216,13 +219,16 @@ func (r resolver) visit(node sqlparser.SQLNode) error {
 	return nil
 }
 
-// bareTable drops the schema from a column's qualifier. The engine refuses two tables of one name in a query anyway.
-func bareTable(t sqlparser.TableName) sqlparser.TableName {
-	name := t.Name.String()
-	if strings.HasPrefix(name, "@") && !strings.HasPrefix(name, "@@") {
-		name = name[strings.LastIndex(name, SchemaSeparator)+1:]
+// qualifier resolves the schema in schema.table.column.
+func (r resolver) qualifier(t *sqlparser.TableName) error {
+	parts := t.Name.String()
+	if i := strings.LastIndex(parts, SchemaSeparator); i > 0 && parts[0] == '@' {
+		t.DbQualifier, t.Name = sqlparser.NewTableIdent(parts[:i]), sqlparser.NewTableIdent(parts[i+1:])
 	}
-	return sqlparser.TableName{Name: sqlparser.NewTableIdent(name)}
+	if t.DbQualifier.IsEmpty() {
+		return nil
+	}
+	return r.table(t, Mentioned)
 }
 
 func (r resolver) from(n *sqlparser.AliasedTableExpr) error {
@@ -255,22 +261,11 @@ func (r resolver) target(from sqlparser.TableExprs) {
 		}
 		return
 	}
-	var join func(sqlparser.TableExpr)
-	join = func(table sqlparser.TableExpr) {
-		switch t := table.(type) {
-		case *sqlparser.AliasedTableExpr:
+	tables, _ := joined(from)
+	for _, table := range tables {
+		if t, ok := table.(*sqlparser.AliasedTableExpr); ok {
 			r.roles[t] = Joined
-		case *sqlparser.JoinTableExpr:
-			join(t.LeftExpr)
-			join(t.RightExpr)
-		case *sqlparser.ParenTableExpr:
-			for _, inner := range t.Exprs {
-				join(inner)
-			}
 		}
-	}
-	for _, table := range from {
-		join(table)
 	}
 }
 

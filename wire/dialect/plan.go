@@ -3,7 +3,6 @@ package dialect
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
@@ -14,7 +13,10 @@ import (
 )
 
 // Conform applies to the statement's plan the rules that need its names and types resolved.
-func (t *Translation) Conform(ctx *sql.Context, root sql.Node) error {
+func (t *Translation) Conform(ctx *sql.Context, root sql.Node) (sql.Node, error) {
+	if t.Command == "ALTER TABLE" && t.dialect != MySQL {
+		return t.conformAlter(ctx, root)
+	}
 	var first error
 	q := t.query
 	b := binder{q.Dialect, ctx}
@@ -36,8 +38,6 @@ func (t *Translation) Conform(ctx *sql.Context, root sql.Node) error {
 			if !n.Ignore {
 				b.checkRanges(n.UpdateExprs)
 			}
-		case *plan.ModifyColumn:
-			t.keep(n)
 		case *plan.SetOp:
 			first = cmp.Or(first, b.checkSetOp(n))
 		}
@@ -63,29 +63,7 @@ func (t *Translation) Conform(ctx *sql.Context, root sql.Node) error {
 			d.orderNulls(ctx, view)
 		}
 	}
-	return first
-}
-
-// keep gives a restated column what ALTER COLUMN leaves as it was.
-func (t *Translation) keep(n *plan.ModifyColumn) {
-	kept, ok := t.kept[strings.ToLower(n.Column())]
-	at := n.TargetSchema().IndexOfColName(n.Column())
-	if !ok || at < 0 {
-		return
-	}
-	column, stated := n.NewColumn(), *n.NewColumn()
-	*column = *n.TargetSchema()[at]
-	if !kept.typ {
-		column.Type = stated.Type
-	}
-	if !kept.nullability && !column.PrimaryKey {
-		column.Nullable = stated.Nullable
-	}
-	if column.Default != nil {
-		value := *column.Default
-		value.OutType, value.ReturnNil = column.Type, column.Nullable
-		column.Default = &value
-	}
+	return root, first
 }
 
 // Inspect visits every node and expression of a plan, those of its subqueries too.

@@ -44,7 +44,7 @@ func classOf(t sql.Type) class {
 		return boolClass
 	case types.IsDecimal(t), t == types.Uint64:
 		return decimalClass
-	case types.IsInteger(t):
+	case types.IsInteger(t), types.IsYear(t):
 		return intClass
 	case types.IsFloat(t):
 		return floatClass

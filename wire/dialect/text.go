@@ -62,6 +62,24 @@ func (b binder) left(args []sql.Expression) (sql.Expression, error) {
 	}}, err
 }
 
+// substring counts from 1. A start before that uses up part of the length.
+func (b binder) substring(args []sql.Expression) (sql.Expression, error) {
+	operands, typ, err := b.texts("substring", args[:1])
+	for i := 1; i < len(args) && err == nil; i++ {
+		var count sql.Expression
+		count, err = b.expect("a position", args[i], types.Int32)
+		operands = append(operands, count)
+	}
+	return &scalar{name: "substring", typ: typ, args: operands, apply: func(args []cell) (cell, error) {
+		skip, length := args[1].(int64)-1, args[2].(int64)
+		if length < 0 {
+			return nil, b.dialect.Unsupported("substring of a negative length")
+		}
+		text := left(args[0].(string), skip+length)
+		return text[len(left(text, skip)):], nil
+	}}, err
+}
+
 // concatenate joins values as text. A NULL makes the result NULL unless it is to be skipped.
 func (b binder) concatenate(args []sql.Expression, skipNulls bool) (_ sql.Expression, err error) {
 	s := &scalar{name: "||", typ: b.commonText(args), args: make([]sql.Expression, len(args)), takesNull: skipNulls}

@@ -128,3 +128,26 @@ func (b binder) dateDiff(args []sql.Expression) (sql.Expression, error) {
 		return (to.Unix() - from.Unix()) / int64(unit/time.Second), nil
 	}}, err
 }
+
+// timesOfDay readies a comparison of time values, some of which may be written as strings.
+func (b binder) timesOfDay(operands []sql.Expression) ([]sql.Expression, error) {
+	times := make([]sql.Expression, len(operands))
+	for i, operand := range operands {
+		text, isText := constant(operand)
+		if times[i] = operand; isText {
+			value, _, err := types.Time.Convert(b.ctx, text)
+			if err != nil || !strings.Contains(text, ":") {
+				return nil, ConversionFailed.Errorf("cannot read %.64q as a time", text).Hintf("Write it as in '23:59:00'.")
+			}
+			times[i] = expression.NewLiteral(value, types.Time)
+		} else if typ := operand.Type(b.ctx); !types.IsTimespan(typ) && classOf(typ) != unknownClass && !isLiteralNull(operand) {
+			return nil, b.dialect.Unsupported("comparing a time with " + classOf(typ).String())
+		}
+	}
+	return times, nil
+}
+
+func isLiteralNull(e sql.Expression) bool {
+	literal, ok := e.(*expression.Literal)
+	return ok && literal.Value() == nil
+}

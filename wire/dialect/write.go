@@ -84,7 +84,7 @@ func (r *rewriter) writeWord(t Token) bool {
 	case t.is("on") && r.ahead(0).is("conflict"):
 		r.refuse("ON CONFLICT")
 	case t.is("returning"), t.is("output") && r.dialect == TSQL, t.is("from", "using") && !verb.is("insert"):
-		r.refuse(strings.ToUpper(verb.Text + " with " + t.Text))
+		r.refuse(strings.ToUpper(verb.Text) + " with " + strings.ToUpper(t.Text))
 	default:
 		return false
 	}

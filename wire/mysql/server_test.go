@@ -48,7 +48,7 @@ var sampleColumns = procs.Columns[sample]{
 	procs.FloatColumn("real", "", func(s sample) float64 { return s.real }),
 	procs.BitColumn("flag", "", func(s sample) bool { return s.flag }),
 	procs.TimeColumn("at", "", func(s sample) time.Time { return s.at }).NullIfZero(),
-	procs.LSNColumn("lsn", "", func(s sample) [10]byte { return s.lsn }).NullIfZero(),
+	procs.LSNColumn("lsn", "", func(s sample) change.LSN { return change.LSNFromBytes(s.lsn) }).NullIfZero(),
 }
 
 var samples = procs.NewView("samples", "", procs.Anyone, sampleColumns, func(context.Context, procs.Caller) ([]sample, error) {

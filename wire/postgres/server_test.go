@@ -17,6 +17,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"millrace/catalog"
+	"millrace/engine/change"
 	"millrace/procs"
 	"millrace/wire/session"
 )
@@ -47,7 +48,7 @@ var sampleColumns = procs.Columns[sample]{
 	procs.FloatColumn("real", "", func(s sample) float64 { return s.real }),
 	procs.BitColumn("flag", "", func(s sample) bool { return s.flag }),
 	procs.TimeColumn("at", "", func(s sample) time.Time { return s.at }).NullIfZero(),
-	procs.LSNColumn("lsn", "", func(s sample) [10]byte { return s.lsn }).NullIfZero(),
+	procs.LSNColumn("lsn", "", func(s sample) change.LSN { return change.LSNFromBytes(s.lsn) }).NullIfZero(),
 }
 
 func (s *testServer) procedures() []procs.Proc {

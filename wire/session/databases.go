@@ -114,7 +114,7 @@ func (e execution) defineSchema(d *dialect.DefineSchema) (err error) {
 	if err := e.server.registry.Authorize(caller, procs.Define, d.Name); err != nil {
 		return err
 	}
-	if err := e.enter(true, true); err != nil {
+	if err := e.enter([]string{caller.Database}, true); err != nil {
 		return err
 	}
 	name := d.Name

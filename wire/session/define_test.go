@@ -59,6 +59,9 @@ func TestTSQLDefinitions(t *testing.T) {
 		INSERT Sales (Id) VALUES (8)
 		INSERT Sales (Label) VALUES (NULL), ('long one')`)
 	c.expect("SELECT Id, Size, Label FROM Sales WHERE Id > 2 ORDER BY Id", "8|7|x; 9|7|NULL; 10|7|long one")
+	c.do("ALTER TABLE Sales ADD Later int DEFAULT 1, Filled int DEFAULT 2 WITH VALUES INSERT Sales (Id) VALUES (11)")
+	c.expect("SELECT Later, Filled FROM Sales WHERE Id > 9 ORDER BY Id", "NULL|2; 1|2")
+	c.refuses("ALTER TABLE Sales ADD Needed int NOT NULL", 4901, "DEFAULT")
 	c.refuses("ALTER TABLE Sales DROP CONSTRAINT PK_Sales", 3728, "DROP PRIMARY KEY")
 }
 
@@ -68,7 +71,7 @@ func TestWritesAreRefusedByName(t *testing.T) {
 	for d, texts := range map[dialect.Dialect]map[string]string{
 		dialect.Postgres: {
 			"INSERT INTO t VALUES (1) ON CONFLICT DO NOTHING":              "ON CONFLICT",
-			"UPDATE t SET a = 1 FROM t u":                                  "UPDATE WITH FROM",
+			"UPDATE t SET a = 1 FROM t u":                                  "UPDATE with FROM",
 			"DELETE FROM t RETURNING a":                                    "RETURNING",
 			"WITH u AS (SELECT 1) INSERT INTO t SELECT * FROM u":           "INSERT inside or after WITH",
 			"CREATE TEMP TABLE u (a int)":                                  "CREATE TEMP",

@@ -88,6 +88,11 @@ func TestNamesAndTags(t *testing.T) {
 		}
 		c.expect("SELECT dbo.t.id, shop.dbo.t.n, t.n, sales_t.id FROM dbo.t, sales.sales_t", "1|2|2|7")
 		c.expect("SELECT dbo.t.* FROM t; WITH t AS (SELECT 9 AS id) SELECT id FROM t", "1|2; 9")
+		c.expect("SELECT 0, * FROM t, sales.sales_t", "0|1|2|7")
+		c.do("CREATE TABLE sales.t (id int); INSERT INTO sales.t VALUES (8)")
+		c.expect("SELECT count(*) FROM dbo.t WHERE EXISTS (SELECT 1 FROM sales.t WHERE Sales.t.id = dbo.t.id)", "0")
+		c.refuses("SELECT * FROM dbo.t, sales.t", 1013, "alias")
+		c.refuses("DROP TABLE sales.t; DELETE FROM sales.v", notSupported, "is a view")
 		c.expect("USE master; SELECT m FROM shop.sales.v; SELECT count(*) FROM shop.sys.tables; SELECT db_name(db_id('shop'))", "3; 2; Shop")
 		c.refuses("SELECT * FROM t", 208, "USE the database")
 		c.refuses("CREATE TABLE t (id int)", notSupported, "CREATE DATABASE")
@@ -222,6 +227,7 @@ func TestChangeData(t *testing.T) {
 		c.expect("SELECT __$operation, id, item FROM cdc.fn_cdc_get_all_changes_dbo_t(@from, @to, N'all')", all)
 		c.expect("SELECT [__$operation], ID, item FROM [shop].[CDC].[FN_CDC_GET_ALL_CHANGES_dbo_t](shop.sys.fn_cdc_get_min_lsn('dbo_t'), (SELECT max(start_lsn) FROM cdc.lsn_time_mapping), 'all')", all)
 		c.expect("SELECT c.__$operation, t.item FROM cdc.fn_cdc_get_all_changes_dbo_t(@from, @to, 'all') c LEFT JOIN t ON t.id = c.id ORDER BY c.__$start_lsn DESC, c.__$seqval", "1|NULL; 4|spelt; 2|spelt; 2|NULL")
+		c.expect("SELECT count(*) FROM (SELECT 1 AS one, * FROM cdc.fn_cdc_get_all_changes_dbo_t(@from, @to, 'all')) a WHERE item = 'oats'", "2")
 		c.expect("SELECT t.id, n.__$operation FROM t LEFT JOIN cdc.fn_cdc_get_net_changes_dbo_t(@from, @to, 'all') AS n ON n.id = t.id", "1|2")
 		c.expect("SELECT count(*) FROM t, cdc.fn_cdc_get_all_changes_dbo_t(@from, @to, 'all') a JOIN cdc.lsn_time_mapping m ON m.start_lsn = a.__$start_lsn WHERE m.tran_end_time <= getdate()", "4")
 		c.expect("SELECT __$operation FROM cdc.dbo_t_CT WHERE __$start_lsn BETWEEN @last AND @to AND __$start_lsn > 0x00", "1")
@@ -229,6 +235,12 @@ func TestChangeData(t *testing.T) {
 		c.expect("SELECT count(*) FROM cdc.dbo_t_CT WHERE sys.fn_cdc_map_lsn_to_time(__$start_lsn) IS NOT NULL GROUP BY __$start_lsn ORDER BY __$start_lsn", "2; 2; 1")
 		c.expect("SELECT count(*) FROM msdb.dbo.cdc_jobs WHERE database_id = DB_ID(); SELECT count(*) FROM msdb..cdc_jobs", "2; 2")
 		c.expect("CREATE TABLE saved (op int, id int); INSERT INTO saved SELECT __$operation, id FROM cdc.fn_cdc_get_net_changes_dbo_t(@from, @to, 'all'); SELECT * FROM saved", "2|1")
+		c.expect(`CREATE VIEW history AS SELECT item FROM cdc.dbo_t_CT;
+			CREATE VIEW net AS SELECT id FROM cdc.fn_cdc_get_net_changes_dbo_t(sys.fn_cdc_get_min_lsn('dbo_t'), sys.fn_cdc_get_max_lsn(), 'all');
+			DELETE FROM saved WHERE id IN (SELECT id FROM cdc.dbo_t_CT); SELECT count(*) FROM history; SELECT * FROM net; SELECT * FROM saved`, "5; 1")
+		my := c.another("admin", "shop", dialect.MySQL)
+		my.refuses("UPDATE t JOIN cdc.dbo_t_CT c ON c.id = t.id SET c.item = 'x'", 259, "")
+		my.refuses("DELETE c FROM t JOIN cdc.dbo_t_CT c ON c.id = t.id", 259, "")
 
 		from, to := must(c.state.variable("from")).SQL(), must(c.state.variable("to")).SQL()
 		marks, literal := "?, ?, ?", "0x%x"
@@ -300,6 +312,11 @@ func TestEveryPathAsksForPermission(t *testing.T) {
 		} {
 			my.refuses(text, 229, "db_datareader")
 		}
+
+		ann.do("BEGIN TRANSACTION; INSERT INTO secret VALUES (3)")
+		c.do("DROP USER ann")
+		ann.refuses("COMMIT", 916, "no access")
+		c.do("CREATE USER ann FOR LOGIN ann; ALTER ROLE db_datawriter ADD MEMBER ann")
 
 		c.do("ALTER ROLE db_datawriter DROP MEMBER ann; ALTER ROLE db_datareader ADD MEMBER ann")
 		ann.expect("SELECT count(*) FROM v", "2")

@@ -67,6 +67,7 @@ var engineFailures = []engineFailure{
 	failure(213, "42601", "Give one value for each column.", sql.ErrInsertIntoMismatchValueCount),
 	failure(245, "22P02", "", sql.ErrInvalidValue, sql.ErrInvalidJson, sql.ErrInvalidJSONText, sql.ErrTruncatedIncorrect, types.ErrConvertingToEnum, types.ErrConvertingToDecimal),
 	failure(241, "22007", "Write a time as in '2025-01-31 23:59:00'.", types.ErrConvertingToTime, types.ErrConvertingToTimeOutOfRange),
+	failure(259, "42501", "Only the tables of an embedded database can be written.", plan.ErrUpdateNotSupported, plan.ErrUpdateForTableNotSupported, plan.ErrDeleteFromNotSupported),
 	failure(512, "21000", "", sql.ErrExpectedSingleRow),
 	failure(515, "23502", "Give the column a value.",
 		sql.ErrInsertIntoNonNullableProvidedNull, sql.ErrInsertIntoNonNullableDefaultNullColumn),

@@ -69,7 +69,8 @@ func (e execution) bind(ctx *sql.Context, q *query) (err error) {
 	if q.node, q.flags, err = binder.BindOnly(q.Tree, text, nil); err != nil {
 		return engineError(err)
 	}
-	return engineError(q.Conform(ctx, q.node))
+	q.node, err = q.Conform(ctx, q.node)
+	return engineError(err)
 }
 
 // plan makes q ready to run.

@@ -98,7 +98,8 @@ func (s *scope) schema(ctx context.Context, caller procs.Caller, schema, place s
 		schema = dialect.DefaultSchema
 	}
 	if found, ok := s.registry.Schema(caller, strings.ToLower(schema), place); ok {
-		return found, true
+		// Told that a schema is read-only, the engine refuses a view or an UPDATE that only reads it.
+		return struct{ sql.Database }{found}, true
 	}
 	tables, ok := s.registry.Embedded(caller.Database)
 	if !ok {
@@ -134,7 +135,7 @@ func (s *scope) Place(name dialect.Name, role dialect.Role) (string, error) {
 	case schema == dialect.CDCSchema && !builtIn:
 		return "", noSuchTable.Errorf("there is no %.256s, since database %s is not enabled for change data capture", name, caller.Database).
 			Hintf("Run EXEC sys.sp_cdc_enable_db in it, or USE the database that you mean.")
-	case builtIn && !changes:
+	case builtIn && !changes, role == dialect.Mentioned:
 		return place, nil
 	case !embedded:
 		return place, s.notServed(caller, name, role)
@@ -144,6 +145,8 @@ func (s *scope) Place(name dialect.Name, role dialect.Role) (string, error) {
 	}
 	found, ok := tables.Schema(s.ctx, caller.Database, schema)
 	switch {
+	case ok && role == dialect.Written && s.isView(found, name.Object):
+		return "", change.NotSupported.Errorf("%.256s is a view, and writing through one is not supported", name).Hintf("Write to its table.")
 	case ok:
 		return found.Name(), nil
 	case role == dialect.Defined:
@@ -151,6 +154,13 @@ func (s *scope) Place(name dialect.Name, role dialect.Role) (string, error) {
 	}
 	return "", noSuchTable.Errorf("there is no %.256s, since database %s has no schema %.128s", name, caller.Database, name.Schema).
 		Hintf("sys.schemas lists them. A table of another database is database.schema.table.")
+}
+
+func (s *scope) isView(schema sql.Database, name string) (is bool) {
+	if views, ok := schema.(sql.ViewDatabase); ok {
+		_, is, _ = views.GetViewDefinition(s.ctx, name) // binding meets the error again
+	}
+	return is
 }
 
 var actions = map[dialect.Role][]procs.Action{

@@ -54,7 +54,7 @@ var parameters = []parameter{
 	{name: "idle_in_transaction_session_timeout", value: "0"},
 	{name: "lock_timeout", value: "0", free: true},
 	{name: "max_identifier_length", value: "128"},
-	{name: "search_path", value: "dbo", same: []string{"public", "$user, public", `"$user", public`}},
+	{name: "search_path", value: "dbo", free: true},
 	{name: "server_version_num", value: "150000"},
 	{name: "statement_timeout", value: "0"},
 	{name: "transaction_isolation", value: "read committed"},
@@ -127,6 +127,8 @@ func (s *Session) Set(name, value string) error {
 		return err
 	case len(value) > maxSettingBytes || strings.ContainsRune(value, 0):
 		return change.InvalidArgument.Errorf("%s must be text of at most %d bytes", p.name, maxSettingBytes)
+	case p.name == "search_path" && slices.ContainsFunc(strings.Split(value, ","), isOtherSchema):
+		return change.NotSupported.Errorf("search_path cannot be %q", value).Hintf("A name with no schema is always in dbo; write the schema before it.")
 	case p.name == "lock_timeout":
 		return s.setLockTimeout(value)
 	case p.name == "default_transaction_isolation":
@@ -140,6 +142,11 @@ func (s *Session) Set(name, value string) error {
 		return change.NotSupported.Errorf("%s cannot be %q", p.name, value).Hintf("It is always %s.", p.value)
 	}
 	return nil
+}
+
+func isOtherSchema(entry string) bool {
+	entry = strings.Trim(entry, ` "`)
+	return !isDefaultSchema(entry) && entry != "$user" && entry != "pg_catalog"
 }
 
 // setLockTimeout takes milliseconds, or a number and a unit. 0 and T-SQL's -1 mean the default.

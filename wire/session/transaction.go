@@ -3,12 +3,15 @@ package session
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"millrace/engine/change"
 	"millrace/engine/datastore/embedded"
+	"millrace/procs"
 	"millrace/wire/dialect"
 )
 
@@ -43,8 +46,10 @@ type transaction struct {
 	name string
 	// depth counts T-SQL's nested BEGINs, of which only the outermost commits.
 	depth int
-	// called is set once a procedure has run in it, and wrote once it may hold a database's write lock.
-	called, wrote bool
+	// called is set once a procedure has run in it.
+	called bool
+	// wrote has the databases whose write lock it may hold.
+	wrote []string
 }
 
 // admit refuses an action in a failed transaction.
@@ -84,12 +89,13 @@ func (e execution) enterTransaction(q *query) error {
 	if !q.scope.usesTables && e.tx.status == Idle {
 		return nil
 	}
-	return e.enter(!q.Reads() || q.Locks(), q.Place != "")
+	return e.enter(slices.Collect(maps.Keys(q.scope.changes)), q.Place != "")
 }
 
-func (e execution) enter(writes, defines bool) error {
+// enter is given the databases that the statement may change.
+func (e execution) enter(changes []string, defines bool) error {
 	switch {
-	case writes && e.modes().Access == dialect.ReadOnly:
+	case len(changes) > 0 && e.modes().Access == dialect.ReadOnly:
 		return readOnlyTransaction.Errorf("a read-only transaction cannot change or lock anything").Hintf("End it, and begin one that is READ WRITE.")
 	case defines && e.Dialect() == dialect.MySQL: // where a definition ends the transaction, and commits by itself
 		return e.commit()
@@ -98,14 +104,14 @@ func (e execution) enter(writes, defines bool) error {
 	case e.tx.status == Idle:
 		e.tx = transaction{status: InTransaction, depth: 1}
 	}
-	e.tx.wrote = e.tx.wrote || writes
+	e.tx.wrote = slices.Compact(slices.Sorted(slices.Values(append(e.tx.wrote, changes...))))
 	e.join()
 	return nil
 }
 
 // beforeCall keeps a procedure from waiting for the session that called it: for its write lock, or for its changes to commit.
 func (e execution) beforeCall(name string) error {
-	if e.tx.wrote {
+	if len(e.tx.wrote) > 0 {
 		return insideTransaction.Errorf("%s cannot run inside a transaction that has written", name).
 			Hintf("COMMIT or ROLLBACK first. A procedure takes effect at once, and sees only what has been committed.")
 	}
@@ -113,7 +119,14 @@ func (e execution) beforeCall(name string) error {
 	return nil
 }
 
+// commit rolls back instead if the login has been dropped or shut out since it wrote.
 func (s *Session) commit() error {
+	for _, database := range s.tx.wrote {
+		if err := s.server.registry.Authorize(s.caller(database), procs.Use, ""); err != nil {
+			s.rollback()
+			return err
+		}
+	}
 	s.tx = transaction{status: Idle}
 	return engineError(s.tables.Commit())
 }
@@ -185,7 +198,7 @@ func (e execution) savepoint(t dialect.Transaction) error {
 	if e.tx.status == Idle && e.Autocommit() {
 		return noTransaction.Errorf("a savepoint needs a transaction").Hintf("Begin one first.")
 	}
-	if err := e.enter(false, false); err != nil {
+	if err := e.enter(nil, false); err != nil {
 		return err
 	}
 	switch t.Control {

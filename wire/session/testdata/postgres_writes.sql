@@ -63,3 +63,7 @@ SELECT * FROM totals ORDER BY 1
 TRUNCATE totals
 SELECT count(*) FROM totals
 DROP TABLE IF EXISTS totals, nothing
+ALTER TABLE sorts ADD needed int NOT NULL -- fails
+CREATE TABLE shifts (starts time, name text)
+INSERT INTO shifts VALUES ('09:00', 'crème'), ('17:30:00', NULL)
+SELECT substring(name, 0, 4), substring(name, 3, 9) FROM shifts WHERE starts BETWEEN '08:00' AND '09:00:00' OR starts IN ('23:00')

@@ -1,0 +1,105 @@
+package dialect
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"millrace/engine/change"
+)
+
+// conformAlter gives the clauses of an ALTER TABLE their dialect's effect on columns.
+func (t *Translation) conformAlter(ctx *sql.Context, root sql.Node) (sql.Node, error) {
+	clauses := []sql.Node{root}
+	if block, ok := root.(*plan.Block); ok {
+		clauses = block.Children()
+	}
+	var defaults []sql.Node
+	for _, clause := range clauses {
+		switch n := clause.(type) {
+		case *plan.ModifyColumn:
+			t.keep(n)
+		case *plan.AddColumn:
+			column, table := n.Column(), n.Table.(*plan.ResolvedTable)
+			if !column.Nullable && column.Default == nil && !column.AutoIncrement {
+				if err := checkEmpty(ctx, table, column.Name); err != nil {
+					return nil, err
+				}
+			}
+			if column.Nullable && column.Default != nil && t.kept[strings.ToLower(column.Name)].nulls {
+				defaults = append(defaults, laterDefault{table, column.Copy()})
+				column.Default = nil
+			}
+		}
+	}
+	if defaults != nil {
+		return plan.NewBlock(append(clauses, defaults...)), nil
+	}
+	return root, nil
+}
+
+// laterDefault gives a column its default once it has been added. The engine's own clause would not find the column.
+type laterDefault struct {
+	table  *plan.ResolvedTable
+	column *sql.Column
+}
+
+func (d laterDefault) String() string               { return "default of " + d.column.Name }
+func (laterDefault) Resolved() bool                 { return true }
+func (laterDefault) IsReadOnly() bool               { return false }
+func (laterDefault) Children() []sql.Node           { return nil }
+func (laterDefault) Schema(*sql.Context) sql.Schema { return types.OkResultSchema }
+
+func (d laterDefault) WithChildren(*sql.Context, ...sql.Node) (sql.Node, error) { return d, nil }
+
+func (d laterDefault) RowIter(ctx *sql.Context, _ sql.Row) (sql.RowIter, error) {
+	table, _, err := d.table.Database().GetTableInsensitive(ctx, d.table.Name())
+	if err == nil {
+		err = table.(sql.AlterableTable).ModifyColumn(ctx, d.column.Name, d.column, nil)
+	}
+	return sql.RowsToRowIter(sql.Row{types.NewOkResult(0)}), err
+}
+
+// checkEmpty refuses a new column for which rows would have no value. The engine would make up a zero.
+func checkEmpty(ctx *sql.Context, table sql.Table, column string) error {
+	partitions, err := table.Partitions(ctx)
+	if err != nil {
+		return err
+	}
+	rows := sql.NewTableRowIter(ctx, table, partitions)
+	defer rows.Close(ctx)
+	switch _, err := rows.Next(ctx); {
+	case errors.Is(err, io.EOF):
+		return nil
+	case err != nil:
+		return err
+	}
+	return change.Code{Number: 4901, SQLState: "23502"}.Errorf("the column %s is NOT NULL, and the rows of %s would have no value for it", column, table.Name()).
+		Hintf("Give it a DEFAULT, or let it be NULL.")
+}
+
+// keep gives a restated column what ALTER COLUMN leaves as it was.
+func (t *Translation) keep(n *plan.ModifyColumn) {
+	kept, ok := t.kept[strings.ToLower(n.Column())]
+	at := n.TargetSchema().IndexOfColName(n.Column())
+	if !ok || at < 0 {
+		return
+	}
+	column, stated := n.NewColumn(), *n.NewColumn()
+	*column = *n.TargetSchema()[at]
+	if !kept.typ {
+		column.Type = stated.Type
+	}
+	if !kept.nullability && !column.PrimaryKey {
+		column.Nullable = stated.Nullable
+	}
+	if column.Default != nil {
+		value := *column.Default
+		value.OutType, value.ReturnNil = column.Type, column.Nullable
+		column.Default = &value
+	}
+}
