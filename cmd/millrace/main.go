@@ -1,7 +1,7 @@
 // Command millrace runs a Millrace instance, and the clients that act on one.
 //
-// Only serve opens an instance's store. Every other command is a SQL client, and can do
-// nothing that psql could not.
+// Only serve opens an instance's store, and demo runs it on a temporary one. Every other command
+// is a SQL client, and can do nothing that psql could not.
 package main
 
 import (
@@ -43,7 +43,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return change.InvalidArgument.Errorf("%v", err).Hintf("%s --help lists the options.", cmd.CommandPath())
 	})
-	root.AddCommand(serveCommand(), sqlCommand())
+	root.AddCommand(serveCommand(), sqlCommand(), demoCommand())
 	return root
 }
 

@@ -32,6 +32,8 @@ type serveOptions struct {
 	allowPlaintext      bool
 	maxLogSize          string
 	logFormat, logLevel string
+	// onReady, if set, is called once clients can connect.
+	onReady func()
 }
 
 func serveCommand() *cobra.Command {
@@ -121,6 +123,9 @@ func (o serveOptions) serve(ctx context.Context, in instance, stdout io.Writer) 
 	g, ctx := errgroup.WithContext(ctx)
 	g.Go(func() error { return postgres.Serve(ctx, pgListener, sessions, transport) })
 	g.Go(func() error { return mysql.Serve(ctx, myListener, sessions, transport) })
+	if o.onReady != nil {
+		o.onReady()
+	}
 	<-ctx.Done()
 	logger.Info("shutting down")
 	return g.Wait()

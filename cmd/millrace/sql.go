@@ -100,6 +100,8 @@ type runner struct {
 	format format
 	stdout *bufio.Writer
 	stderr io.Writer
+	// endedBlank is set when a result has been printed, as a table ends in a blank line.
+	endedBlank bool
 }
 
 func (r *runner) runAll(ctx context.Context, messages []message, keepGoing bool) (failed error) {
@@ -135,6 +137,7 @@ func (r *runner) run(ctx context.Context, text string) error {
 		result := results.ResultReader()
 		if len(result.FieldDescriptions()) > 0 {
 			r.format(r.stdout, result)
+			r.endedBlank = true
 		}
 		_, _ = result.Close() // results.Close returns its error too
 		r.stdout.Flush()
