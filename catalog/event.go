@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/google/uuid"
 )
 
 // MaxEvents is how many events are kept; the oldest go first.
@@ -24,13 +25,14 @@ const (
 
 // Event is something that an operator may want to know happened.
 type Event struct {
-	ID           int64     `json:"id"`
-	Time         time.Time `json:"time"`
-	Datastore    string    `json:"datastore,omitzero"`
-	Subscription string    `json:"subscription,omitzero"`
-	SourceTable  string    `json:"source_table,omitzero"`
-	Severity     Severity  `json:"severity"`
-	Message      string    `json:"message"`
+	ID             int64     `json:"id"`
+	Time           time.Time `json:"time"`
+	Datastore      string    `json:"datastore,omitzero"`
+	Subscription   string    `json:"subscription,omitzero"`
+	SubscriptionID uuid.UUID `json:"subscription_id,omitzero"`
+	SourceTable    string    `json:"source_table,omitzero"`
+	Severity       Severity  `json:"severity"`
+	Message        string    `json:"message"`
 }
 
 // Record stores an event under the next id. It is not synced: events only describe.

@@ -217,7 +217,7 @@ func (e *Engine) launch(sub catalog.Subscription) {
 	r := replicate.Start(replicate.Config{
 		Subscription: sub.ID, Catalog: e.Catalog, Source: source.db, Target: target.db, Log: source.log, Capture: source.capture,
 		Report: func(severity catalog.Severity, table, message string) {
-			e.report(catalog.Event{Subscription: sub.Name, SourceTable: table, Severity: severity, Message: message})
+			e.report(catalog.Event{Subscription: sub.Name, SubscriptionID: sub.ID, SourceTable: table, Severity: severity, Message: message})
 		},
 	})
 	e.mu.Lock()

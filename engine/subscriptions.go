@@ -42,7 +42,7 @@ func (sub subscription) checkEnds(ctx context.Context) error {
 }
 
 func (e *Engine) note(sub catalog.Subscription, table, message string) {
-	e.report(catalog.Event{Subscription: sub.Name, SourceTable: table, Severity: catalog.Info, Message: message})
+	e.report(catalog.Event{Subscription: sub.Name, SubscriptionID: sub.ID, SourceTable: table, Severity: catalog.Info, Message: message})
 }
 
 // AddSubscription defines a subscription that has no tables yet.

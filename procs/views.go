@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"millrace/catalog"
@@ -129,20 +128,7 @@ func eventsView(eng *engine.Engine) View {
 	}, func(_ context.Context, caller Caller) ([]row, error) {
 		events, err := eng.Catalog.Events()
 		state := eng.Catalog.State()
-		if !caller.access(state).Sysadmin() {
-			events = sinceAdded(events)
-		}
-		return owned(state, caller, events, func(e row) string { return e.Subscription }), err
+		// By id, since a dropped subscription's name can be taken again.
+		return owned(state, caller, events, func(e row) string { return state.SubscriptionWithID(e.SubscriptionID).Name }), err
 	})
-}
-
-// sinceAdded leaves out the events of dropped subscriptions whose names were taken again.
-func sinceAdded(events []catalog.Event) []catalog.Event {
-	added := map[string]int64{}
-	for _, e := range events {
-		if strings.HasPrefix(e.Message, "added the subscription") {
-			added[e.Subscription] = e.ID
-		}
-	}
-	return slices.DeleteFunc(events, func(e catalog.Event) bool { return e.ID < added[e.Subscription] })
 }
