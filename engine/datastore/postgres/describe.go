@@ -45,6 +45,7 @@ type attribute struct {
 	NotNull    bool
 	HasDefault bool
 	Generated  string
+	Virtual    bool
 	// Always is set for GENERATED ALWAYS AS IDENTITY.
 	Always bool
 	// Stamp changes when the column is given a type, even the one it had.
@@ -124,7 +125,7 @@ const describeRelations = `
 				'collation', case when attcollation <> typcollation then attcollation::regcollation::text end,
 				'notNull', attnotnull or typnotnull, 'hasDefault', atthasdef or attidentity <> '' or typdefault is not null,
 				'generated', case when attgenerated <> '' then pg_get_expr(adbin, adrelid) end,
-				'always', attidentity = 'a', 'stamp', coalesce('d' || d.oid, a.xmin::text)) order by attnum)
+				'virtual', attgenerated = 'v', 'always', attidentity = 'a', 'stamp', coalesce('d' || d.oid, a.xmin::text)) order by attnum)
 			from pg_attribute a join pg_type t on t.oid = atttypid
 				left join pg_attrdef d on adrelid = attrelid and adnum = attnum
 			where attrelid = c.oid and attnum > 0 and not attisdropped),

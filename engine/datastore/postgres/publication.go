@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -130,7 +131,7 @@ func (p *publication) create(ctx context.Context) error {
 }
 
 func (p *publication) addTable(ctx context.Context, r *relation) error {
-	if err := r.checkPublishable(); err != nil {
+	if err := cmp.Or(r.checkPublishable(), r.checkVirtual(slices.Contains(p.Ledger.Whole, r.ID))); err != nil {
 		return err
 	}
 	if !slices.Contains(p.Ledger.Tables, r.ID) {

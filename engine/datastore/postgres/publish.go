@@ -119,6 +119,16 @@ var outputOnlyTypes = []string{
 	"pg_node_tree", "pg_ndistinct", "pg_dependencies", "pg_mcv_list", "pg_brin_bloom_summary", "pg_brin_minmax_multi_summary", "gtsvector",
 }
 
+// checkVirtual refuses a table whose updates would fail: a virtual column cannot be published, and FULL takes it in.
+func (r *relation) checkVirtual(whole bool) error {
+	at := slices.IndexFunc(r.Columns, func(a attribute) bool { return a.Virtual })
+	if at < 0 || !whole && !slices.ContainsFunc(r.Parts, func(p part) bool { return p.ReplicaIdentity == "f" || !r.identifies(p) }) {
+		return nil
+	}
+	return change.SourceNotReady.Errorf("cannot follow %s: it needs REPLICA IDENTITY FULL, under which its virtual column %s would make updates fail", r.Name, r.Columns[at].Name).
+		Hintf("Drop that column on the source, and add it again as STORED.")
+}
+
 // checkPublishable says why we cannot follow a table.
 func (r *relation) checkPublishable() error {
 	refuse := func(cause, cure string, args ...any) error {
