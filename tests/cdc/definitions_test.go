@@ -1,0 +1,171 @@
+package cdc_test
+
+import (
+	"strings"
+	"testing"
+)
+
+const history = `SELECT required_column_update FROM cdc.ddl_history ORDER BY ddl_lsn`
+
+// expectHistory checks that each entry of an instance's history mentions its word, in any case.
+func (s *shop) expectHistory(instance string, words ...string) {
+	s.t.Helper()
+	commands := s.cells(`EXEC sys.sp_cdc_get_ddl_history '`+instance+`'`, 4)
+	if len(commands) != len(words) {
+		s.t.Fatalf("got the history %q, want entries on %q", commands, words)
+	}
+	for i, word := range words {
+		expectMentions(s.t, strings.ToLower(commands[i]), word)
+	}
+}
+
+func TestAddedColumnIsIgnoredAndDroppedOneIsNull(t *testing.T) {
+	onBoth(t, func(_ *testing.T, s *shop) {
+		s.track(ordersTable, "orders")
+		s.Exec(stopJob)
+		s.write(`INSERT INTO orders VALUES (1, 'rye', 1)`,
+			`ALTER TABLE orders ADD COLUMN note varchar(9)`, `INSERT INTO orders VALUES (2, 'oat', 2, 'new')`, `UPDATE orders SET note = 'unseen'`,
+			`ALTER TABLE orders DROP COLUMN item`, `UPDATE orders SET qty = 3 WHERE id = 1`,
+			// A new column of the old name is another column.
+			`ALTER TABLE orders ADD COLUMN item varchar(20)`, `INSERT INTO orders (id, qty, item) VALUES (3, 3, 'namesake')`)
+		s.Expect(history)
+		s.Exec(scan)
+		s.Expect(orderRow+` FROM cdc.orders_CT`, `2|\x07|1|rye|1`, `2|\x07|2|oat|2`, `3|\x04|1|NULL|1`, `4|\x04|1|NULL|3`, `2|\x07|3|NULL|3`)
+		s.Expect(`SELECT id, item, qty`+everything("net", "orders", "all")+` ORDER BY id`, "1|NULL|3", "2|oat|2", "3|NULL|3")
+		s.Expect(`SELECT column_name FROM cdc.captured_columns ORDER BY column_ordinal`, "id", "item", "qty")
+		s.Expect(history, "0", "0", "0")
+		s.expectHistory("orders", "note", "item", "item")
+	})
+}
+
+func TestChangeTablesFollowAColumnsType(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *shop) {
+		s.track(ordersTable, "orders")
+		s.Exec(s.enableCall("orders", "v2"))
+		s.capture(`INSERT INTO orders VALUES (1, 'rye', 1)`,
+			`ALTER TABLE orders ALTER COLUMN qty TYPE bigint`, `INSERT INTO orders VALUES (2, 'oat', 5000000000)`,
+			`ALTER TABLE orders ALTER COLUMN item TYPE varchar(40)`, `UPDATE orders SET item = 'longer than twenty letters' WHERE id = 1`)
+		for _, instance := range []string{"orders", "v2"} {
+			s.Expect(`SELECT item, qty`+everything("all", instance, "all"), "rye|1", "oat|5000000000", "longer than twenty letters|1")
+			expectRows(t, s.cells(`EXEC sys.sp_cdc_get_captured_columns '`+instance+`'`, 3, 7, 8), "id|NULL|10", "item|40|NULL", "qty|NULL|19")
+			s.expectHistory(instance, "qty", "item")
+		}
+		s.Expect(history, "1", "1", "1", "1")
+	})
+}
+
+func TestCaptureFollowsARenamedTable(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *shop) {
+		s.track(ordersTable, "orders")
+		s.capture(`INSERT INTO orders VALUES (1, 'rye', 1)`, `ALTER TABLE orders RENAME TO sales`, ordersTable,
+			`INSERT INTO orders VALUES (9, 'namesake', 1)`, `INSERT INTO sales VALUES (2, 'oat', 1)`)
+		s.Expect(`SELECT id`+everything("all", "orders", "all"), "1", "2")
+		expectRows(t, s.cells(`EXEC sys.sp_cdc_help_change_data_capture`, 1, 2), "sales|orders")
+		s.Expect(tracked, "sales")
+		s.fails(s.disableCall("orders", "orders"), 22985)
+		s.succeeds(s.disableCall("sales", "orders"))
+	})
+}
+
+func TestPrimaryKeyAddedLaterIsIgnored(t *testing.T) {
+	onBoth(t, func(_ *testing.T, s *shop) {
+		s.track(`CREATE TABLE heap (id int NOT NULL, v int)`, "heap")
+		s.capture(`ALTER TABLE heap ADD PRIMARY KEY (id)`, `INSERT INTO heap VALUES (1, 1)`, `UPDATE heap SET v = 2`)
+		s.Expect(`SELECT __$operation, id, v`+everything("all", "heap", "all update old"), "2|1|1", "3|1|1", "4|1|2")
+		s.Expect(`SELECT supports_net_changes, index_name FROM cdc.change_tables`, "0|NULL")
+		s.Refuses(`SELECT *`+everything("net", "heap", "all"), noSuchObject)
+	})
+}
+
+func TestDroppedTableTakesItsInstances(t *testing.T) {
+	onBoth(t, func(_ *testing.T, s *shop) {
+		s.track(ordersTable+`; CREATE TABLE items (id int PRIMARY KEY)`, "orders", "items")
+		s.capture(`INSERT INTO orders VALUES (1, 'rye', 1)`, `DROP TABLE orders`, `INSERT INTO items VALUES (1)`)
+		s.Await(instances, "items")
+		s.Refuses(countOrders, noSuchObject)
+		s.Expect(`SELECT count(*) FROM cdc.captured_columns`, "1")
+		s.Expect(`SELECT id`+everything("all", "items", "all"), "1")
+
+		s.write(ordersTable)
+		s.Exec(s.enableCall("orders", "orders"))
+		s.capture(`INSERT INTO orders VALUES (2, 'oat', 1)`)
+		s.Expect(`SELECT id FROM cdc.orders_CT`, "2")
+	})
+}
+
+func TestDroppedDatabaseTakesItsJobs(t *testing.T) {
+	onBoth(t, func(_ *testing.T, s *shop) {
+		s.track(ordersTable, "orders")
+		s.Exec(`CREATE DATABASE other; USE other; EXEC sys.sp_cdc_enable_db;` + addJob + `'cleanup'`)
+		if s.pg == nil {
+			s.Exec(`DROP DATABASE shop`)
+		} else {
+			s.Exec(`EXEC sys.sp_cdc_drop_datastore 'shop'`)
+			s.expectNothingLeft()
+		}
+		s.Expect(`SELECT DB_NAME(database_id), job_type FROM msdb.dbo.cdc_jobs`, "other|cleanup")
+	})
+}
+
+func TestColumnRenamedOnPostgresIsFollowed(t *testing.T) {
+	s := onPostgres(t)
+	s.track(ordersTable, "orders")
+	s.capture(`INSERT INTO orders VALUES (1, 'rye', 1)`, `ALTER TABLE orders RENAME item TO product`, `UPDATE orders SET product = 'oat'`)
+	expectRows(t, s.cells(`SELECT *`+everything("all", "orders", "all update old"), 2, 3, 5), `2|\x07|rye`, `3|\x02|rye`, `4|\x02|oat`)
+	s.expectHistory("orders", "product")
+}
+
+func TestRangeAcrossATruncationIsRefused(t *testing.T) {
+	s := onPostgres(t)
+	s.track(ordersTable+`; CREATE TABLE items (id int PRIMARY KEY)`, "orders", "items")
+	before := s.capture(`INSERT INTO orders VALUES (1, 'rye', 1); INSERT INTO items VALUES (1)`)
+	s.capture(`TRUNCATE orders`, `INSERT INTO orders VALUES (2, 'oat', 1); INSERT INTO items VALUES (2)`)
+	s.expectHistory("orders", "truncate")
+	s.expectHistory("items")
+
+	expectBreak := func() {
+		t.Helper()
+		s.refusesRange(before, maxLSN)
+		s.refusesRange(next(before), maxLSN)
+		s.Expect(`SELECT id`+changes("all", "orders", minLSN("orders"), before, "all"), "1")
+		s.Expect(`SELECT id`+changes("net", "orders", s.resumeLSN(), maxLSN, "all"), "2")
+		s.Expect(`SELECT id FROM cdc.orders_CT`, "1", "2")
+		s.Expect(`SELECT id`+everything("all", "items", "all"), "1", "2")
+	}
+	expectBreak()
+	s.Kill()
+	s.resume()
+	expectBreak()
+}
+
+// A reload empties a table and fills it in one transaction, which no function may give in part.
+func TestReloadInOneTransactionIsRefusedWhole(t *testing.T) {
+	s := onPostgres(t)
+	s.track(ordersTable, "orders")
+	reload := s.capture(`INSERT INTO orders VALUES (1, 'truncated', 1); TRUNCATE orders; INSERT INTO orders VALUES (2, 'oat', 1)`)
+	s.capture(`INSERT INTO orders VALUES (3, 'spelt', 1)`)
+	s.refusesRange(reload, reload, "Load the table afresh")
+	s.Expect(`SELECT id`+changes("net", "orders", s.resumeLSN(), maxLSN, "all"), "3")
+}
+
+// Each change has to be read with the definition of its own time, though the source's catalog has moved on.
+func TestDefinitionsChangedWhileStopped(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ ddl, insert, want string }{
+		"column renamed": {`ALTER TABLE orders RENAME item TO product`, `orders VALUES (2, 'oat', 2)`, "2|oat|2"},
+		"column dropped": {`ALTER TABLE orders DROP item`, `orders VALUES (2, 2)`, "2|NULL|2"},
+		"type changed":   {`ALTER TABLE orders ALTER qty TYPE bigint`, `orders VALUES (2, 'oat', 5000000000)`, "2|oat|5000000000"},
+		"table renamed":  {`ALTER TABLE orders RENAME TO sales`, `sales VALUES (2, 'oat', 2)`, "2|oat|2"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := onPostgres(t)
+			s.track(ordersTable, "orders")
+			s.Stop()
+			s.write(`INSERT INTO orders VALUES (1, 'rye', 1)`, c.ddl, `INSERT INTO `+c.insert)
+			s.resume()
+			s.Exec(scan)
+			rows := s.cells(`SELECT *`+everything("all", "orders", "all"), 4, 5, 6)
+			expectRows(t, rows, "1|rye|1", c.want)
+		})
+	}
+}
