@@ -16,7 +16,7 @@ import (
 // knownStatements start statements that we do not run. They are refused by name, and not as bad syntax.
 var knownStatements = strings.Fields(`analyze backup binlog change checkpoint close comment copy dbcc deallocate
 	deny discard do fetch flush grant handler install listen load lock merge notify prepare purge
-	raiserror restore return revoke stop throw unlisten unlock vacuum waitfor`)
+	raiserror restore return revoke stop throw unlisten unlock vacuum`)
 
 var showKinds = []string{
 	"character set", "charset", "collation", "columns", "create table", "create view", "databases", "engines", "events", "fields",

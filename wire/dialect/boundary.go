@@ -3,7 +3,7 @@ package dialect
 // starters are the words that may start a statement when no semicolon has ended the last.
 var starters = []string{
 	"exec", "execute", "call", "declare", "print", "use", "set", "select", "begin", "commit", "rollback",
-	"insert", "update", "delete", "create", "alter", "drop", "truncate", "if", "while", "save",
+	"insert", "update", "delete", "create", "alter", "drop", "truncate", "if", "while", "waitfor", "save",
 }
 
 // atStarter reports whether the current token is one of starters, and not MySQL's function of that name.

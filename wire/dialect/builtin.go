@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"bytes"
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
@@ -127,8 +128,18 @@ func (b binder) castToBinary(value sql.Expression, name string, length int) sql.
 func (b binder) style(args []sql.Expression) (sql.Expression, error) {
 	style, _ := constant(args[1])
 	prefix, known := map[string]string{"1": "0x", "2": ""}[style]
-	if !known || b.class(args[0]) != bytesClass {
+	switch c := b.class(args[0]); {
+	case !known || c != bytesClass && c != textClass:
 		return nil, b.dialect.Unsupported("CONVERT with a style, other than 1 or 2 of a binary value,")
+	case c == textClass:
+		return &scalar{name: "digits " + style, typ: types.LongBlob, args: args[:1], apply: func(args []cell) (cell, error) {
+			digits, prefixed := strings.CutPrefix(args[0].(string), prefix)
+			data, err := hex.DecodeString(digits)
+			if err != nil || !prefixed {
+				return nil, ConversionFailed.Errorf("cannot read %.64q as binary", args[0]).Hintf("Write pairs of digits, as in '%s01AB'.", prefix)
+			}
+			return data, nil
+		}}, nil
 	}
 	return map1("style "+style, b.text(), args[0], func(data []byte) string { return fmt.Sprintf("%s%X", prefix, data) }), nil
 }

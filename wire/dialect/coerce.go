@@ -63,6 +63,10 @@ func (b binder) commonType(operands []sql.Expression) (sql.Type, error) {
 		return types.Float64, nil
 	case bytesClass:
 		return types.LongBlob, nil
+	case timeClass:
+		if common != types.Date { // a column's own precision would round what it meets
+			return types.DatetimeMaxPrecision, nil
+		}
 	}
 	return common, nil
 }

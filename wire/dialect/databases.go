@@ -86,7 +86,7 @@ func (p *parser) definitionHead() (verb Verb, conditional bool) {
 }
 
 func (p *parser) noOptions(verb Verb, kind string) {
-	if p.token.Kind == Word && !p.atStarter() {
+	if p.token.Kind == Word && !p.atStarter() && !p.atTerminator() {
 		p.fail(&LineError{p.token.Line, change.NotSupported.Errorf("%s %s with %.64s is not supported", verb, kind, strings.ToUpper(p.token.Text)).
 			Hintf("Give only the name.")})
 	}

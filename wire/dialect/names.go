@@ -289,6 +289,9 @@ func (r resolver) tableFunction(n *sqlparser.TableFuncExpr) (err error) {
 	if i := strings.LastIndex(n.Name, SchemaSeparator); i >= 0 && strings.HasPrefix(n.Name, "@") {
 		qualifier, function = n.Name[:i], n.Name[i+1:]
 	}
+	if !strings.HasPrefix(n.Name, "@") && !strings.HasPrefix(prefixOf(function), "fn_cdc_") {
+		return change.NotSupported.Errorf("the table function %.128s is not supported", function).Hintf("The only ones are the change functions in the schema cdc.")
+	}
 	name, err := r.name(qualifier, function)
 	if err != nil {
 		return err

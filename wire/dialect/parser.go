@@ -23,20 +23,26 @@ func Parse(text string, d Dialect) ([]Statement, error) {
 			p.advance()
 			continue
 		}
-		first := p.token
-		p.start, p.placeholders = first.offset, nil
-		action := p.statement()
-		if !p.atTerminator() && !p.token.is(starters...) {
-			p.unexpected()
-		}
-		if p.err == nil {
-			statements = append(statements, Statement{text[first.offset:p.end], first.Line, p.placeholders, action})
-		}
+		p.start, p.placeholders, p.cases = p.token.offset, nil, 0
+		statements = append(statements, p.located())
 	}
 	if p.err != nil {
 		return nil, p.err
 	}
 	return statements, nil
+}
+
+// located takes a statement, with its place in the message.
+func (p *parser) located() Statement {
+	first := p.token
+	action := p.statement()
+	if !p.atTerminator() && !p.token.is(starters...) {
+		p.unexpected()
+	}
+	if p.err != nil {
+		return Statement{}
+	}
+	return Statement{p.lexer.text[first.offset:p.end], first.Line, p.placeholders, action}
 }
 
 // parser keeps its first error, and from then on sees the end of the text, so that every
@@ -49,6 +55,8 @@ type parser struct {
 	// start, end and placeholders describe what has been taken of the current statement.
 	start, end   int
 	placeholders []Token
+	// branches and cases count the IFs and CASEs that are open, to tell whose an ELSE or END is.
+	branches, cases int
 }
 
 // advance takes the current token.
@@ -63,6 +71,11 @@ func (p *parser) advance() Token {
 		p.placeholders = append(p.placeholders, taken)
 	}
 	ends := p.atTerminator()
+	if taken.is("case") {
+		p.cases++
+	} else if taken.is("end") && p.cases > 0 {
+		p.cases--
+	}
 	var err error
 	switch p.token, err = p.lexer.next(); {
 	case err != nil:
@@ -127,7 +140,8 @@ func (p *parser) name() string {
 }
 
 func (p *parser) atTerminator() bool {
-	return p.token.Kind == end || p.token.Kind == separator || p.token.is(";")
+	return p.token.Kind == end || p.token.Kind == separator || p.token.is(";") ||
+		p.branches > 0 && p.cases == 0 && p.token.is("else", "end")
 }
 
 func (p *parser) statement() Action {
@@ -159,6 +173,10 @@ func (p *parser) statement() Action {
 		return p.defineDatabase()
 	case p.token.is("create", "drop") && p.peek().is("schema"):
 		return p.defineSchema()
+	case p.lexer.dialect == TSQL && p.accept("if"):
+		return p.conditional()
+	case p.accept("waitfor"):
+		return p.wait()
 	case p.token.is("if", "while"): // the whole message, since what follows must not run regardless
 		p.refuse(strings.ToUpper(p.token.Text))
 		return nil

@@ -71,10 +71,15 @@ func FuzzTranslate(f *testing.F) {
 		"CREATE TABLE d..t (a int IDENTITY(2, 1) CONSTRAINT k PRIMARY KEY CLUSTERED, b text DEFAULT ('x') REFERENCES u ON DELETE SET NULL, CHECK (a > 0)) ON [PRIMARY]",
 		"ALTER TABLE t ADD c numeric(3, 1) NOT NULL, ALTER COLUMN b TYPE int, DROP CONSTRAINT k; DROP INDEX s.i; CREATE UNIQUE INDEX ON t (a DESC) WITH (fillfactor = 1)",
 		"INSERT INTO s.t (a) VALUES (DEFAULT) RETURNING a; UPDATE t AS x SET a = b, b = a; DELETE FROM t; CREATE VIEW v (a) AS SELECT * FROM d.cdc.f(1, @v) f",
+		"IF @v = 1 BEGIN PRINT CASE WHEN 1 = 1 THEN 1 ELSE 2 END ; END ELSE IF 1 = 2 EXEC p ELSE WAITFOR DELAY '00:00:01'",
 		"EXEC sp_rename 't.a', 'b', 'COLUMN'; SELECT @v = CONVERT(varchar, a.b.c, 1) FROM t",
 		"SET @a = 1, @@b = 2; SHOW TABLES WHERE a IN (1) /*! AND b BETWEEN 1 AND 2 */",
 	} {
-		f.Add(seed)
+		words := strings.Fields(strings.NewReplacer("(", " ( ", ")", " ) ", ",", " , ").Replace(seed))
+		for i := range words { // cut short, and with a word left out
+			f.Add(strings.Join(words[:i+1], " "))
+			f.Add(strings.Join(slices.Delete(slices.Clone(words), i, i+1), " "))
+		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, d := range []Dialect{Postgres, MySQL, TSQL} {

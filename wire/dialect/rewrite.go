@@ -189,6 +189,9 @@ func (r *rewriter) convertStyle() {
 	if r.ahead(0).Kind != Number || !r.ahead(1).is(")") {
 		r.refuse("CONVERT with a style that is not a number")
 	}
+	if to := r.level().convertTo[0].Value; !strings.HasSuffix(to, "char") && !strings.HasSuffix(to, "binary") {
+		r.refuse("CONVERT with a style, to " + to + ",")
+	}
 	r.out = slices.Insert(r.out, r.level().start, r.made(QuotedName, styleFunction), r.made(operator, "("))
 	r.emit(r.made(operator, ","), r.made(String, r.next().Value), r.made(operator, ")"))
 }

@@ -2,7 +2,9 @@ package dialect
 
 import (
 	"bytes"
+	"math"
 	"slices"
+	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
@@ -50,7 +52,14 @@ func (b binder) exactly(constant sql.Expression, typ sql.Type) (sql.Expression, 
 	// T-SQL pads the shorter of two binary values with zeros, as the conversion has.
 	padded := b.dialect == TSQL && typ.Type() == sqltypes.Binary
 	order, err := constant.Type(b.ctx).Compare(b.ctx, value, converted)
-	return expression.NewLiteral(converted, typ), padded || err == nil && order == 0
+	if at, ok := value.(time.Time); ok && at.Nanosecond()%int(math.Pow10(9-typ.(sql.DatetimeType).Precision())) != 0 {
+		return nil, false
+	}
+	if !padded && (err != nil || order != 0) {
+		return nil, false
+	}
+	exact, err := b.coerce(expression.NewLiteral(converted, typ), typ) // which keeps 'A' from being taken for 'a'
+	return exact, err == nil
 }
 
 func trimZeros(data []byte) []byte { return bytes.TrimRight(data, "\x00") }

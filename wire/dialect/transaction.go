@@ -74,7 +74,7 @@ func (p *parser) transaction() Transaction {
 
 // transactionName takes the name that may follow T-SQL's TRANSACTION on its line.
 func (p *parser) transactionName(allowed bool) string {
-	if t := p.token; allowed && p.lexer.dialect == TSQL && t.isName() && !t.startsLine && !t.is(starters...) && !t.is("isolation", "read", "with") {
+	if t := p.token; allowed && p.lexer.dialect == TSQL && t.isName() && !t.startsLine && !t.is(starters...) && !t.is("isolation", "read", "with") && !p.atTerminator() {
 		return strings.ToLower(p.advance().Value)
 	}
 	return ""

@@ -97,7 +97,7 @@ func TestWritesAreRefusedByName(t *testing.T) {
 			"CREATE TABLE u (a int, b AS a + 1)":                            "a computed column",
 			"CREATE TABLE u (a int PRIMARY KEY WITH (IGNORE_DUP_KEY = ON))": "IGNORE_DUP_KEY",
 			"CREATE PROCEDURE p AS DELETE t":                                "CREATE PROCEDURE",
-			"IF 1 = 0 DELETE t":                                             "IF",
+			"WHILE 1 = 0 DELETE t":                                          "WHILE",
 		},
 		dialect.MySQL: {
 			"CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET new.b = 1": "CREATE TRIGGER",
@@ -140,4 +140,15 @@ func TestMySQLPassesThrough(t *testing.T) {
 	c.expect("SELECT * FROM t; SHOW TABLES FROM old; SHOW DATABASES", "1|m|6; u; Shop; information_schema; master; msdb; sys")
 	c.expect("SELECT table_schema, table_name FROM information_schema.tables WHERE table_name IN ('t', 'u', 'v') ORDER BY 2", "Shop|t; Shop/old|u; Shop|v")
 	c.do("SHOW CREATE TABLE old.u; SHOW COLUMNS FROM u FROM old; SHOW INDEX FROM t; DESCRIBE v; SHOW CREATE VIEW v; SHOW TABLE STATUS; SELECT * FROM information_schema.views")
+}
+
+func TestAChangeOfLetterCaseIsWritten(t *testing.T) {
+	c := inShop(t, dialect.TSQL)
+	c.do(`CREATE TABLE p (name varchar(9) PRIMARY KEY, id int UNIQUE); CREATE TABLE k (id int PRIMARY KEY REFERENCES p (id), note varchar(9));
+		INSERT p VALUES ('ann', 1); INSERT k VALUES (1, 'x')`)
+	c.expect("UPDATE p SET name = 'Ann'; UPDATE k SET note = upper(note) WHERE id = 1; SELECT name, note FROM p, k", "Ann|X")
+	my := c.another("admin", "shop", dialect.MySQL)
+	my.expect("INSERT INTO p VALUES ('ann', 1) ON DUPLICATE KEY UPDATE name = 'ANN'; SELECT name FROM p", "ANN")
+	my.expect("UPDATE p JOIN k USING (id) SET k.note = 'x'; SELECT note FROM k", "x")
+	my.expect("UPDATE p JOIN k USING (id) SET k.note = 'y', p.name = 'bob'; SELECT name, note FROM p, k", "bob|y")
 }

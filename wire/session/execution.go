@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -56,6 +57,18 @@ func (e execution) start(statement dialect.Statement) (*cursor, error) {
 	case dialect.Transaction:
 		done, err := e.transact(action)
 		return finished(string(done)), err
+	case *dialect.If:
+		if action.Condition != nil {
+			return nil, change.NotSupported.Errorf("IF is not supported in a prepared statement").Hintf("Send it as a simple query.")
+		}
+		return finished("IF"), nil
+	case *dialect.Wait:
+		select {
+		case <-time.After(action.Delay):
+			return finished("WAITFOR"), nil
+		case <-e.ctx.Done():
+			return nil, e.ctx.Err()
+		}
 	case *dialect.DefineDatabase:
 		return e.defineDatabase(action)
 	case *dialect.DefineSchema:

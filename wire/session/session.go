@@ -2,6 +2,9 @@ package session
 
 import (
 	"context"
+	"slices"
+
+	"github.com/dolthub/go-mysql-server/sql"
 
 	"millrace/catalog"
 	"millrace/engine/datastore/embedded"
@@ -91,11 +94,52 @@ func (b *Batch) Len() int { return len(b.statements) }
 
 // RunNext runs the next statement, which must exist.
 func (b *Batch) RunNext(ctx context.Context, out Output) error {
-	portal := Portal{session: b.session, statement: b.statements[0], more: b.Len() > 1}
-	b.statements = b.statements[1:]
-	_, err := portal.Fetch(ctx, 0, out)
+	next, err := b.next(ctx)
+	if err == nil {
+		portal := Portal{session: b.session, statement: next, more: b.Len() > 0}
+		_, err = portal.Fetch(ctx, 0, out)
+	}
 	if err != nil {
 		b.statements = nil
 	}
 	return err
+}
+
+// next takes a statement, and puts the branch that an IF chooses in its place.
+// An IF that chooses nothing stays as an empty one, since the client is owed an answer.
+func (b *Batch) next(ctx context.Context) (dialect.Statement, error) {
+	next := b.statements[0]
+	b.statements = b.statements[1:]
+	conditional, ok := next.Action.(*dialect.If)
+	if !ok {
+		return next, nil
+	}
+	var holds oneValue
+	test := Portal{session: b.session, statement: next}
+	test.statement.Action = conditional.Condition
+	if _, err := test.Fetch(ctx, 0, &holds); err != nil {
+		return next, err
+	}
+	branch := conditional.Else
+	if holds {
+		branch = conditional.Then
+	}
+	if len(branch) == 0 {
+		next.Action = &dialect.If{}
+		return next, nil
+	}
+	b.statements = slices.Concat(branch, b.statements)
+	return b.next(ctx)
+}
+
+// oneValue is the Output of a query for one value, and is set if that is not NULL.
+type oneValue bool
+
+func (*oneValue) Columns(sql.Schema) error { return nil }
+func (*oneValue) Done(Result) error        { return nil }
+func (*oneValue) Notice(string)            {}
+
+func (v *oneValue) Row(row sql.Row) error {
+	*v = row[0] != nil
+	return nil
 }

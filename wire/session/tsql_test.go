@@ -43,8 +43,25 @@ func TestTSQLQueries(t *testing.T) {
 		"SELECT @n = @n + 1 FROM sys.jobs":             "reading @n",
 		"SELECT * FROM sys.jobs WITH (NOLOCK)":         "a table hint",
 		"SELECT datediff(month, at, at) FROM sys.jobs": "the date part month",
-		"IF 1 = 1 PRINT 'x'":                           "IF",
+		"WHILE 1 = 1 PRINT 'x'":                        "WHILE",
 	} {
 		c.refuses(query, change.NotSupported.Number, name)
 	}
+}
+
+func TestTSQLConditions(t *testing.T) {
+	c := inShop(t, dialect.TSQL)
+	const script = `IF OBJECT_ID('dbo.t') IS NOT NULL DROP TABLE dbo.t; ELSE PRINT 'new'
+		CREATE TABLE t (id int)
+		IF NOT EXISTS (SELECT 1 FROM t) BEGIN
+			BEGIN TRAN INSERT t VALUES (1); COMMIT TRAN
+			IF NULL = 1 PRINT 'no' ELSE SELECT CASE id WHEN 1 THEN 'one' ELSE 'other' END FROM t
+		END ELSE DELETE t
+		IF 1 = 0 DELETE t
+		WAITFOR DELAY '00:00:00.001'
+		SELECT count(*), CONVERT(binary(2), '0xAB', 1) FROM t`
+	c.expect(script, `-- new; one; 1|\xab00`)
+	c.expect(script, `one; 1|\xab00`)
+	c.refuses("IF 1 = 0 BEGIN DELETE t", 102, "ends too early")
+	c.refuses("IF 1 / 0 = 1 PRINT 'a' ELSE PRINT 'b'", 8134, "")
 }

@@ -74,8 +74,14 @@ func (t *table) ModifyStoredCollation(*sql.Context, sql.CollationID) error {
 }
 
 // RewriteInserter returns where the engine is to put every row, in its new shape and in its present order.
-func (t *table) RewriteInserter(ctx *sql.Context, _, schema sql.PrimaryKeySchema, was, now *sql.Column, _ []sql.IndexColumn) (sql.RowInserter, error) {
+func (t *table) RewriteInserter(ctx *sql.Context, before, schema sql.PrimaryKeySchema, was, now *sql.Column, key []sql.IndexColumn) (sql.RowInserter, error) {
 	tx, err := t.writer(ctx)
+	if err == nil {
+		err = checkWholeKey(key)
+	}
+	if err == nil && len(before.PkOrdinals) > 0 && len(schema.PkOrdinals) == 0 && was == nil {
+		err = sql.ValidatePrimaryKeyDrop(ctx, t, before)
+	}
 	if err != nil {
 		return nil, err
 	}

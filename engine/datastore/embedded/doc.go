@@ -26,7 +26,6 @@
 // while others run, but one that writes must end before the session's next starts.
 //
 // The engine has databases and no schemas, so each schema is a sql.Database: "shop" is the
-// schema dbo of shop, and "shop/sales" its schema sales. In a view's text, a back-quoted name
-// that begins with "shop/" follows the database through a rename, so qualify a view's tables
-// in that form (`shop/dbo` included) or not at all.
+// schema dbo of shop, and "shop/sales" its schema sales. A view's text is stored as it is given,
+// so it must not be given with those names in it.
 package embedded

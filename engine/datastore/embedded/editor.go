@@ -2,6 +2,8 @@ package embedded
 
 import (
 	"github.com/dolthub/go-mysql-server/sql"
+
+	"millrace/engine/change"
 )
 
 // editor writes a table's rows for the SQL engine, which runs the defaults, checks and foreign keys.
@@ -71,7 +73,11 @@ func (e *editor) Update(ctx *sql.Context, before, after sql.Row) error {
 			return err
 		}
 	}
-	return tx.write(def, old, next)
+	err = tx.write(def, old, next)
+	if change.LimitExceeded.Matches(err) {
+		e.table.schema.statement.err = err // so that IGNORE cannot pass over it
+	}
+	return err
 }
 
 func (e *editor) GetIndexes(ctx *sql.Context) ([]sql.Index, error) { return e.table.GetIndexes(ctx) }

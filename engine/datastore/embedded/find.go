@@ -31,12 +31,12 @@ func (l *layout) find(ctx context.Context, tx *txn, before change.Row) (found *r
 	if len(known) == 0 {
 		return nil, misfit("the source did not say which row")
 	}
-	want, err := def.signature(ctx, wanted, known, identified)
+	want, err := def.signature(wanted, known, identified)
 	if err != nil {
 		return nil, err
 	}
 	consider := func(r *row) (more bool, err error) {
-		has, err := def.signature(ctx, r.values, known, identified)
+		has, err := def.signature(r.values, known, identified)
 		if err != nil || !bytes.Equal(has, want) {
 			return true, err
 		}
@@ -61,12 +61,12 @@ func (l *layout) find(ctx context.Context, tx *txn, before change.Row) (found *r
 }
 
 // signature returns bytes that two rows share just when those columns are equal, or else identical.
-func (t *tableDef) signature(ctx context.Context, values sql.Row, columns []int, equal bool) (b []byte, err error) {
+func (t *tableDef) signature(values sql.Row, columns []int, equal bool) (b []byte, err error) {
 	for _, i := range columns {
 		if typ := t.Columns[i].typ; equal && codec.Ordered(typ) {
 			b, err = codec.AppendKey(b, typ, values[i], 0)
 		} else {
-			b, err = codec.AppendValue(ctx, b, values[i])
+			b, err = codec.AppendValue(b, values[i])
 		}
 		if err != nil {
 			return nil, err

@@ -75,11 +75,24 @@ func (t *table) GetIndexes(*sql.Context) (all []sql.Index, _ error) {
 	for _, i := range def.allIndexes() {
 		all = append(all, index{i, def, t.schema.Name()})
 	}
+	secondary := all[len(all)-len(def.Indexes):]
+	slices.SortFunc(secondary, func(a, b sql.Index) int { return strings.Compare(a.ID(), b.ID()) })
 	return all, nil
 }
 
-// PreciseMatch has the engine keep its filters: the ranges that it derives from them can be wider.
-func (t *table) PreciseMatch() bool { return false }
+// PreciseMatch lets the engine drop a filter, since a scan tests each row against the lookup's ranges.
+// But the range that it makes of "<> 0.5" is every value, which is right only for integers.
+func (t *table) PreciseMatch() bool {
+	def := t.def()
+	for _, index := range def.allIndexes() {
+		for _, i := range index.columns {
+			if typ := def.Columns[i].typ; types.IsDecimal(typ) || types.IsFloat(typ) {
+				return false
+			}
+		}
+	}
+	return true
+}
 
 func (t *table) IndexedAccess(*sql.Context, sql.IndexLookup) sql.IndexedTable { return t }
 

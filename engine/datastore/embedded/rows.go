@@ -52,7 +52,7 @@ func (t *tableDef) newRow(ctx context.Context, values sql.Row) (*row, error) {
 		if r.values[i], err = codec.Conform(ctx, t.Columns[i].typ, values[i]); err != nil {
 			return nil, err
 		}
-		if r.data, err = codec.AppendValue(ctx, r.data, r.values[i]); err != nil {
+		if r.data, err = codec.AppendValue(r.data, r.values[i]); err != nil {
 			return nil, err
 		}
 	}

@@ -16,10 +16,13 @@ type schema struct {
 	db        *Database
 	// database is the database's present name.
 	database, name string
+	// spelled is the name as the statement has it. The engine compares the two exactly for a foreign key.
+	spelled string
 }
 
 var _ interface {
 	sql.TableCreator
+	sql.IndexedTableCreator
 	sql.TableDropper
 	sql.TableRenamer
 	sql.ViewDatabase
@@ -27,8 +30,9 @@ var _ interface {
 
 // Schema returns a schema to the statement in ctx. database is the database's present name.
 func (d *Database) Schema(ctx context.Context, database, name string) (sql.Database, bool) {
-	for _, s := range d.Schemas(ctx, database) {
-		if strings.EqualFold(s.(schema).name, name) {
+	for _, found := range d.Schemas(ctx, database) {
+		if s := found.(schema); strings.EqualFold(s.name, name) {
+			s.spelled = name
 			return s, true
 		}
 	}
@@ -46,7 +50,7 @@ func (d *Database) Schemas(ctx context.Context, database string) (all []sql.Data
 		return nil
 	}
 	for _, name := range r.defs.Schemas {
-		all = append(all, schema{statement, d, database, name})
+		all = append(all, schema{statement, d, database, name, name})
 	}
 	return all
 }
@@ -69,11 +73,11 @@ func (d *Database) DropSchema(ctx context.Context, name string) error {
 	return statement.define(ctx, d, func(tx *txn) error { return tx.dropSchema(name) })
 }
 
-func (s schema) Name() string { return s.engineName(s.name) }
+func (s schema) Name() string { return s.engineName(s.spelled) }
 
 // engineName returns what the engine calls a schema of this database.
 func (s schema) engineName(name string) string {
-	if name == DefaultSchema {
+	if strings.EqualFold(name, DefaultSchema) {
 		return s.database
 	}
 	return s.database + schemaSeparator + name
@@ -150,6 +154,23 @@ func (s schema) CreateTable(ctx *sql.Context, name string, columns sql.PrimaryKe
 		return err
 	}
 	return s.define(ctx, func(tx *txn) error { return tx.createTable(t) })
+}
+
+func (s schema) CreateIndexedTable(ctx *sql.Context, name string, columns sql.PrimaryKeySchema, key sql.IndexDef, collation sql.CollationID, comment string) error {
+	if err := checkWholeKey(key.Columns); err != nil {
+		return err
+	}
+	return s.CreateTable(ctx, name, columns, collation, comment)
+}
+
+// checkWholeKey refuses a primary key on the beginning of a column.
+func checkWholeKey(key []sql.IndexColumn) error {
+	for _, c := range key {
+		if c.Length > 0 {
+			return sql.ErrUnsupportedIndexPrefix.New(c.Name)
+		}
+	}
+	return nil
 }
 
 func (s schema) DropTable(ctx *sql.Context, name string) error {

@@ -251,7 +251,8 @@ func (t *tableDef) engineSchema(database string) sql.Schema {
 			Name: c.Name, Source: t.Name.Name, DatabaseSource: database, Type: c.typ,
 			Nullable: !c.NotNull, AutoIncrement: c.AutoIncrement, PrimaryKey: slices.Contains(t.Primary.columns, i),
 			Default: unresolved(c.Default), Generated: unresolved(c.Generated), OnUpdate: unresolved(c.OnUpdate),
-			Virtual: c.Virtual, Hidden: c.Hidden, Comment: c.Comment, Extra: c.Extra,
+			// The engine overlooks the checks of a table that has a virtual column.
+			Virtual: c.Virtual && len(t.Checks) == 0, Hidden: c.Hidden, Comment: c.Comment, Extra: c.Extra,
 		}
 	}
 	return schema

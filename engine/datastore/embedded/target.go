@@ -16,11 +16,11 @@ import (
 	"millrace/engine/value"
 )
 
-// beginApply is begin for a subscription, to which a busy database is a passing matter.
+// beginApply is begin for a subscription, which knows a busy target by change.InUse.
 func (d *Database) beginApply(ctx context.Context) (*txn, error) {
 	tx, err := d.begin(ctx, d.patience)
 	if lockTimeout.Matches(err) {
-		return nil, change.Unreachable.Errorf("%s", change.Explain(err).Message).Hintf("Commit or roll back that transaction.")
+		return nil, change.InUse.Errorf("%s", change.Explain(err).Message).Hintf("Commit or roll back that transaction.")
 	}
 	return tx, err
 }

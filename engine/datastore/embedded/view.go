@@ -1,9 +1,7 @@
 package embedded
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -13,43 +11,18 @@ import (
 type viewDef struct {
 	ID        change.TableID   `json:"id"`
 	Name      change.TableName `json:"name"`
-	Query     viewText         `json:"query"`
-	Statement viewText         `json:"statement"`
+	Query     string           `json:"query"`
+	Statement string           `json:"statement"`
 	SQLMode   string           `json:"sql_mode,omitzero"`
 }
 
-// viewText is SQL, cut where the database's name belongs.
-type viewText []string
-
-// quoted matches a string, a comment or a back-quoted name.
-var quoted = regexp.MustCompile(`(?s)'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|/\*.*?\*/|(?:--\s|#)[^\n]*|` + "(?:`[^`]*`)+")
-
-func backQuoted(name string) string { return strings.ReplaceAll(name, "`", "``") }
-
-func cutName(text, database string) (pieces viewText) {
-	name, start := backQuoted(database), 0
-	for _, at := range quoted.FindAllStringIndex(text, -1) {
-		token := text[at[0]:at[1]]
-		if owner, _, qualified := strings.Cut(token[1:], schemaSeparator); token[0] == '`' && qualified && strings.EqualFold(owner, name) {
-			pieces, start = append(pieces, text[start:at[0]+1]), at[0]+1+len(owner)
-		}
-	}
-	return append(pieces, text[start:])
-}
-
-func (v viewDef) definition(database string) sql.ViewDefinition {
-	name := backQuoted(database)
-	return sql.ViewDefinition{
-		Name: v.Name.Name, TextDefinition: strings.Join(v.Query, name), CreateViewStatement: strings.Join(v.Statement, name), SqlMode: v.SQLMode,
-	}
+func (v viewDef) definition() sql.ViewDefinition {
+	return sql.ViewDefinition{Name: v.Name.Name, TextDefinition: v.Query, CreateViewStatement: v.Statement, SqlMode: v.SQLMode}
 }
 
 func (s schema) CreateView(ctx *sql.Context, name, query, statement string) error {
 	return s.define(ctx, func(tx *txn) (err error) {
-		v := viewDef{
-			Name: s.qualify(name), Query: cutName(query, s.database), Statement: cutName(statement, s.database),
-			SQLMode: sql.LoadSqlMode(ctx).String(),
-		}
+		v := viewDef{Name: s.qualify(name), Query: query, Statement: statement, SQLMode: sql.LoadSqlMode(ctx).String()}
 		if tx.defs.view(v.Name) >= 0 {
 			return sql.ErrExistingView.New(s.Name(), name)
 		}
@@ -77,7 +50,7 @@ func (s schema) GetViewDefinition(ctx *sql.Context, name string) (sql.ViewDefini
 		return sql.ViewDefinition{}, false, err
 	}
 	if i := defs.view(s.qualify(name)); i >= 0 {
-		return defs.Views[i].definition(s.database), true, nil
+		return defs.Views[i].definition(), true, nil
 	}
 	return sql.ViewDefinition{}, false, nil
 }
@@ -89,7 +62,7 @@ func (s schema) AllViews(ctx *sql.Context) (all []sql.ViewDefinition, err error)
 	}
 	for _, v := range defs.Views {
 		if v.Name.Schema == s.name {
-			all = append(all, v.definition(s.database))
+			all = append(all, v.definition())
 		}
 	}
 	return all, nil

@@ -135,7 +135,9 @@ func (w *writer) Commit(ctx context.Context, next datastore.Bookmark) error {
 		if w.tx == nil && len(w.loaded) == 0 {
 			return w.db.commit(func(batch *pebble.Batch, _ *head) error { return move(batch) })
 		}
-		if err := w.begin(ctx); err != nil {
+		if err := w.begin(ctx); change.InUse.Matches(err) {
+			return change.Unreachable.Errorf("%s", change.Explain(err).Message) // so that the copy is made again
+		} else if err != nil {
 			return err
 		}
 		tx := w.tx

@@ -67,3 +67,10 @@ ALTER TABLE sorts ADD needed int NOT NULL -- fails
 CREATE TABLE shifts (starts time, name text)
 INSERT INTO shifts VALUES ('09:00', 'crème'), ('17:30:00', NULL)
 SELECT substring(name, 0, 4), substring(name, 3, 9) FROM shifts WHERE starts BETWEEN '08:00' AND '09:00:00' OR starts IN ('23:00')
+SELECT sum(CASE WHEN name = 'crème' THEN 1 ELSE 10 END) AS a, sum(CASE WHEN name = 'Crème' THEN 1 ELSE 10 END) AS b FROM shifts
+CREATE INDEX ON sorts (h)
+SELECT count(*) FROM sorts WHERE h > '2025-01-31 23:59:00.2499'
+CREATE TABLE keyed (id int PRIMARY KEY, v int)
+INSERT INTO keyed VALUES (1, 2)
+ALTER TABLE keyed DROP COLUMN id
+SELECT * FROM keyed

@@ -9,6 +9,7 @@ import (
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/sqltypes"
 
 	"millrace/engine/change"
 )
@@ -24,7 +25,9 @@ const (
 const signBit = 1 << 63
 
 // Ordered reports whether a type's values can be in a key.
-func Ordered(t sql.Type) bool { return !types.IsJSON(t) && !types.IsGeometry(t) }
+func Ordered(t sql.Type) bool {
+	return !types.IsJSON(t) && !types.IsGeometry(t) && t.Type() != sqltypes.Vector
+}
 
 // AppendKey adds a value that Conform returned to a key. Keys compare as t compares the values.
 // If length is not 0, only that many characters of a string count.

@@ -15,6 +15,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"millrace/engine/change"
+	"millrace/engine/value"
 )
 
 // A row is its values in order, each a tag and then a varint, or a length and that many bytes.
@@ -43,6 +44,9 @@ const (
 var ErrDamaged = change.Damaged.Errorf("an embedded database holds bytes that cannot be read").
 	Hintf("Check the disk, and put back a copy of the instance.")
 
+// jsonCodec keeps every digit of a number, where the engine's own parser would round it.
+var jsonCodec = value.Of(change.Column{Type: value.TypeOf(types.JSON), Encoding: change.MySQLText})
+
 // Conform returns v as a column of type t holds it. The engine does not always convert what it writes.
 func Conform(ctx context.Context, t sql.Type, v any) (any, error) {
 	v, err := sql.UnwrapAny(ctx, v)
@@ -69,7 +73,7 @@ func Convert(ctx context.Context, t sql.Type, v any) (any, error) {
 }
 
 // AppendValue adds a value that Conform returned to a row.
-func AppendValue(ctx context.Context, row []byte, v any) ([]byte, error) {
+func AppendValue(row []byte, v any) ([]byte, error) {
 	switch v := v.(type) {
 	case nil:
 		return append(row, tagNull), nil
@@ -105,7 +109,7 @@ func AppendValue(ctx context.Context, row []byte, v any) ([]byte, error) {
 		var buffer [12]byte
 		return appendSized(row, tagTime, appendInstant(buffer[:0], v)), nil
 	case sql.JSONWrapper:
-		text, err := types.MarshallJson(ctx, v)
+		text, err := value.Append(nil, types.JSON, v)
 		return appendSized(row, tagJSON, text), err
 	case types.GeometryValue:
 		return appendSized(row, tagGeometry, v.Serialize()), nil
@@ -198,7 +202,7 @@ func decodeSized(tag byte, data []byte) (any, error) {
 	case tag == tagTime && len(data) == 12:
 		return time.Unix(int64(binary.BigEndian.Uint64(data)^signBit), int64(binary.BigEndian.Uint32(data[8:]))).UTC(), nil
 	case tag == tagJSON:
-		return Convert(context.Background(), types.JSON, string(data))
+		return jsonCodec.Decode(data)
 	case tag == tagGeometry:
 		return Convert(context.Background(), types.GeometryType{}, data)
 	}

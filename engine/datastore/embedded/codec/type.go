@@ -22,7 +22,7 @@ type Type struct {
 
 // DescribeType returns the stored form of t. Text with no collation of its own gets the table's.
 func DescribeType(t sql.Type, table sql.CollationID) (Type, error) {
-	if t.Type() == sqltypes.Vector || t.Type() == sqltypes.Null {
+	if t.Type() == sqltypes.Null {
 		return Type{}, change.NotSupported.Errorf("an embedded table cannot have a column of type %s", t).Hintf("Give the column another type.")
 	}
 	stored := Type{Name: t.String()}

@@ -131,6 +131,11 @@ func (i *Instance) CreateDatabase(_ *sql.Context, name string) error {
 	return nil
 }
 
+// CreateCollatedDatabase implements sql.CollatedDatabaseProvider. A database has no collation of its own.
+func (i *Instance) CreateCollatedDatabase(ctx *sql.Context, name string, _ sql.CollationID) error {
+	return i.CreateDatabase(ctx, name)
+}
+
 // DropDatabase implements sql.MutableDatabaseProvider.
 func (i *Instance) DropDatabase(_ *sql.Context, name string) error {
 	d, _ := i.find(name)
