@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -40,6 +41,8 @@ type Instance struct {
 	Definition *change.Table `json:"definition"`
 	Seen       change.LSN    `json:"seen"`
 	History    []DDL         `json:"history,omitzero"`
+	// Retyping is set once a column has a new type, until the rewrite is seen that may belong to it.
+	Retyping bool `json:"retyping,omitzero"`
 }
 
 // DDL is something that happened to a captured table, other than to its rows.
@@ -54,6 +57,13 @@ type DDL struct {
 }
 
 func (i Instance) key() string { return i.ID.String() }
+
+// NameClashes reports whether a change table could not tell one of its captured columns from another column.
+func NameClashes(captured []change.Column, at int) bool {
+	c := captured[at]
+	return strings.HasPrefix(c.Name, "__$") ||
+		slices.ContainsFunc(captured, func(other change.Column) bool { return other.ID != c.ID && strings.EqualFold(other.Name, c.Name) })
+}
 
 // InstancesOf returns a database's capture instances, oldest first.
 func (s *State) InstancesOf(database uuid.UUID) []Instance {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -135,19 +136,25 @@ func (e *Engine) DisableTable(ctx context.Context, database, schema, table, inst
 // its present name or, if it is gone or out of reach, by the last name that capture saw.
 func (e *Engine) InstancesOn(ctx context.Context, d catalog.Datastore, schema, table string) ([]catalog.Instance, error) {
 	instances := e.Catalog.State().InstancesOf(d.ID)
-	var known datastore.Listing
-	for _, i := range instances {
-		known.Schemas, known.Tables = append(known.Schemas, i.Source.Schema), append(known.Tables, datastore.Listed{ID: i.Table, Name: i.Source})
+	captured := func(t datastore.Listed) bool {
+		return slices.ContainsFunc(instances, func(i catalog.Instance) bool { return i.Table == t.ID })
 	}
 	name := pattern{schema: word{text: schema}, table: word{text: table}}
-	_, found, err := name.find(known)
-	if len(found) == 0 && err == nil {
-		var live datastore.Listing
-		if live, err = e.Tables(ctx, d.ID); err == nil {
-			_, found, err = name.find(live)
+	live, unreachable := e.Tables(ctx, d.ID)
+	_, found, err := name.find(live)
+	if err == nil && !slices.ContainsFunc(found, captured) {
+		missing := datastore.Listing{}
+		for _, i := range instances {
+			if !slices.ContainsFunc(live.Tables, func(t datastore.Listed) bool { return t.ID == i.Table }) {
+				missing.Schemas, missing.Tables = append(missing.Schemas, i.Source.Schema), append(missing.Tables, datastore.Listed{ID: i.Table, Name: i.Source})
+			}
+		}
+		var remembered []datastore.Listed
+		if _, remembered, err = name.find(missing); len(remembered) > 0 {
+			found, unreachable = remembered, nil
 		}
 	}
-	if err != nil {
+	if err := cmp.Or(err, unreachable); err != nil {
 		return nil, err
 	}
 	if len(found) == 0 || name.star() {

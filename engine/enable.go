@@ -18,6 +18,14 @@ func (e *Engine) EnableTable(ctx context.Context, database string, request NewIn
 			return err
 		}
 		instance, err := newInstance(e.Catalog.State(), d, table, request)
+		if instanceExists.Matches(err) {
+			if err = e.removeIfDropped(ctx, s, instance.Name); err == nil {
+				instance, err = newInstance(e.Catalog.State(), d, table, request)
+			}
+		}
+		if noSuchIndex.Matches(err) {
+			err = cmp.Or(checkIndexIsAbsent(ctx, s.db, table, request.Index), err)
+		}
 		if err != nil {
 			return err
 		}
@@ -35,6 +43,29 @@ func (e *Engine) EnableTable(ctx context.Context, database string, request NewIn
 		e.reportOn(s, catalog.Info, "added the capture instance "+instance.Name+", for "+table.Name.String())
 		return nil
 	})
+}
+
+// checkIndexIsAbsent tells an index that cannot identify rows from one that does not exist.
+func checkIndexIsAbsent(ctx context.Context, db datastore.Datastore, table *change.Table, name string) error {
+	names, err := db.Indexes(ctx, table.ID)
+	if found, _ := (word{text: name}).pick(names); found != "" {
+		return indexNotUnique.Errorf("index %s does not identify a row of %s", found, table.Name).Hintf(indexRule)
+	}
+	return err
+}
+
+// removeIfDropped does for one instance what a scan will do once it gets there, so that its name is free now.
+func (e *Engine) removeIfDropped(ctx context.Context, s *store, name string) error {
+	i, ok := e.Catalog.State().Instance(s.id, name)
+	if !ok {
+		return nil
+	}
+	tables, err := s.db.Describe(ctx, []change.TableID{i.Table})
+	if err != nil || tables[i.Table] != nil {
+		return err
+	}
+	defer s.tidy.Store(false)
+	return s.scanner.Remove(ctx, func(state *catalog.State) error { state.Instances.Delete(i); return nil })
 }
 
 // startInstance passes remark what holds only if it succeeds, and waiting what holds it up.

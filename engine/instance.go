@@ -23,6 +23,7 @@ var (
 	instanceExists    = cdcCode(22926)
 	instanceNameLong  = cdcCode(22927)
 	noSuchIndex       = cdcCode(22928)
+	indexNotUnique    = cdcCode(22929)
 	noSuchColumn      = cdcCode(22930)
 	noSuchTable       = change.Code{Number: 22931, SQLState: "42P01"}
 	badInstanceName   = cdcCode(22932)
@@ -37,6 +38,7 @@ var (
 
 const (
 	allInstances = "all"
+	indexRule    = "@index_name must name a unique index on plain columns, without a condition."
 	// A mask has 128 bytes, and a change table six columns of its own.
 	maxCapturedColumns = 1024 - 6
 	maxNetKeyColumns   = 14
@@ -110,8 +112,7 @@ func identifyingIndex(table *change.Table, name string) (change.Index, error) {
 	}
 	found, err := word{text: name}.pick(names)
 	if found == "" {
-		return change.Index{}, cmp.Or(err, error(noSuchIndex.Errorf("%s has no unique index %s", table.Name, name).
-			Hintf("@index_name must name a unique index on plain columns, without a condition.")))
+		return change.Index{}, cmp.Or(err, error(noSuchIndex.Errorf("%s has no index %s", table.Name, name).Hintf(indexRule)))
 	}
 	index := table.Unique[slices.Index(names, found)]
 	for _, at := range index.Columns {
@@ -147,7 +148,7 @@ func capturedColumns(table *change.Table, list string) ([]change.Column, error) 
 	}
 	columns := slices.DeleteFunc(slices.Clone(table.Columns), func(c change.Column) bool { return len(chosen) > 0 && !slices.Contains(chosen, c.Name) })
 	for at, c := range columns {
-		if strings.HasPrefix(c.Name, "__$") || slices.ContainsFunc(columns[:at], func(other change.Column) bool { return strings.EqualFold(other.Name, c.Name) }) {
+		if catalog.NameClashes(columns, at) {
 			return nil, reservedColumnUse.Errorf("the name of column %s would clash with another in the change table", c.Name).Hintf("Leave it out of @captured_column_list, or rename it.")
 		}
 		if c.Encoding == change.PostgresBinary {

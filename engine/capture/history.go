@@ -111,18 +111,31 @@ func (t *tracker) redefine(table *change.Table) {
 	if table.Lapse != nil {
 		t.lapsed, t.dropped = true, t.dropped || table.Lapse.Dropped
 	}
-	t.Definition, t.Source, t.Columns = table, table.Name, slices.Clone(t.Columns)
-	for i, captured := range t.Columns {
+	t.Retyping = (t.Retyping || retypes(t.Definition, table)) && (table.Lapse == nil || !table.Lapse.Rewritten)
+	was := t.Columns
+	t.Definition, t.Source, t.Columns = table, table.Name, slices.Clone(was)
+	for i, captured := range was {
 		if at := table.ColumnWithID(captured.ID); at >= 0 {
-			now := table.Columns[at]
-			// A dropped column stays in the change table, and keeps its name from any other.
-			if slices.ContainsFunc(t.Columns, func(c change.Column) bool { return strings.EqualFold(c.Name, now.Name) && table.ColumnWithID(c.ID) < 0 }) {
-				now.Name = captured.Name
-			}
-			t.Columns[i] = now
+			t.Columns[i] = table.Columns[at]
 			t.Columns[i].Encoding = captured.Encoding
 		}
 	}
+	// A column keeps its name if the change table has the new one already, perhaps for a column that was dropped.
+	for again := true; again; {
+		again = false
+		for i, c := range t.Columns {
+			if c.Name != was[i].Name && catalog.NameClashes(t.Columns, i) {
+				t.Columns[i].Name, again = was[i].Name, true
+			}
+		}
+	}
+}
+
+func retypes(was, now *change.Table) bool {
+	return slices.ContainsFunc(was.Columns, func(old change.Column) bool {
+		at := now.ColumnWithID(old.ID)
+		return at >= 0 && now.Columns[at].Type.Name != old.Type.Name
+	})
 }
 
 // describe returns the history's entry for a new definition. Its Command is empty if nothing that matters changed.
@@ -157,8 +170,9 @@ func (t *tracker) describe(now *change.Table) (ddl catalog.DDL) {
 	if now.Name != was.Name {
 		alter("RENAME TO %s", now.Name)
 	}
-	// A rewrite that comes with a new type is that change of type, which the change table follows.
-	if lapse := now.Lapse; lapse != nil && now.Statement == "" && (!lapse.Routine || len(commands) == 0) {
+	// A rewrite that comes with a new type is that change of type, which the change table follows. A source that is
+	// read late tells of the type first, and of the rewrite together with the next change to the table.
+	if lapse := now.Lapse; lapse != nil && !(lapse.Rewritten && (retypes(was, now) || t.Retyping && now.Statement == "" && len(commands) > 0)) {
 		commands, ddl.Break = append(commands, "-- "+was.Name.String()+" "+lapse.Cause), true
 	}
 	if ddl.Command = strings.Join(commands, "; "); now.Statement != "" && (now.Statement != was.Statement || len(commands) > 0) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -34,6 +35,8 @@ type Scanner struct {
 	untidy func()
 	// turn is held for a cycle, and while instances are added, expired or removed.
 	turn chan struct{}
+	// ticked is when a tick was last asked for, in Unix seconds. One may be waiting behind a backlog.
+	ticked atomic.Int64
 	Sessions
 }
 
@@ -99,7 +102,8 @@ func (s *Scanner) Scan(ctx context.Context, maxTrans, maxScans int64) error {
 		return err
 	}
 	mark := s.reader.Mark
-	if time.Since(last.Time) >= tickInterval && s.log.Scanned() == s.log.Head().LSN {
+	if time.Since(last.Time) >= tickInterval && time.Since(time.Unix(s.ticked.Load(), 0)) >= tickInterval {
+		s.ticked.Store(time.Now().Unix())
 		mark = s.reader.Tick
 	}
 	// What is in the log can be shown even if the source is out of reach.

@@ -91,6 +91,8 @@ type Lapse struct {
 	Cause string `json:"cause"`
 	// Routine lapses, such as a dropped partition, are made good by copying the table again.
 	Routine bool `json:"routine,omitzero"`
+	// Rewritten is set if ALTER TABLE computed a column's values anew, as it does for a new type.
+	Rewritten bool `json:"rewritten,omitzero"`
 	// Dropped is set if the table is gone.
 	Dropped bool `json:"dropped,omitzero"`
 	// Seen is when the lapse was found, which can be later than its place in the log.

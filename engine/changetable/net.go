@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"fmt"
 	"hash/maphash"
 	"slices"
 
@@ -31,9 +32,9 @@ type share struct{ remainder, of uint64 }
 
 // keyed is what a range did to one key.
 type keyed struct {
-	// existed is set if the range changed or deleted a row that was there before it.
-	existed bool
-	// live holds the rows that the range left with this key. It has two only for a moment, under a deferred key.
+	// existed counts the rows that were there before the range, and that it changed or deleted.
+	existed int
+	// live holds the rows that the range left with this key. A deferred or a dropped key lets there be several.
 	live []*Row
 	// deleted is the last row deleted.
 	deleted *Row
@@ -60,7 +61,9 @@ func (n *NetReader) Next(ctx context.Context) (*Row, error) {
 		for i := uint64(0); !fits && i < 4; i++ {
 			n.shares = append(n.shares, share{s.remainder + i*s.of, 4 * s.of})
 		}
-		n.rows = settle(keys)
+		if n.rows, err = n.settle(keys); err != nil {
+			return nil, err
+		}
 	}
 	row := n.rows[0]
 	n.rows[0], n.rows = nil, n.rows[1:]
@@ -78,7 +81,11 @@ func (n *NetReader) gather(ctx context.Context, s share) (keys map[string]*keyed
 		}
 		key = key[:0]
 		for _, i := range n.changes.Instance.Key {
-			key = append(binary.AppendUvarint(key, uint64(len(row.Values[i].Data))), row.Values[i].Data...)
+			v := row.Values[i]
+			if v.State == change.Absent {
+				return nil, false, n.keyless("at %s its column %s is gone", row.LSN, n.changes.Instance.Columns[i].Name)
+			}
+			key = append(binary.AppendUvarint(key, uint64(v.State)+uint64(len(v.Data))), v.Data...)
 		}
 		if s.of > 1 && maphash.Bytes(n.seed, key)%s.of != s.remainder {
 			continue
@@ -95,6 +102,13 @@ func (n *NetReader) gather(ctx context.Context, s share) (keys map[string]*keyed
 	return nil, false, nil
 }
 
+func (n *NetReader) keyless(format string, args ...any) error {
+	i := n.changes.Instance
+	return change.DefinitionChanged.Errorf("capture instance %s has no net changes in this range, since its key does not identify a row of %s: %s",
+		i.Name, i.Source, fmt.Sprintf(format, args...)).
+		Hintf("Read all changes instead, and add an instance that uses the table's present key.")
+}
+
 func (k *keyed) add(row *Row) {
 	for i, bits := range row.Mask {
 		k.mask[i] |= bits
@@ -106,17 +120,22 @@ func (k *keyed) add(row *Row) {
 	if row.Operation == Delete {
 		k.deleted = row.clone()
 	}
-	at := slices.IndexFunc(k.live, func(other *Row) bool { return !row.deferred || slices.EqualFunc(other.Values, row.Values, agree) })
+	at := slices.IndexFunc(k.live, func(other *Row) bool { return row.layout.keyed && other.layout.keyed || agree(other, row) })
 	if at < 0 {
-		k.existed = true
+		k.existed++
 	} else {
 		k.live = slices.Delete(k.live, at, at+1)
 	}
 }
 
-// agree reports whether two values could be one row's. A column can be dropped between them.
-func agree(a, b change.Value) bool {
-	return a.State == change.Absent || b.State == change.Absent || a.Same(b)
+// agree reports whether two images could be one row's. A column can be dropped, or rewritten in another type, between them.
+func agree(a, b *Row) bool {
+	for i, v := range a.Values {
+		if other := b.Values[i]; v.State != change.Absent && other.State != change.Absent && !v.Same(other) && a.layout.columns[i].typ == b.layout.columns[i].typ {
+			return false
+		}
+	}
+	return true
 }
 
 func (k *keyed) size() (size int) {
@@ -138,21 +157,23 @@ func (r *Row) clone() *Row {
 }
 
 // settle returns each key's one row, in the order of their last changes.
-func settle(keys map[string]*keyed) (rows []*Row) {
+func (n *NetReader) settle(keys map[string]*keyed) (rows []*Row, err error) {
 	for _, k := range keys {
 		switch {
-		case len(k.live) > 0 && k.existed:
+		case len(k.live) > 1 || k.existed > 1:
+			return nil, n.keyless("several rows share one value of it")
+		case len(k.live) > 0 && k.existed > 0:
 			k.live[0].Operation, k.live[0].Mask = AfterUpdate, k.mask
 			rows = append(rows, k.live[0])
 		case len(k.live) > 0:
 			k.live[0].Operation = Insert
 			rows = append(rows, k.live[0])
-		case k.existed && k.deleted != nil:
+		case k.existed > 0 && k.deleted != nil:
 			rows = append(rows, k.deleted)
 		}
 	}
 	slices.SortFunc(rows, func(a, b *Row) int {
 		return cmp.Or(a.LSN.Compare(b.LSN), cmp.Compare(a.Command, b.Command), cmp.Compare(a.Operation, b.Operation))
 	})
-	return rows
+	return rows, nil
 }

@@ -35,8 +35,7 @@ type Row struct {
 	Mask      Mask
 	// Values has a value for each captured column. One that was dropped or is generated is absent.
 	Values change.Row
-	// deferred is set if two rows could share a key for a moment.
-	deferred bool
+	layout *layout
 }
 
 // Sequence returns __$seqval, which rises through the whole change table.
@@ -65,9 +64,8 @@ type Reader struct {
 	log     *changelog.TableReader
 	reverse bool
 	records []changelog.Record
-	// definition is that of the last record, and columns gives each captured column's place in it, or -1.
-	definition *change.Table
-	columns    []int
+	// layout is that of the last record.
+	layout *layout
 
 	all, changed Mask
 	rows         [2]Row
@@ -135,11 +133,8 @@ func (r *Reader) Next() (*Row, error) {
 
 // expand puts a record's rows into r.rows, and returns how many there are.
 func (r *Reader) expand(record *changelog.Record) int {
-	if record.Table != r.definition {
-		r.definition, r.columns = record.Table, r.columns[:0]
-		for _, c := range r.Instance.Columns {
-			r.columns = append(r.columns, record.Table.ColumnWithID(c.ID))
-		}
+	if r.layout == nil || record.Table != r.layout.table {
+		r.layout = newLayout(&r.Instance, record.Table)
 	}
 	first, second := &r.rows[0], &r.rows[1]
 	switch record.Op {
@@ -173,10 +168,14 @@ func (r *Reader) expand(record *changelog.Record) int {
 }
 
 func (r *Reader) fill(row *Row, record *changelog.Record, operation Operation, image change.Row) {
-	row.LSN, row.Command, row.Operation, row.Mask, row.deferred = record.LSN, record.Ordinal+1, operation, r.all, record.Table.KeyDeferrable
-	for i, at := range r.columns {
-		if row.Values[i] = (change.Value{}); at >= 0 && record.Table.Columns[at].Generated == "" {
-			row.Values[i] = image[at]
+	row.LSN, row.Command, row.Operation, row.Mask, row.layout = record.LSN, record.Ordinal+1, operation, r.all, r.layout
+	for i := range r.layout.columns {
+		c := &r.layout.columns[i]
+		if row.Values[i] = (change.Value{}); c.at >= 0 {
+			row.Values[i] = image[c.at]
+		}
+		if c.retype != nil && row.Values[i].State == change.Present {
+			row.Values[i].Data = c.retype(row.Values[i].Data)
 		}
 	}
 }

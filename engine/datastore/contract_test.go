@@ -59,7 +59,7 @@ var contract = map[string]func(t *testing.T, db database){
 		expect(t, "the first row", string(must(rows())[1].Data), "before")
 		expect(t, "the end of the rows", must(rows()) == nil, true)
 		txns := db.stream(t, from)
-		expect(t, "the stream", fmt.Sprint(txns[0].ops, txns[1].ops), "[insert] [insert]")
+		expect(t, "the stream", fmt.Sprintf("%v %v", txns[0].ops, txns[1].ops), "[insert] [insert]")
 		expect(t, "the seam", txns[0].offset < snapshot.Offset() && snapshot.Offset() <= txns[1].offset, true)
 	},
 
@@ -67,7 +67,7 @@ var contract = map[string]func(t *testing.T, db database){
 		_, from := db.follow(t)
 		db.app.Exec(`INSERT INTO t VALUES (1, 'a'), (2, 'b')`, `UPDATE t SET v = 'c' WHERE id = 1`, `DELETE FROM t WHERE id = 2`)
 		all := db.stream(t, from)
-		expect(t, "the stream", fmt.Sprint(all[0].ops, all[1].ops, all[2].ops), "[insert insert] [update] [delete]")
+		expect(t, "the stream", fmt.Sprintf("%v %v %v", all[0].ops, all[1].ops, all[2].ops), "[insert insert] [update] [delete]")
 		for i, txn := range all {
 			expect(t, "what follows", fmt.Sprint(db.stream(t, txn.end)), fmt.Sprint(all[i+1:]))
 		}

@@ -26,6 +26,8 @@ type Datastore interface {
 	Tables(ctx context.Context) (Listing, error)
 	// Describe returns the present definitions of tables. One that is gone is left out.
 	Describe(ctx context.Context, tables []change.TableID) (map[change.TableID]*change.Table, error)
+	// Indexes names all of a table's indexes, of which a definition has only those that identify rows.
+	Indexes(ctx context.Context, table change.TableID) ([]string, error)
 	Close()
 }
 

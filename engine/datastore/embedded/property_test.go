@@ -46,9 +46,10 @@ func TestIndexedReadsEqualFullScans(t *testing.T) {
 			s := newShop(t, "CREATE TABLE plain ("+columns+")",
 				"CREATE TABLE indexed ("+columns+", PRIMARY KEY (c0, id), KEY (c1, c0), KEY (c2"+prefix+", c1), UNIQUE (c1, id))")
 			for step := range 120 {
-				if step%20 == 10 { // so that reads merge stored rows with a transaction's own
+				switch step % 20 {
+				case 10: // so that reads merge stored rows with a transaction's own
 					s.Begin(embedded.ReadCommitted)
-				} else if step%20 == 0 {
+				case 0:
 					s.check(s.Commit())
 				}
 				write := g.write(step)

@@ -84,7 +84,7 @@ func (r *rewriter) lapse(ctx *sql.Context, tx *txn) (*change.Lapse, error) {
 	if err != nil || bytes.Equal(stored.sum(), r.written.sum()) {
 		return nil, err
 	}
-	return &change.Lapse{Cause: fmt.Sprintf("had the values of its column %s rewritten", column.Name), Routine: true}, nil
+	return &change.Lapse{Cause: fmt.Sprintf("had the values of its column %s rewritten", column.Name), Routine: true, Rewritten: true}, nil
 }
 
 // digest sums up a run of values by their text.

@@ -79,6 +79,17 @@ func (d *Database) Describe(_ context.Context, tables []change.TableID) (map[cha
 	return found, err
 }
 
+// Indexes implements datastore.Datastore.
+func (d *Database) Indexes(_ context.Context, table change.TableID) (names []string, _ error) {
+	h, err := d.latest()
+	if t := h.defs.tables[table]; t != nil {
+		for _, index := range t.allIndexes() {
+			names = append(names, index.Name)
+		}
+	}
+	return names, err
+}
+
 func errDropped(table change.TableID) error {
 	return change.DefinitionChanged.Errorf("the table with id %d has been dropped", table).Hintf("Unmap it, or name a table that exists.")
 }
@@ -103,8 +114,13 @@ func (d *Database) Publish(_ context.Context, tables []change.TableID, _ datasto
 }
 
 // PublishWhole implements datastore.Source. Before images are always whole.
+// A table that is gone is passed over, since its capture instances last until a scan has reached the drop.
 func (d *Database) PublishWhole(ctx context.Context, tables []change.TableID, notify datastore.Notify) error {
-	return d.Publish(ctx, tables, notify)
+	h, err := d.latest()
+	if err != nil {
+		return err
+	}
+	return d.Publish(ctx, slices.DeleteFunc(slices.Clone(tables), func(id change.TableID) bool { return h.defs.tables[id] == nil }), notify)
 }
 
 // Retain implements datastore.Source.

@@ -7,7 +7,10 @@ import (
 	"millrace/engine/change"
 )
 
-const causeUnpublished = "was taken out of Millrace's publication, or the publication was altered"
+const (
+	causeUnpublished = "was taken out of Millrace's publication, or the publication was altered"
+	causeRewritten   = "was rewritten by ALTER TABLE"
+)
 
 // notes is what the change log stores with a table's definition, for the next comparison with the catalog.
 type notes struct {
@@ -66,7 +69,7 @@ func (n notes) lapse(r *relation, holdsRows func(part) (bool, error)) (*change.L
 	if cause == "" {
 		return nil, err
 	}
-	return &change.Lapse{Cause: cause, Routine: true, Seen: r.Seen}, nil
+	return &change.Lapse{Cause: cause, Routine: true, Rewritten: cause == causeRewritten, Seen: r.Seen}, nil
 }
 
 // fatalCause finds what copying the table again would not put right, or what a person should know of first.
@@ -110,7 +113,7 @@ func (n notes) routineCause(r *relation, now notes, holdsRows func(part) (bool, 
 		case was.Lineage != p.Lineage:
 			return "had the partition " + p.Name + " detached and attached again", nil
 		case was.File != p.File && retyped:
-			return "was rewritten by ALTER TABLE", nil
+			return causeRewritten, nil
 		}
 	}
 	return "", nil

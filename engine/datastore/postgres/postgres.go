@@ -110,6 +110,12 @@ func (d *Datastore) Describe(ctx context.Context, tables []change.TableID) (_ ma
 	return described, err
 }
 
+// Indexes implements datastore.Datastore.
+func (d *Datastore) Indexes(ctx context.Context, table change.TableID) (_ []string, err error) {
+	defer d.explain(&err, change.SourceNotReady)
+	return ask[[]string](ctx, d.pool, `select array(select relname::text from pg_index join pg_class c on c.oid = indexrelid where indrelid = $1)`, uint32(table))
+}
+
 func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
 
 func quoteTable(name change.TableName) string {
