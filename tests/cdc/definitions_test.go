@@ -169,3 +169,45 @@ func TestDefinitionsChangedWhileStopped(t *testing.T) {
 		})
 	}
 }
+
+func TestNetChangesGroupByAKeyWhoseTypeChanged(t *testing.T) {
+	onBoth(t, func(_ *testing.T, s *shop) {
+		s.track(`CREATE TABLE prices (k numeric(5,1) PRIMARY KEY, v int)`, "prices")
+		s.capture(`INSERT INTO prices VALUES (1.5, 1), (2.5, 1)`, `ALTER TABLE prices ALTER COLUMN k TYPE numeric(8,3)`,
+			`UPDATE prices SET v = 2 WHERE k = 1.5`, `DELETE FROM prices WHERE k = 2.5`)
+		s.Expect(`SELECT __$operation, k, v`+everything("net", "prices", "all"), "2|1.500|2")
+	})
+}
+
+func TestNetChangesAreRefusedOnceTheKeyIdentifiesNoRow(t *testing.T) {
+	s := onPostgres(t)
+	s.track(ordersTable, "orders")
+	unique := s.capture(`ALTER TABLE orders DROP CONSTRAINT orders_pkey`, `INSERT INTO orders VALUES (1, 'rye', 1)`)
+	s.capture(`INSERT INTO orders VALUES (1, 'oat', 1)`)
+	s.Expect(`SELECT item`+changes("net", "orders", minLSN("orders"), unique, "all"), "rye")
+	s.Refuses(`SELECT item`+everything("net", "orders", "all"), definitionChanged, "several rows")
+
+	keyless := s.capture(`ALTER TABLE orders DROP id`, `INSERT INTO orders VALUES ('spelt', 1)`)
+	s.Refuses(`SELECT item`+changes("net", "orders", keyless, keyless, "all"), definitionChanged, "column id is gone")
+	s.Expect(`SELECT item`+everything("all", "orders", "all"), "rye", "oat", "spelt")
+}
+
+func TestRenamedColumnKeepsANameThatWouldClash(t *testing.T) {
+	s := onPostgres(t)
+	s.track(ordersTable, "orders")
+	s.capture(`ALTER TABLE orders RENAME item TO "QTY"`, `ALTER TABLE orders RENAME id TO "__$operation"`, `INSERT INTO orders VALUES (1, 'rye', 2)`)
+	s.Expect(orderRow+` FROM cdc.orders_CT`, `2|\x07|1|rye|2`)
+}
+
+// A script that drops and recreates its tables does not wait for a scan in between.
+func TestRecreatedTableTakesItsInstancesNameAtOnce(t *testing.T) {
+	onBoth(t, func(_ *testing.T, s *shop) {
+		s.track(ordersTable+`; CREATE TABLE items (id int PRIMARY KEY)`, "orders", "items")
+		s.Exec(stopJob)
+		s.write(`INSERT INTO orders VALUES (1, 'rye', 1)`, `DROP TABLE orders`, `DROP TABLE items`, ordersTable)
+		s.succeeds(s.enableCall("orders", "orders"))
+		s.capture(`INSERT INTO orders VALUES (2, 'oat', 1)`)
+		s.Expect(`SELECT id`+everything("all", "orders", "all"), "2")
+		s.Await(instances, "orders")
+	})
+}

@@ -11,11 +11,12 @@ import (
 
 // The error numbers that several tests expect.
 const (
-	noSuchObject = 208
-	badRange     = 313
-	jobState     = 22022
-	notEnabled   = 22901
-	gap          = 50015
+	noSuchObject      = 208
+	badRange          = 313
+	jobState          = 22022
+	notEnabled        = 22901
+	gap               = 50015
+	definitionChanged = 50016
 )
 
 const (

@@ -7,7 +7,6 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/plan"
-	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"millrace/engine/change"
 )
@@ -18,50 +17,31 @@ func (t *Translation) conformAlter(ctx *sql.Context, root sql.Node) (sql.Node, e
 	if block, ok := root.(*plan.Block); ok {
 		clauses = block.Children()
 	}
-	var defaults []sql.Node
+	var conformed, defaults []sql.Node
 	for _, clause := range clauses {
 		switch n := clause.(type) {
+		case *plan.DropColumn:
+			conformed = append(conformed, leaveKey{alterStep{n.Table.(*plan.ResolvedTable)}, n.Column, t.dialect})
 		case *plan.ModifyColumn:
 			t.keep(n)
 		case *plan.AddColumn:
 			column, table := n.Column(), n.Table.(*plan.ResolvedTable)
-			if !column.Nullable && column.Default == nil && !column.AutoIncrement {
+			if t.dialect != MySQL && !column.Nullable && column.Default == nil && !column.AutoIncrement {
 				if err := checkEmpty(ctx, table, column.Name); err != nil {
 					return nil, err
 				}
 			}
 			if column.Nullable && column.Default != nil && t.kept[strings.ToLower(column.Name)].nulls {
-				defaults = append(defaults, laterDefault{table, column.Copy()})
+				defaults = append(defaults, laterDefault{alterStep{table}, column.Copy()})
 				column.Default = nil
 			}
 		}
+		conformed = append(conformed, clause)
 	}
-	if defaults != nil {
-		return plan.NewBlock(append(clauses, defaults...)), nil
+	if conformed = append(conformed, defaults...); len(conformed) > len(clauses) {
+		return plan.NewBlock(conformed), nil
 	}
 	return root, nil
-}
-
-// laterDefault gives a column its default once it has been added. The engine's own clause would not find the column.
-type laterDefault struct {
-	table  *plan.ResolvedTable
-	column *sql.Column
-}
-
-func (d laterDefault) String() string               { return "default of " + d.column.Name }
-func (laterDefault) Resolved() bool                 { return true }
-func (laterDefault) IsReadOnly() bool               { return false }
-func (laterDefault) Children() []sql.Node           { return nil }
-func (laterDefault) Schema(*sql.Context) sql.Schema { return types.OkResultSchema }
-
-func (d laterDefault) WithChildren(*sql.Context, ...sql.Node) (sql.Node, error) { return d, nil }
-
-func (d laterDefault) RowIter(ctx *sql.Context, _ sql.Row) (sql.RowIter, error) {
-	table, _, err := d.table.Database().GetTableInsensitive(ctx, d.table.Name())
-	if err == nil {
-		err = table.(sql.AlterableTable).ModifyColumn(ctx, d.column.Name, d.column, nil)
-	}
-	return sql.RowsToRowIter(sql.Row{types.NewOkResult(0)}), err
 }
 
 // checkEmpty refuses a new column for which rows would have no value. The engine would make up a zero.

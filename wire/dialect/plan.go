@@ -14,10 +14,12 @@ import (
 
 // Conform applies to the statement's plan the rules that need its names and types resolved.
 func (t *Translation) Conform(ctx *sql.Context, root sql.Node) (sql.Node, error) {
-	if t.Command == "ALTER TABLE" && t.dialect != MySQL {
-		return t.conformAlter(ctx, root)
-	}
 	var first error
+	if t.Command == "ALTER TABLE" {
+		if root, first = t.conformAlter(ctx, root); first != nil || t.dialect != MySQL {
+			return root, first
+		}
+	}
 	q := t.query
 	b := binder{q.Dialect, ctx}
 	var views []*plan.SubqueryAlias

@@ -150,5 +150,19 @@ func TestAChangeOfLetterCaseIsWritten(t *testing.T) {
 	my := c.another("admin", "shop", dialect.MySQL)
 	my.expect("INSERT INTO p VALUES ('ann', 1) ON DUPLICATE KEY UPDATE name = 'ANN'; SELECT name FROM p", "ANN")
 	my.expect("UPDATE p JOIN k USING (id) SET k.note = 'x'; SELECT note FROM k", "x")
+	my.expect("UPDATE p LEFT JOIN k ON k.id = 0 SET k.note = 'none', p.name = 'anN'; SELECT name, note FROM p, k", "anN|x")
 	my.expect("UPDATE p JOIN k USING (id) SET k.note = 'y', p.name = 'bob'; SELECT name, note FROM p, k", "bob|y")
+}
+
+func TestDroppingAColumnOfTheKey(t *testing.T) {
+	c := inShop(t, dialect.MySQL)
+	c.do(`CREATE TABLE pairs (a int, b int, v int, PRIMARY KEY (a, b)); INSERT INTO pairs VALUES (1, 1, 0), (1, 2, 0);
+		CREATE TABLE counted (id int AUTO_INCREMENT PRIMARY KEY, v int); INSERT INTO counted (v) VALUES (7), (7);
+		CREATE TABLE parent (id int PRIMARY KEY, v int); CREATE TABLE child (id int, FOREIGN KEY (id) REFERENCES parent (id))`)
+	c.another("admin", "shop", dialect.TSQL).refuses("ALTER TABLE pairs DROP COLUMN a", 5074, "DROP PRIMARY KEY")
+	c.refuses("ALTER TABLE parent DROP COLUMN id", 3726, "")
+	c.refuses("ALTER TABLE pairs DROP COLUMN b", 2627, "")
+	c.expect("ALTER TABLE pairs DROP COLUMN v, DROP COLUMN a; SELECT * FROM pairs", "1; 2")
+	c.refuses("INSERT INTO pairs VALUES (2)", 2627, "")
+	c.expect("ALTER TABLE counted DROP COLUMN id; INSERT INTO counted VALUES (7); SELECT * FROM counted", "7; 7; 7")
 }

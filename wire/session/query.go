@@ -139,7 +139,7 @@ func (e execution) open(q *query, strict bool) (_ *engineRows, err error) {
 	if err := e.plan(ctx, q); err != nil {
 		return nil, err
 	}
-	_, iter, _, err := e.server.engine.PrepQueryPlanForExecution(ctx, "", exactUpdate(q.node, e.server.engine.Analyzer.ExecBuilder), q.flags)
+	_, iter, _, err := e.server.engine.PrepQueryPlanForExecution(ctx, "", exactUpdate(ctx, q.node, e.server.engine.Analyzer.ExecBuilder), q.flags)
 	if err != nil {
 		return nil, engineError(err)
 	}

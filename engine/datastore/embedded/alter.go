@@ -86,6 +86,9 @@ func (t *table) RewriteInserter(ctx *sql.Context, before, schema sql.PrimaryKeyS
 		return nil, err
 	}
 	old := t.def()
+	if old.keyless() && was != nil && now == nil {
+		schema.PkOrdinals = nil // the engine goes by the key that the table had when the statement began
+	}
 	next := old.draft()
 	err = next.setColumns(schema, func(name string) change.ColumnID {
 		if was != nil && now != nil && strings.EqualFold(name, now.Name) {

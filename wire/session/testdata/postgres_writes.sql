@@ -74,3 +74,8 @@ CREATE TABLE keyed (id int PRIMARY KEY, v int)
 INSERT INTO keyed VALUES (1, 2)
 ALTER TABLE keyed DROP COLUMN id
 SELECT * FROM keyed
+CREATE TABLE paired (a serial, b int, v int, PRIMARY KEY (a, b))
+INSERT INTO paired (b, v) VALUES (1, 2), (1, 3)
+ALTER TABLE paired DROP COLUMN a
+INSERT INTO paired VALUES (1, 4)
+SELECT * FROM paired ORDER BY v

@@ -1,0 +1,102 @@
+package dialect
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"millrace/engine/change"
+)
+
+// alterStep is a clause of our own among the engine's.
+type alterStep struct{ table *plan.ResolvedTable }
+
+func (s alterStep) String() string               { return "alter " + s.table.Name() }
+func (alterStep) Resolved() bool                 { return true }
+func (alterStep) IsReadOnly() bool               { return false }
+func (alterStep) Children() []sql.Node           { return nil }
+func (alterStep) Schema(*sql.Context) sql.Schema { return types.OkResultSchema }
+
+// run gives work the table as the clauses before have left it.
+func (s alterStep) run(ctx *sql.Context, work func(sql.RewritableTable) error) (sql.RowIter, error) {
+	table, _, err := s.table.Database().GetTableInsensitive(ctx, s.table.Name())
+	if rewritable, ok := table.(sql.RewritableTable); ok {
+		err = work(rewritable)
+	}
+	return sql.RowsToRowIter(sql.Row{types.NewOkResult(0)}), err
+}
+
+// laterDefault gives a column its default once it has been added. The engine's own clause would not find the column.
+type laterDefault struct {
+	alterStep
+	column *sql.Column
+}
+
+func (d laterDefault) WithChildren(*sql.Context, ...sql.Node) (sql.Node, error) { return d, nil }
+
+func (d laterDefault) RowIter(ctx *sql.Context, _ sql.Row) (sql.RowIter, error) {
+	return d.run(ctx, func(table sql.RewritableTable) error { return table.ModifyColumn(ctx, d.column.Name, d.column, nil) })
+}
+
+// leaveKey takes a column out of the primary key, since the engine cannot drop one that is in it.
+// MySQL keeps the rest of the key, PostgreSQL drops it whole, and SQL Server refuses.
+type leaveKey struct {
+	alterStep
+	column  string
+	dialect Dialect
+}
+
+func (k leaveKey) WithChildren(*sql.Context, ...sql.Node) (sql.Node, error) { return k, nil }
+
+func (k leaveKey) RowIter(ctx *sql.Context, _ sql.Row) (sql.RowIter, error) {
+	return k.run(ctx, func(table sql.RewritableTable) error {
+		before := sql.SchemaToPrimaryKeySchema(ctx, table, table.Schema(ctx))
+		place := slices.Index(before.PkOrdinals, before.IndexOfColName(k.column))
+		if place < 0 {
+			return nil
+		}
+		before.Schema = before.Copy()
+		before.Schema[before.PkOrdinals[place]].AutoIncrement = false
+		after := sql.PrimaryKeySchema{Schema: before.Schema}
+		if k.dialect == MySQL {
+			after.PkOrdinals = slices.Delete(slices.Clone(before.PkOrdinals), place, place+1)
+		}
+		rewriter, err := table.RewriteInserter(ctx, before, after, nil, nil, nil)
+		if err != nil {
+			return err
+		}
+		if k.dialect == TSQL {
+			err = change.Code{Number: 5074, SQLState: "2BP01"}.Errorf("the primary key of %s depends on column %s", table.Name(), k.column).
+				Hintf("Drop the key first, with ALTER TABLE … DROP PRIMARY KEY.")
+		} else {
+			err = copyRows(ctx, table, rewriter)
+		}
+		if err != nil {
+			return cmp.Or(rewriter.DiscardChanges(ctx, err), err)
+		}
+		return rewriter.Close(ctx)
+	})
+}
+
+func copyRows(ctx *sql.Context, from sql.Table, to sql.RowInserter) error {
+	partitions, err := from.Partitions(ctx)
+	if err != nil {
+		return err
+	}
+	rows := sql.NewTableRowIter(ctx, from, partitions)
+	defer rows.Close(ctx)
+	for err == nil {
+		var row sql.Row
+		if row, err = rows.Next(ctx); errors.Is(err, io.EOF) {
+			return nil
+		} else if err == nil {
+			err = to.Insert(ctx, row)
+		}
+	}
+	return err
+}
