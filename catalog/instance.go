@@ -41,8 +41,10 @@ type Instance struct {
 	Definition *change.Table `json:"definition"`
 	Seen       change.LSN    `json:"seen"`
 	History    []DDL         `json:"history,omitzero"`
-	// Retyping is set once a column has a new type, until the rewrite is seen that may belong to it.
+	// Retyping is set once a column has a wider type, until the rewrite is seen that may belong to it.
 	Retyping bool `json:"retyping,omitzero"`
+	// Guessed is the source's offset up to which changes may have been given to the wrong columns.
+	Guessed change.Offset `json:"guessed,omitzero"`
 }
 
 // DDL is something that happened to a captured table, other than to its rows.
@@ -54,6 +56,8 @@ type DDL struct {
 	Retyped bool `json:"retyped,omitzero"`
 	// Break is set if rows changed without a record, so that no range may span it.
 	Break bool `json:"break,omitzero"`
+	// Through is where a break ends, if that is not where it starts.
+	Through change.LSN `json:"through,omitzero"`
 }
 
 func (i Instance) key() string { return i.ID.String() }
@@ -63,6 +67,13 @@ func NameClashes(captured []change.Column, at int) bool {
 	c := captured[at]
 	return strings.HasPrefix(c.Name, "__$") ||
 		slices.ContainsFunc(captured, func(other change.Column) bool { return other.ID != c.ID && strings.EqualFold(other.Name, c.Name) })
+}
+
+// DropInstance removes a capture instance. A database's jobs go with its last.
+func (s *State) DropInstance(i Instance) {
+	if s.Instances.Delete(i); len(s.InstancesOf(i.Database)) == 0 {
+		s.DropJobs(i.Database)
+	}
 }
 
 // InstancesOf returns a database's capture instances, oldest first.

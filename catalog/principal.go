@@ -122,6 +122,9 @@ func (s *State) checkNewPrincipal(database uuid.UUID, kind, name string) error {
 	if err := checkPrincipalName(kind, name); err != nil {
 		return err
 	}
+	if fold(name) == "cdc" && s.DatastoreWithID(database).CDC {
+		return principalExists.Errorf("the name %s belongs to change data capture in this database", name).Hintf("Choose another name.")
+	}
 	if other, ok := s.Principal(database, name); ok {
 		return principalExists.Errorf("this database already has a user or role named %s", other.Name).
 			Hintf("Choose another name. sys.database_principals lists those in use.")

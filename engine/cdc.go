@@ -47,7 +47,7 @@ func (e *Engine) Enabled(name string) (catalog.Datastore, error) {
 	return d, refusal.Hintf("Enable it with sys.sp_cdc_enable_db.")
 }
 
-// withEnabled runs work on an enabled database, while no other definitions change.
+// withEnabled runs work on an enabled database, in its turn.
 func (e *Engine) withEnabled(ctx context.Context, name string, work func(catalog.Datastore, *store) error) error {
 	if _, err := e.Enabled(name); err != nil {
 		return err
@@ -98,8 +98,10 @@ func (e *Engine) DisableDatabase(ctx context.Context, name string, notify datast
 }
 
 func (e *Engine) setEnabled(s *store, enabled bool) error {
-	err := e.Catalog.Update(func(state *catalog.State) error {
-		state.Datastores.Edit(s.id, func(d *catalog.Datastore) { d.CDC = enabled })
+	err := e.update(func(state *catalog.State) error {
+		if state.Datastores.Edit(s.id, func(d *catalog.Datastore) { d.CDC = enabled }); !enabled {
+			state.DropJobs(s.id)
+		}
 		return nil
 	})
 	if err == nil {
@@ -173,12 +175,9 @@ func (e *Engine) removeInstances(ctx context.Context, s *store, which func(catal
 		return s.scanner.Remove(ctx, func(state *catalog.State) error {
 			for _, i := range state.InstancesOf(s.id) {
 				if which(i) {
-					state.Instances.Delete(i)
+					state.DropInstance(i)
 					removed = append(removed, i)
 				}
-			}
-			if len(state.InstancesOf(s.id)) == 0 {
-				state.DropJobs(s.id)
 			}
 			return nil
 		})

@@ -73,11 +73,11 @@ func (e *Engine) room() error {
 
 func (e *Engine) tidyAll(ctx context.Context) {
 	for _, d := range e.Catalog.State().Datastores.All() {
-		release, err := e.takeTurn(ctx)
-		if err != nil {
-			return
+		release, _ := e.turns.try(d.ID)
+		if release == nil {
+			continue
 		}
-		if s := e.store(d.ID); s != nil && !s.tidy.Load() {
+		if s := e.store(d.ID); s != nil && !s.tidy.Load() && ctx.Err() == nil {
 			// A server that does not answer must not keep the turn for long.
 			brief, cancel := context.WithTimeout(ctx, tidyInterval/2)
 			if err := e.tidy(brief, s, e.noteFor(s)); err != nil {

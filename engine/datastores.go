@@ -78,17 +78,17 @@ func (e *Engine) add(ctx context.Context, d catalog.Datastore) error {
 	return nil
 }
 
-// withDatastore runs work on a datastore, while no other definitions change.
-func (e *Engine) withDatastore(ctx context.Context, name string, work func(catalog.Datastore, *store) error) error {
-	release, err := e.takeTurn(ctx)
+// withDatastore runs work on a datastore, in its turn and any others.
+func (e *Engine) withDatastore(ctx context.Context, name string, work func(catalog.Datastore, *store) error, others ...uuid.UUID) error {
+	var d catalog.Datastore
+	release, err := e.takeTurns(ctx, func(state *catalog.State) (_ []uuid.UUID, err error) {
+		d, err = state.Datastore(name)
+		return append([]uuid.UUID{d.ID}, others...), err
+	})
 	if err != nil {
 		return err
 	}
 	defer release()
-	d, err := e.Catalog.State().Datastore(name)
-	if err != nil {
-		return err
-	}
 	return work(d, e.store(d.ID))
 }
 
@@ -114,7 +114,7 @@ func (e *Engine) ChangeDatastore(ctx context.Context, name, url string, notify d
 		}
 		d.URL = url
 		return e.reconnect(ctx, d, old, notify)
-	})
+	}, routing)
 }
 
 func (e *Engine) reconnect(ctx context.Context, d catalog.Datastore, old *store, notify datastore.Notify) error {

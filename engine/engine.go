@@ -37,8 +37,8 @@ type Config struct {
 // Engine is a running instance. It is safe for concurrent use.
 type Engine struct {
 	Config
-	// turn is held by whoever changes definitions. Stopping a subscription does not need it.
-	turn chan struct{}
+	// turns are held by whoever changes definitions. Stopping a subscription needs none.
+	turns turns
 
 	// switching is held while runners and readers are started and stopped, and is taken before mu.
 	switching sync.Mutex
@@ -67,7 +67,8 @@ type store struct {
 
 // Open resumes whatever was running when the instance last stopped.
 func Open(config Config) (*Engine, error) {
-	e := &Engine{Config: config, turn: make(chan struct{}, 1), stores: map[uuid.UUID]*store{}, runners: map[uuid.UUID]*replicate.Runner{}}
+	e := &Engine{Config: config, stores: map[uuid.UUID]*store{}, runners: map[uuid.UUID]*replicate.Runner{}}
+	e.turns.held = map[uuid.UUID]chan struct{}{}
 	for _, d := range e.Catalog.State().Datastores.All() {
 		log, err := changelog.Open(e.DB, d.ID)
 		if err != nil {
@@ -160,16 +161,6 @@ func (e *Engine) runner(subscription uuid.UUID) *replicate.Runner {
 		return nil
 	default:
 		return r
-	}
-}
-
-// takeTurn waits until no other change to the definitions is under way.
-func (e *Engine) takeTurn(ctx context.Context) (release func(), err error) {
-	select {
-	case e.turn <- struct{}{}:
-		return func() { <-e.turn }, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
 	}
 }
 

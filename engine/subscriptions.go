@@ -20,17 +20,17 @@ type subscription struct {
 	source, target *store
 }
 
-// withSubscription runs work on a subscription, while no other definitions change.
+// withSubscription runs work on a subscription, in the turns of its two ends.
 func (e *Engine) withSubscription(ctx context.Context, name string, work func(subscription) error) error {
-	release, err := e.takeTurn(ctx)
+	var sub catalog.Subscription
+	release, err := e.takeTurns(ctx, func(state *catalog.State) (_ []uuid.UUID, err error) {
+		sub, err = state.Subscription(name)
+		return []uuid.UUID{routing, sub.Source, sub.Target}, err
+	})
 	if err != nil {
 		return err
 	}
 	defer release()
-	sub, err := e.Catalog.State().Subscription(name)
-	if err != nil {
-		return err
-	}
 	return work(subscription{sub, e.store(sub.Source), e.store(sub.Target)})
 }
 
@@ -47,20 +47,17 @@ func (e *Engine) note(sub catalog.Subscription, table, message string) {
 
 // AddSubscription defines a subscription that has no tables yet.
 func (e *Engine) AddSubscription(ctx context.Context, name, source, target string, onDDL catalog.OnDDL) error {
-	release, err := e.takeTurn(ctx)
+	var from, to catalog.Datastore
+	release, err := e.takeTurns(ctx, func(state *catalog.State) (_ []uuid.UUID, err error) {
+		if from, err = state.Datastore(source); err == nil {
+			to, err = state.Datastore(target)
+		}
+		return []uuid.UUID{from.ID, to.ID}, err
+	})
 	if err != nil {
 		return err
 	}
 	defer release()
-	state := e.Catalog.State()
-	from, err := state.Datastore(source)
-	if err != nil {
-		return err
-	}
-	to, err := state.Datastore(target)
-	if err != nil {
-		return err
-	}
 	sub := catalog.Subscription{ID: uuid.New(), Name: name, Source: from.ID, Target: to.ID, OnDDL: onDDL}
 	if err := e.update(func(s *catalog.State) error { return s.AddSubscription(sub) }); err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 
 	"millrace/catalog"
 	"millrace/engine/change"
+	"millrace/engine/value"
 )
 
 // trackers follow what happens to captured tables during a scan.
@@ -52,6 +53,8 @@ func (all trackers) follow(txn change.Txn, c change.Change, session *Session) bo
 		case c.Op == change.Define:
 			t.note(txn, t.describe(c.Table))
 			t.redefine(c.Table)
+		case txn.Offset < t.Guessed:
+			t.prolongBreak(txn)
 		case c.Op == change.Truncate:
 			t.note(txn, catalog.DDL{Command: "TRUNCATE TABLE " + t.Source.String(), Break: true})
 		case t.partial(c):
@@ -65,6 +68,7 @@ func (all trackers) gap(at change.LSN) {
 	for _, some := range all {
 		for _, t := range some {
 			if t.since.Before(at) {
+				t.Guessed = 0
 				t.note(change.Txn{LSN: at, Time: time.Now()}, catalog.DDL{Command: "-- changes were missed: the source had to be read afresh", Break: true})
 			}
 		}
@@ -76,7 +80,7 @@ func (all trackers) save(state *catalog.State) (lapsed bool) {
 	for _, some := range all {
 		for _, t := range some {
 			if lapsed = lapsed || t.lapsed; t.dropped {
-				state.Instances.Delete(t.Instance)
+				state.DropInstance(t.Instance)
 			} else if t.changed {
 				state.Instances.Put(t.Instance)
 			}
@@ -92,6 +96,19 @@ func (t *tracker) note(txn change.Txn, ddl catalog.DDL) {
 		return
 	}
 	t.History = append(slices.Clip(t.History), ddl)
+}
+
+// prolongBreak makes the last break reach to txn.
+func (t *tracker) prolongBreak(txn change.Txn) {
+	for at, ddl := range slices.Backward(t.History) {
+		if ddl.Break {
+			if ddl.Through != txn.LSN {
+				t.History = slices.Clone(t.History)
+				t.History[at].Through, t.Seen, t.changed = txn.LSN, txn.LSN, true
+			}
+			return
+		}
+	}
 }
 
 func (t *tracker) partial(c change.Change) bool {
@@ -110,8 +127,11 @@ func (t *tracker) captures(id change.ColumnID) bool {
 func (t *tracker) redefine(table *change.Table) {
 	if table.Lapse != nil {
 		t.lapsed, t.dropped = true, t.dropped || table.Lapse.Dropped
+		if table.Lapse.Guessed {
+			t.Guessed = table.Lapse.Seen
+		}
 	}
-	t.Retyping = (t.Retyping || retypes(t.Definition, table)) && (table.Lapse == nil || !table.Lapse.Rewritten)
+	t.Retyping = (t.Retyping || t.widens(table)) && (table.Lapse == nil || !table.Lapse.Rewritten)
 	was := t.Columns
 	t.Definition, t.Source, t.Columns = table, table.Name, slices.Clone(was)
 	for i, captured := range was {
@@ -131,11 +151,16 @@ func (t *tracker) redefine(table *change.Table) {
 	}
 }
 
-func retypes(was, now *change.Table) bool {
-	return slices.ContainsFunc(was.Columns, func(old change.Column) bool {
-		at := now.ColumnWithID(old.ID)
-		return at >= 0 && now.Columns[at].Type.Name != old.Type.Name
-	})
+// widens reports whether a definition gives columns new types, and none that could change a captured value.
+func (t *tracker) widens(now *change.Table) (retyped bool) {
+	for _, old := range t.Definition.Columns {
+		if at := now.ColumnWithID(old.ID); at >= 0 && now.Columns[at].Type.Name != old.Type.Name {
+			if retyped = true; t.captures(old.ID) && !value.KeepsValues(old, now.Columns[at]) {
+				return false
+			}
+		}
+	}
+	return retyped
 }
 
 // describe returns the history's entry for a new definition. Its Command is empty if nothing that matters changed.
@@ -170,9 +195,10 @@ func (t *tracker) describe(now *change.Table) (ddl catalog.DDL) {
 	if now.Name != was.Name {
 		alter("RENAME TO %s", now.Name)
 	}
-	// A rewrite that comes with a new type is that change of type, which the change table follows. A source that is
+	// A rewrite that comes with a wider type is that change of type, which the change table follows. A source that is
 	// read late tells of the type first, and of the rewrite together with the next change to the table.
-	if lapse := now.Lapse; lapse != nil && !(lapse.Rewritten && (retypes(was, now) || t.Retyping && now.Statement == "" && len(commands) > 0)) {
+	followed := t.widens(now) || t.Retyping && !ddl.Retyped && now.Statement == "" && len(commands) > 0
+	if lapse := now.Lapse; lapse != nil && (!lapse.Rewritten || !followed) {
 		commands, ddl.Break = append(commands, "-- "+was.Name.String()+" "+lapse.Cause), true
 	}
 	if ddl.Command = strings.Join(commands, "; "); now.Statement != "" && (now.Statement != was.Statement || len(commands) > 0) {

@@ -93,6 +93,8 @@ type Lapse struct {
 	Routine bool `json:"routine,omitzero"`
 	// Rewritten is set if ALTER TABLE computed a column's values anew, as it does for a new type.
 	Rewritten bool `json:"rewritten,omitzero"`
+	// Guessed is set if the table's changes up to Seen may have been given to the wrong columns.
+	Guessed bool `json:"guessed,omitzero"`
 	// Dropped is set if the table is gone.
 	Dropped bool `json:"dropped,omitzero"`
 	// Seen is when the lapse was found, which can be later than its place in the log.

@@ -11,6 +11,7 @@ import (
 
 	"millrace/engine/change"
 	"millrace/engine/changelog"
+	"millrace/engine/value"
 )
 
 // netBudget bounds the memory for the keys of a range.
@@ -23,8 +24,10 @@ type NetReader struct {
 	within  changelog.Range
 	budget  int
 	seed    maphash.Seed
-	shares  []share
-	rows    []*Row
+	// forms spell each column of the key as its index compares it.
+	forms  []func([]byte) []byte
+	shares []share
+	rows   []*Row
 }
 
 // share is the keys whose hash leaves this remainder.
@@ -43,7 +46,11 @@ type keyed struct {
 
 // Net returns the net changes in a range. An update's Mask has every column that changed; other rows have none.
 func (r *Reader) Net(within changelog.Range) *NetReader {
-	return &NetReader{changes: r, within: within, budget: netBudget, seed: maphash.MakeSeed(), shares: []share{{0, 1}}}
+	n := &NetReader{changes: r, within: within, budget: netBudget, seed: maphash.MakeSeed(), shares: []share{{0, 1}}}
+	for _, i := range r.Instance.Key {
+		n.forms = append(n.forms, value.KeyForm(r.Instance.Columns[i]))
+	}
+	return n
 }
 
 // Next returns the next row, or nil at the end.
@@ -80,11 +87,12 @@ func (n *NetReader) gather(ctx context.Context, s share) (keys map[string]*keyed
 			return keys, true, err
 		}
 		key = key[:0]
-		for _, i := range n.changes.Instance.Key {
+		for part, i := range n.changes.Instance.Key {
 			v := row.Values[i]
 			if v.State == change.Absent {
 				return nil, false, n.keyless("at %s its column %s is gone", row.LSN, n.changes.Instance.Columns[i].Name)
 			}
+			v.Data = n.forms[part](v.Data)
 			key = append(binary.AppendUvarint(key, uint64(v.State)+uint64(len(v.Data))), v.Data...)
 		}
 		if s.of > 1 && maphash.Bytes(n.seed, key)%s.of != s.remainder {

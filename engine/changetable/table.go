@@ -6,6 +6,7 @@
 package changetable
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -197,9 +198,10 @@ func (r *Reader) Check(within changelog.Range) error {
 		return refusal.Hintf("The range ends before it starts: nothing has been captured since. Ask again once sys.fn_cdc_get_max_lsn() has moved.")
 	}
 	for _, ddl := range slices.Backward(i.History) {
-		if ddl.Break && !ddl.LSN.Before(within.From) && !within.To.Before(ddl.LSN) {
+		last := cmp.Or(ddl.Through, ddl.LSN)
+		if ddl.Break && !last.Before(within.From) && !within.To.Before(ddl.LSN) {
 			return BadRange.Errorf("at %s the rows of %s changed without a record in capture instance %s: %s", ddl.LSN, i.Source, i.Name, ddl.Command).
-				Hintf("Load the table afresh, and go on from %s.", ddl.LSN.Next())
+				Hintf("Load the table afresh, and go on from %s.", last.Next())
 		}
 	}
 	return nil

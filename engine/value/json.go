@@ -9,7 +9,18 @@ import (
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"millrace/engine/change"
 )
+
+// ParseJSON reads a document that a user wrote, with every digit of its numbers.
+func ParseJSON(text []byte) (any, error) {
+	document, err := decodeJSON(text)
+	if err != nil {
+		return nil, sql.ErrInvalidJson.New(change.Explain(err).Message)
+	}
+	return document, nil
+}
 
 // decodeJSON keeps the numbers that the engine's own parser would round to a float.
 func decodeJSON(data []byte) (any, error) {

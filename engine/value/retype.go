@@ -3,6 +3,7 @@ package value
 import (
 	"bytes"
 	"math/big"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/dolthub/go-mysql-server/sql/types"
@@ -65,4 +66,30 @@ func (c converter) asPrinted(text []byte, to change.Type) []byte {
 		text = append(text, "+00"...)
 	}
 	return text
+}
+
+// varying names the types that hold a string as it is, up to some length.
+var varying = []string{pgText, pgVarChar, "varchar", "tinytext", "mediumtext", "longtext", "varbinary", "tinyblob", "blob", "mediumblob", "longblob"}
+
+// KeepsValues reports whether an engine's own cast from one type to another gives every value that it accepts its old meaning.
+func KeepsValues(from, to change.Column) bool {
+	a, b := Of(from), Of(to)
+	have, want := a.Info, b.Info
+	switch {
+	case from.Type.Base == to.Type.Base && from.Type.Modifier == to.Type.Modifier && from.Encoding != change.MySQLText:
+		return true // through a domain
+	case a.kind == integer && (b.kind == integer || b.kind == decimal):
+		return want.Scale >= 0
+	case a.kind == decimal && (b.kind == integer || b.kind == decimal):
+		return want.Precision == 0 || have.Precision > 0 && want.Scale >= have.Scale
+	case slices.Contains(varying, want.DataType):
+		return (a.kind == binary) == (b.kind == binary)
+	case a.kind != b.kind:
+		return false
+	case a.kind == float:
+		return want.Precision >= have.Precision
+	case a.kind == datetime || a.kind == clock:
+		return want.DataType == have.DataType && want.DatetimePrecision >= have.DatetimePrecision
+	}
+	return from.Type.Base == to.Type.Base // a longer char, or more labels
 }

@@ -241,3 +241,22 @@ func TestCleanupKeepsWhatASubscriptionNeeds(t *testing.T) {
 		s.Expect(`SELECT rows_copied, inserts FROM sys.cdc_table_mappings`, "0|5")
 	})
 }
+
+func TestNetChangesCompareKeysAsTheirIndexDoes(t *testing.T) {
+	const net = `SELECT __$operation, k`
+	t.Run("embedded", func(t *testing.T) {
+		t.Parallel()
+		s := embeddedShop(t)
+		s.track(`SET dialect = 'tsql'; CREATE TABLE codes (k varchar(9) PRIMARY KEY); INSERT codes VALUES ('abc')`, "codes")
+		s.capture(`UPDATE codes SET k = 'ABC'`)
+		s.Expect(net+everything("net", "codes", "all"), "4|ABC")
+	})
+	t.Run("postgres", func(t *testing.T) {
+		s := onPostgres(t)
+		s.track(`CREATE EXTENSION citext; CREATE TABLE codes (k citext PRIMARY KEY); INSERT INTO codes VALUES ('abc');
+			CREATE TABLE sums (k numeric PRIMARY KEY); INSERT INTO sums VALUES (1.0), (10)`, "codes", "sums")
+		s.capture(`UPDATE codes SET k = 'ABC'`, `DELETE FROM sums; INSERT INTO sums VALUES (1.00)`)
+		s.Expect(net+everything("net", "codes", "all"), "4|ABC")
+		s.Expect(`SELECT __$operation`+everything("net", "sums", "all")+` ORDER BY 1`, "1", "4")
+	})
+}

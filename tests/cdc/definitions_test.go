@@ -211,3 +211,45 @@ func TestRecreatedTableTakesItsInstancesNameAtOnce(t *testing.T) {
 		s.Await(instances, "orders")
 	})
 }
+
+func TestTypeThatChangesValuesIsABreak(t *testing.T) {
+	onBoth(t, func(_ *testing.T, s *shop) {
+		s.track(`CREATE TABLE orders (id int PRIMARY KEY, price numeric(9,2)); INSERT INTO orders VALUES (1, 1.75)`, "orders")
+		s.capture(`ALTER TABLE orders ALTER COLUMN price TYPE numeric(9,0)`, `INSERT INTO orders VALUES (2, 3)`)
+		s.refusesRange(minLSN("orders"), maxLSN, "without a record")
+		s.capture(`INSERT INTO orders VALUES (3, 4)`)
+		s.Expect(`SELECT price`+changes("all", "orders", s.resumeLSN(), maxLSN, "all")+` WHERE id = 3`, "4")
+	})
+}
+
+// PostgreSQL's log names a row's columns, and does not say which of two of one name it means.
+func TestColumnReplacedByANamesakeIsNeverMisread(t *testing.T) {
+	t.Parallel()
+	for name, ddl := range map[string]string{
+		"added again": `ALTER TABLE orders DROP qty; ALTER TABLE orders ADD qty int`,
+		"migrated":    `ALTER TABLE orders ADD q int; UPDATE orders SET q = qty; ALTER TABLE orders DROP qty; ALTER TABLE orders RENAME q TO qty`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := onPostgres(t)
+			s.track(ordersTable, "orders")
+			s.Stop()
+			s.write(`INSERT INTO orders VALUES (1, 'rye', 1)`, `UPDATE orders SET qty = 2`, ddl)
+			s.resume()
+			s.Exec(scan)
+			s.refusesRange(minLSN("orders"), maxLSN, "ambiguous")
+		})
+	}
+}
+
+func TestJobsGoWithTheLastTableDropped(t *testing.T) {
+	onBoth(t, func(_ *testing.T, s *shop) {
+		s.track(ordersTable, "orders")
+		s.write(`DROP TABLE orders`)
+		s.Exec(scan)
+		s.Expect(jobSettings)
+		s.Await(`SELECT count(*) FROM sys.cdc_job_states`, "0")
+		s.write(ordersTable)
+		s.Exec(s.enableCall("orders", "orders"))
+		s.Expect(jobSettings, defaultCapture, defaultCleanup)
+	})
+}

@@ -174,6 +174,8 @@ func TestSchemaOrUserNamedCDCIsInTheWay(t *testing.T) {
 	s.fails(`EXEC sys.sp_cdc_enable_db`, 22906)
 	s.Exec(`DROP USER cdc`)
 	s.Expect(isEnabled, "0")
+	s.Exec(`EXEC sys.sp_cdc_enable_db`)
+	s.Refuses(`CREATE USER CDC FOR LOGIN etl`, 15023)
 }
 
 func TestOddNamesStayText(t *testing.T) {

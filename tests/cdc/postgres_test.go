@@ -182,3 +182,20 @@ func TestChangesAreReadableWhileTheSourceIsDown(t *testing.T) {
 	rig.Await(t, func() error { _, err := s.Try(scan); return err })
 	s.Expect(`SELECT id`+everything("all", "orders", "all"), "1", "2", "3")
 }
+
+func TestWaitingForOneSourceHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	s := attach(t, rig.StartPostgres(t).NewDatabase(t))
+	s.track(ordersTable + `; CREATE TABLE busy (id int)`)
+	open := s.pg.Connect()
+	open.Exec(`BEGIN; INSERT INTO busy VALUES (1)`)
+	enabled := s.Begin(`USE shop;` + s.enableCall("orders", "orders"))
+	s.pg.Await(`SELECT count(*)`+ourSlot, "1")
+
+	s.Exec(`CREATE DATABASE other; USE other; CREATE TABLE t (id int); EXEC sys.sp_cdc_enable_db;
+		EXEC sys.sp_cdc_enable_table 'dbo', 't', @role_name = NULL;` + stopJob)
+	open.Exec(`COMMIT`)
+	if err := enabled(); err != nil {
+		t.Fatal(err)
+	}
+}

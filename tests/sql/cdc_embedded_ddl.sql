@@ -19,6 +19,10 @@ millrace> DROP INDEX by_code ON dbo.orders;
 ----
 ERROR 22983: ...
 
+millrace> ALTER TABLE dbo.orders ALTER COLUMN code int NULL;
+----
+ERROR 22983: ...
+
 millrace> ALTER TABLE dbo.lines DROP PRIMARY KEY;
 ----
 ERROR 22979: ...

@@ -41,6 +41,11 @@ func adaptMySQL(node sqlparser.SQLNode) (sqlparser.Expr, error) {
 		if n.Operator == sqlparser.InStr || n.Operator == sqlparser.NotInStr {
 			return MySQL.adaptComparison(n)
 		}
+		for _, operand := range []*sqlparser.Expr{&n.Left, &n.Right} {
+			if mayBeDecimalConstant(*operand) {
+				*operand = call("@unrounded", *operand)
+			}
+		}
 	case *sqlparser.FuncExpr:
 		// It takes a call with no arguments for a column that is missing from GROUP BY.
 		if name := n.Name.Lowered(); len(n.Exprs) == 0 && (name == "now" || name == "current_timestamp" || name == "utc_timestamp") {
@@ -48,6 +53,20 @@ func adaptMySQL(node sqlparser.SQLNode) (sqlparser.Expr, error) {
 		}
 	}
 	return nil, nil
+}
+
+func mayBeDecimalConstant(e sqlparser.Expr) bool {
+	switch e := e.(type) {
+	case *sqlparser.ParenExpr:
+		return mayBeDecimalConstant(e.Expr)
+	case *sqlparser.UnaryExpr:
+		return mayBeDecimalConstant(e.Expr)
+	case *sqlparser.SQLVal:
+		return e.Type == sqlparser.FloatVal || e.Type == sqlparser.ValArg
+	case *sqlparser.FuncExpr:
+		return e.Name.String() == "@variable"
+	}
+	return variableName(e) != ""
 }
 
 // adaptVariable makes a constant of @name. The engine would want it in GROUP BY, like a column.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"millrace/engine/change"
 )
@@ -23,7 +24,9 @@ func (t *Translation) conformAlter(ctx *sql.Context, root sql.Node) (sql.Node, e
 		case *plan.DropColumn:
 			conformed = append(conformed, leaveKey{alterStep{n.Table.(*plan.ResolvedTable)}, n.Column, t.dialect})
 		case *plan.ModifyColumn:
-			t.keep(n)
+			if err := t.keep(n); err != nil {
+				return nil, err
+			}
 		case *plan.AddColumn:
 			column, table := n.Column(), n.Table.(*plan.ResolvedTable)
 			if t.dialect != MySQL && !column.Nullable && column.Default == nil && !column.AutoIncrement {
@@ -63,15 +66,18 @@ func checkEmpty(ctx *sql.Context, table sql.Table, column string) error {
 }
 
 // keep gives a restated column what ALTER COLUMN leaves as it was.
-func (t *Translation) keep(n *plan.ModifyColumn) {
+func (t *Translation) keep(n *plan.ModifyColumn) error {
 	kept, ok := t.kept[strings.ToLower(n.Column())]
 	at := n.TargetSchema().IndexOfColName(n.Column())
 	if !ok || at < 0 {
-		return
+		return nil
 	}
 	column, stated := n.NewColumn(), *n.NewColumn()
 	*column = *n.TargetSchema()[at]
 	if !kept.typ {
+		if t.dialect == Postgres && types.IsBoolean(column.Type) != types.IsBoolean(stated.Type) {
+			return t.dialect.Unsupported("changing a column's type from or to boolean").Hintf("Add a column, and fill it with a cast.")
+		}
 		column.Type = stated.Type
 	}
 	if !kept.nullability && !column.PrimaryKey {
@@ -82,4 +88,5 @@ func (t *Translation) keep(n *plan.ModifyColumn) {
 		value.OutType, value.ReturnNil = column.Type, column.Nullable
 		column.Default = &value
 	}
+	return nil
 }

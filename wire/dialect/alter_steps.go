@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/plan"
@@ -43,8 +44,8 @@ func (d laterDefault) RowIter(ctx *sql.Context, _ sql.Row) (sql.RowIter, error) 
 	return d.run(ctx, func(table sql.RewritableTable) error { return table.ModifyColumn(ctx, d.column.Name, d.column, nil) })
 }
 
-// leaveKey takes a column out of the primary key, since the engine cannot drop one that is in it.
-// MySQL keeps the rest of the key, PostgreSQL drops it whole, and SQL Server refuses.
+// leaveKey takes a column out of its keys and indexes. The engine cannot drop one that is in the primary key.
+// MySQL keeps the rest of each, PostgreSQL drops them whole, and SQL Server refuses.
 type leaveKey struct {
 	alterStep
 	column  string
@@ -57,8 +58,8 @@ func (k leaveKey) RowIter(ctx *sql.Context, _ sql.Row) (sql.RowIter, error) {
 	return k.run(ctx, func(table sql.RewritableTable) error {
 		before := sql.SchemaToPrimaryKeySchema(ctx, table, table.Schema(ctx))
 		place := slices.Index(before.PkOrdinals, before.IndexOfColName(k.column))
-		if place < 0 {
-			return nil
+		if err := k.leaveIndexes(ctx, table); err != nil || place < 0 {
+			return err
 		}
 		before.Schema = before.Copy()
 		before.Schema[before.PkOrdinals[place]].AutoIncrement = false
@@ -71,7 +72,7 @@ func (k leaveKey) RowIter(ctx *sql.Context, _ sql.Row) (sql.RowIter, error) {
 			return err
 		}
 		if k.dialect == TSQL {
-			err = change.Code{Number: 5074, SQLState: "2BP01"}.Errorf("the primary key of %s depends on column %s", table.Name(), k.column).
+			err = dependsOnColumn.Errorf("the primary key of %s depends on column %s", table.Name(), k.column).
 				Hintf("Drop the key first, with ALTER TABLE … DROP PRIMARY KEY.")
 		} else {
 			err = copyRows(ctx, table, rewriter)
@@ -81,6 +82,23 @@ func (k leaveKey) RowIter(ctx *sql.Context, _ sql.Row) (sql.RowIter, error) {
 		}
 		return rewriter.Close(ctx)
 	})
+}
+
+var dependsOnColumn = change.Code{Number: 5074, SQLState: "2BP01"}
+
+func (k leaveKey) leaveIndexes(ctx *sql.Context, table sql.Table) error {
+	indexes, err := table.(sql.IndexAddressable).GetIndexes(ctx)
+	for _, index := range indexes {
+		has := slices.ContainsFunc(index.Expressions(), func(e string) bool { return strings.EqualFold(e, table.Name()+"."+k.column) })
+		if !has || err != nil || k.dialect == MySQL || index.ID() == "PRIMARY" {
+			continue
+		}
+		// Dropping it first lets what guards an index refuse in its own words.
+		if err = table.(sql.IndexAlterableTable).DropIndex(ctx, index.ID()); err == nil && k.dialect == TSQL {
+			err = dependsOnColumn.Errorf("the index %s depends on column %s", index.ID(), k.column).Hintf("Drop the index first.")
+		}
+	}
+	return err
 }
 
 func copyRows(ctx *sql.Context, from sql.Table, to sql.RowInserter) error {

@@ -27,13 +27,14 @@ const many = math.MaxInt
 
 // mysqlFunctions replace those of the engine's that answer wrongly.
 var mysqlFunctions = map[string]function{
-	"@in":       {2, many, binder.mysqlIn},
-	"database":  fact((*sql.Context).GetCurrentDatabase),
-	"@variable": {1, 1, binder.variable},
-	lsnFunction: {1, 1, binder.lsn},
-	"getdate":   {0, 0, binder.now},
-	"sum":       {1, 1, binder.sum},
-	"version":   fact(func(*sql.Context) string { return MySQLVersion }),
+	"@in":        {2, many, binder.mysqlIn},
+	"database":   fact((*sql.Context).GetCurrentDatabase),
+	"@variable":  {1, 1, binder.variable},
+	"@unrounded": {1, 1, binder.unrounded},
+	lsnFunction:  {1, 1, binder.lsn},
+	"getdate":    {0, 0, binder.now},
+	"sum":        {1, 1, binder.sum},
+	"version":    fact(func(*sql.Context) string { return MySQLVersion }),
 }
 
 // sharedFunctions are in both postgres and tsql. Those that start with @ stand for syntax.
@@ -141,6 +142,14 @@ func (b binder) variable(args []sql.Expression) (sql.Expression, error) {
 	name, _ := constant(args[0])
 	typ, value, err := b.ctx.GetUserVariable(b.ctx, name)
 	return expression.NewLiteral(value, typ), err
+}
+
+// unrounded hides a decimal constant from the engine, which would round it to the places of the column that it is compared with.
+func (b binder) unrounded(args []sql.Expression) (sql.Expression, error) {
+	if _, constant := args[0].(*expression.Literal); !constant || !types.IsDecimal(args[0].Type(b.ctx)) {
+		return args[0], nil
+	}
+	return &scalar{typ: args[0].Type(b.ctx), args: args, apply: func(args []cell) (cell, error) { return args[0], nil }}, nil
 }
 
 func login(ctx *sql.Context) string { return ctx.Client().User }

@@ -50,6 +50,8 @@ type Names interface {
 	Place(name Name, role Role) (string, error)
 	// IsSchema reports whether the current database has the schema.
 	IsSchema(name string) bool
+	// IsView reports whether a Place has the view.
+	IsView(place, name string) bool
 	// Table finds a table in a Place, or returns nil.
 	Table(place, name string) sql.Table
 	// TableFunction returns the engine's name for a change function.

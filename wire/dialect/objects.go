@@ -26,6 +26,12 @@ func (r resolver) definition(n *sqlparser.DDL) error {
 	if n.Table.Name.String() == unnamed {
 		n.Table = sqlparser.TableName{}
 	}
+	if n.Action == sqlparser.DropStr {
+		err = cmp.Or(err, r.checkNotViews(n.FromTables...))
+	}
+	if n.Action != sqlparser.CreateStr && n.Action != sqlparser.RenameStr {
+		err = cmp.Or(err, r.checkNotViews(n.Table))
+	}
 	if n.ViewSpec != nil {
 		err = cmp.Or(err, r.table(&n.ViewSpec.ViewName, Defined))
 	}
@@ -44,6 +50,17 @@ func (r resolver) definition(n *sqlparser.DDL) error {
 		}
 		return nil
 	}, nil)
+}
+
+// checkNotViews keeps the engine from taking a view for the first table under it.
+func (r resolver) checkNotViews(tables ...sqlparser.TableName) error {
+	for _, t := range tables {
+		if r.names.IsView(t.DbQualifier.String(), t.Name.String()) {
+			return change.Code{Number: 4909, SQLState: "42809"}.Errorf("%.128s is a view, and not a table", t.Name.String()).
+				Hintf("Name its table, or remove it with DROP VIEW.")
+		}
+	}
+	return nil
 }
 
 // addPrefixes has an index hold only the start of a value of any length, as the engine requires. It still finds every row.

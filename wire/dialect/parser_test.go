@@ -13,6 +13,7 @@ import (
 type anyNames struct{}
 
 func (anyNames) Place(Name, Role) (string, error)     { return "db", nil }
+func (anyNames) IsView(string, string) bool           { return false }
 func (anyNames) IsSchema(string) bool                 { return true }
 func (anyNames) Table(_, _ string) sql.Table          { return nil }
 func (anyNames) TableFunction(n Name) (string, error) { return n.Object, nil }

@@ -33,6 +33,7 @@ func (t *Translation) Conform(ctx *sql.Context, root sql.Node) (sql.Node, error)
 			} else if !n.Ignore {
 				b.checkRanges(n.OnDupExprs)
 			}
+			b.insertExactJSON(n)
 		case *plan.UpdateSource:
 			if q.Dialect != MySQL {
 				first = cmp.Or(first, b.conformUpdate(n))
@@ -40,6 +41,7 @@ func (t *Translation) Conform(ctx *sql.Context, root sql.Node) (sql.Node, error)
 			if !n.Ignore {
 				b.checkRanges(n.UpdateExprs)
 			}
+			b.setExactJSON(n.UpdateExprs)
 		case *plan.SetOp:
 			first = cmp.Or(first, b.checkSetOp(n))
 		}

@@ -145,7 +145,7 @@ func (s *scope) Place(name dialect.Name, role dialect.Role) (string, error) {
 	}
 	found, ok := tables.Schema(s.ctx, caller.Database, schema)
 	switch {
-	case ok && role == dialect.Written && s.isView(found, name.Object):
+	case ok && role == dialect.Written && s.IsView(found.Name(), name.Object):
 		return "", change.NotSupported.Errorf("%.256s is a view, and writing through one is not supported", name).Hintf("Write to its table.")
 	case ok:
 		return found.Name(), nil
@@ -156,7 +156,8 @@ func (s *scope) Place(name dialect.Name, role dialect.Role) (string, error) {
 		Hintf("sys.schemas lists them. A table of another database is database.schema.table.")
 }
 
-func (s *scope) isView(schema sql.Database, name string) (is bool) {
+func (s *scope) IsView(place, name string) (is bool) {
+	schema, _ := provider{}.Database(s.ctx, place)
 	if views, ok := schema.(sql.ViewDatabase); ok {
 		_, is, _ = views.GetViewDefinition(s.ctx, name) // binding meets the error again
 	}

@@ -109,18 +109,22 @@ func (t *table) RewriteInserter(ctx *sql.Context, before, schema sql.PrimaryKeyS
 	if err := tx.db.protection(old.ID).allow(old, next); err != nil {
 		return nil, err
 	}
+	if err := tx.defs.checkStillReferable(old, next); err != nil {
+		return nil, err
+	}
 	count, err := tx.countersOf(tx.db.keys, old.ID)
 	if err != nil {
 		return nil, err
 	}
-	r := &rewriter{table: t, old: old, next: next, stage: tx.db.newStage(next.storages()...), modified: -1}
+	r := &rewriter{table: t, old: old, next: next, stage: tx.db.newStage(next.storages()...)}
 	statement := t.schema.statement
 	statement.stages = append(statement.stages, r.stage)
 	if old.automatic >= 0 && next.automatic >= 0 {
 		r.stage.count.LastAuto = count.LastAuto
 	}
 	if was != nil && now != nil {
-		r.modified = next.columnNamed(now.Name)
+		t.rewritten = true
+		err = r.modify(ctx, tx, next.columnNamed(now.Name))
 	}
-	return r, nil
+	return r, err
 }

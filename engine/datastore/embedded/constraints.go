@@ -2,6 +2,7 @@ package embedded
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -64,16 +65,54 @@ func (t *table) GetReferencedForeignKeys(ctx *sql.Context) (all []sql.ForeignKey
 	if err != nil {
 		return nil, err
 	}
-	name := folded(t.def().Name)
-	for _, child := range defs.tables {
-		for _, key := range child.ForeignKeys {
-			if folded(key.Parent) == name {
-				all = append(all, t.schema.constraint(child, key))
-			}
-		}
+	for child, key := range defs.referrers(t.def()) {
+		all = append(all, t.schema.constraint(child, key))
 	}
 	slices.SortFunc(all, byName)
 	return all, nil
+}
+
+// referrers yields the foreign keys that refer to a table.
+func (d *definitions) referrers(parent *tableDef) iter.Seq2[*tableDef, foreignKey] {
+	return func(yield func(*tableDef, foreignKey) bool) {
+		name := folded(parent.Name)
+		for _, child := range d.tables {
+			for _, key := range child.ForeignKeys {
+				if folded(key.Parent) == name && !yield(child, key) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// referrerElsewhere finds a foreign key from another schema, where the engine does not look before it empties or drops a table.
+func (d *definitions) referrerElsewhere(ctx *sql.Context, parent *tableDef) (_ *tableDef, name string) {
+	if checked, _ := ctx.GetSessionVariable(ctx, "foreign_key_checks"); checked == int8(0) {
+		return nil, ""
+	}
+	for child, key := range d.referrers(parent) {
+		if child.Name.Schema != parent.Name.Schema {
+			return child, key.Name
+		}
+	}
+	return nil, ""
+}
+
+// checkStillReferable refuses a definition that takes away the index by which a foreign key finds its parents.
+func (d *definitions) checkStillReferable(old, next *tableDef) error {
+	for _, key := range d.referrers(old) {
+		serves := func(index *indexDef) bool {
+			return slices.EqualFunc(index.Parts[:min(len(index.Parts), len(key.ParentColumns))], key.ParentColumns, func(p part, name string) bool {
+				i := old.columnWithID(p.Column)
+				return i >= 0 && strings.EqualFold(old.Columns[i].Name, name)
+			})
+		}
+		if at := slices.IndexFunc(old.allIndexes(), serves); at >= 0 && !slices.ContainsFunc(next.allIndexes(), serves) {
+			return sql.ErrForeignKeyDropIndex.New(old.allIndexes()[at].Name, key.Name)
+		}
+	}
+	return nil
 }
 
 func (t *table) CreateIndexForForeignKey(ctx *sql.Context, def sql.IndexDef) error {

@@ -55,7 +55,7 @@ func (p Protection) allow(old, next *tableDef) error {
 	for _, name := range p.Indexes {
 		was, now := old.indexNamed(name), next.indexNamed(name)
 		switch {
-		case was == nil || now != nil && now.Unique && slices.Equal(was.Parts, now.Parts):
+		case was == nil || now != nil && now.Unique && slices.Equal(was.Parts, now.Parts) && next.allNotNull(now.Parts):
 		case strings.EqualFold(name, primaryName):
 			return keyInUse.Errorf("cannot drop or change the primary key of %s: change data capture uses it", old.Name).Hintf(disableFirst)
 		default:
@@ -63,4 +63,8 @@ func (p Protection) allow(old, next *tableDef) error {
 		}
 	}
 	return nil
+}
+
+func (t *tableDef) allNotNull(parts []part) bool {
+	return !slices.ContainsFunc(parts, func(p part) bool { return !t.Columns[t.columnWithID(p.Column)].NotNull })
 }

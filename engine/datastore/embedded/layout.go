@@ -205,15 +205,27 @@ func (l *layout) build(ctx *sql.Context, given change.Row, old *row, count count
 	if err := l.compute(ctx, given, values, old == nil); err != nil {
 		return nil, err
 	}
-	if err := def.checkNotNull(values); err != nil {
+	if err := l.check(ctx, values); err != nil {
 		return nil, err
 	}
+	return def.newRow(ctx, values)
+}
+
+// enforce computes and checks a row that the engine has changed without doing so.
+func (l *layout) enforce(ctx *sql.Context, values sql.Row) error {
+	if err := l.compute(ctx, make(change.Row, len(l.fields)), values, false); err != nil {
+		return err
+	}
+	return l.check(ctx, values)
+}
+
+func (l *layout) check(ctx *sql.Context, values sql.Row) error {
 	for _, c := range l.checks {
 		if broken, err := sql.EvaluateCondition(ctx, c.condition, values); err != nil || sql.IsTrue(broken) {
-			return nil, sql.ErrCheckConstraintViolated.New(c.name)
+			return sql.ErrCheckConstraintViolated.New(c.name)
 		}
 	}
-	return def.newRow(ctx, values)
+	return l.def.checkNotNull(values)
 }
 
 // compute fills in the generated columns, and for an insert the defaults.

@@ -279,3 +279,12 @@ func (w *textRows) of(t *tableDef, data []byte) (change.Row, error) {
 	}
 	return w.row, nil
 }
+
+func (t *tableDef) checkNotNull(values sql.Row) error {
+	for i, v := range values {
+		if v == nil && t.Columns[i].NotNull {
+			return sql.ErrInsertIntoNonNullableProvidedNull.New(t.Columns[i].Name)
+		}
+	}
+	return nil
+}

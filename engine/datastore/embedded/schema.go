@@ -179,6 +179,9 @@ func (s schema) DropTable(ctx *sql.Context, name string) error {
 		if t == nil {
 			return sql.ErrTableNotFound.New(name)
 		}
+		if child, key := tx.defs.referrerElsewhere(ctx, t); child != nil {
+			return sql.ErrForeignKeyDropTable.New(t.Name, key)
+		}
 		return tx.redefine(s.statement.ddl, t, nil, &change.Lapse{Cause: "was dropped", Dropped: true})
 	})
 }

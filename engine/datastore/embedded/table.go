@@ -16,6 +16,8 @@ type table struct {
 	// known is the last definition seen, and columns the engine's form of it.
 	known   *tableDef
 	columns sql.Schema
+	// rewritten is set when the engine's next scan would only be to rewrite rows that are staged already.
+	rewritten bool
 }
 
 var _ interface {
@@ -94,6 +96,10 @@ type partition struct{ lookup sql.IndexLookup }
 func (partition) Key() []byte { return nil }
 
 func (t *table) Partitions(*sql.Context) (sql.PartitionIter, error) {
+	if t.rewritten {
+		t.rewritten = false
+		return sql.PartitionsToPartitionIter(), nil
+	}
 	return sql.PartitionsToPartitionIter(partition{}), nil
 }
 
@@ -206,6 +212,9 @@ func (t truncatable) Truncate(ctx *sql.Context) (removed int, err error) {
 		def := t.def()
 		if err := tx.db.protection(def.ID).allowTruncate(def); err != nil {
 			return err
+		}
+		if child, key := tx.defs.referrerElsewhere(ctx, def); child != nil {
+			return sql.ErrTruncateReferencedFromForeignKey.New(def.Name, key, child.Name)
 		}
 		count, err := tx.countersOf(tx.db.keys, def.ID)
 		if removed = int(count.Rows); err != nil {

@@ -15,6 +15,8 @@ import (
 type shape struct {
 	table *change.Table
 	types []columnType
+	// last is the highest column number that had been given.
+	last change.ColumnID
 }
 
 type columnType struct {
@@ -25,7 +27,7 @@ type columnType struct {
 
 // shapeOf returns a relation's shape. A stream has one encoding for all its columns.
 func (w *watch) shapeOf(r *relation) *shape {
-	s := &shape{table: r.table()}
+	s := &shape{table: r.table(), last: r.Last}
 	for i, a := range r.Columns {
 		c := &s.table.Columns[i]
 		s.types = append(s.types, columnType{a.TypeOID, a.Modifier, c.Encoding == change.PostgresText})
@@ -54,36 +56,17 @@ type binding struct {
 
 func (b *binding) isKey(i int) bool { return b.message.Columns[i].Flags&1 != 0 }
 
-// bind finds the definition that a relation had at txn. The catalog may be ahead of that, and the last
-// definition behind. The catalog's is tried first: if both fit, the table may have changed
-// in a way that the message cannot show, and stopping early is the safe mistake.
+// bind ties a message to the definition that its relation had at txn.
 func (w *watch) bind(ctx context.Context, b *binding, txn change.Txn) error {
 	b.resolved = true
-	id := change.TableID(b.message.RelationID)
-	now, err := w.readOwner(ctx, id, txn)
-	if err != nil {
+	lapse, err := w.date(ctx, b, txn)
+	if err != nil || b.owner == nil {
 		return err
 	}
-	if now != nil {
-		next, t := w.shapeOf(now), w.tables[now.ID]
-		b.order = notesOn(now, nil).Parts[id].Order
-		if t == nil || t.Gone || b.fits(next) || len(next.table.Differences(t.shape.table)) == 0 {
-			if err := w.review(ctx, now, func(s *shape) bool { return b.fits(s) }); err != nil {
-				return err
-			}
-		} else {
-			t.latest = next
-		}
+	if !b.owner.shape.equal(b.shape) {
+		b.owner.shape = b.shape
 	}
-	if b.owner = w.owners[id]; b.owner == nil {
-		return nil
-	}
-	b.order = b.owner.Parts[id].Order
-	if b.shape = b.owner.shape; !b.fits(b.shape) {
-		if b.shape, err = w.reconstruct(ctx, b); err != nil {
-			return err
-		}
-	}
+	b.shape = b.owner.shape
 	if w.encoding == change.PostgresBinary && slices.ContainsFunc(b.shape.types, func(t columnType) bool { return t.TextOnly }) {
 		w.source.textOnly.Store(true)
 		return datastore.ErrReopen
@@ -99,7 +82,7 @@ func (w *watch) bind(ctx context.Context, b *binding, txn change.Txn) error {
 		b.columns = append(b.columns, at)
 	}
 	b.identifiable = b.message.ReplicaIdentity == 'f' || len(table.Identity) > 0 && b.keyIs(table)
-	return w.define(b.owner, nil) // the log may have it in another encoding
+	return w.define(b.owner, lapse) // the log may have it in another encoding
 }
 
 // fits reports whether the message describes a table of this shape. A partition has its own
@@ -150,54 +133,4 @@ func (b *binding) key() (names []string) {
 
 func (b *binding) keyIs(t *change.Table) bool {
 	return slices.Equal(slices.Sorted(slices.Values(b.key())), slices.Sorted(slices.Values(t.Names(t.Identity))))
-}
-
-// reconstruct builds a definition that is in the catalog no longer, from the message and the last one known.
-func (w *watch) reconstruct(ctx context.Context, b *binding) (*shape, error) {
-	known := b.owner.shape
-	s := &shape{table: &change.Table{ID: known.table.ID, Name: known.table.Name, KeyDeferrable: known.table.KeyDeferrable}}
-	t := s.table
-	if change.TableID(b.message.RelationID) == t.ID {
-		t.Name = b.name()
-	}
-	for i, m := range b.message.Columns {
-		c, typ := change.Column{ID: change.ColumnID(-1 - i), Name: m.Name, Encoding: w.encoding}, columnType{}
-		if at := known.table.ColumnNamed(m.Name); at >= 0 && !b.misplaced(i, known.table) {
-			c, typ = known.table.Columns[at], known.types[at]
-		} else if latest := b.owner.latest; at < 0 && latest != nil {
-			if at = latest.table.ColumnNamed(m.Name); at >= 0 && !b.misplaced(i, latest.table) {
-				c, typ = latest.table.Columns[at], latest.types[at]
-			}
-		}
-		if typ.OID != m.DataType || typ.Modifier != m.TypeModifier {
-			types, err := loadTypes(ctx, w.source.pool, []uint32{m.DataType})
-			if err != nil {
-				return nil, err
-			}
-			name, err := ask[string](ctx, w.source.pool, `select format_type($1, $2)`, m.DataType, m.TypeModifier)
-			if err != nil {
-				return nil, err
-			}
-			found := attribute{TypeOID: m.DataType, Modifier: m.TypeModifier, TypeName: name}.column(types)
-			_, exists := types[m.DataType]
-			c.Type, typ = found.Type, columnType{m.DataType, m.TypeModifier, !exists || found.Encoding == change.PostgresText}
-		}
-		t.Columns, s.types = append(t.Columns, c), append(s.types, typ)
-	}
-	generatedKey := false
-	for i, c := range known.table.Columns {
-		if c.Generated != "" {
-			generatedKey = generatedKey || slices.Contains(known.table.Key, i)
-			if t.ColumnNamed(c.Name) < 0 {
-				t.Columns, s.types = append(t.Columns, c), append(s.types, known.types[i])
-			}
-		}
-	}
-	if key := indexes(t, known.table.Names(known.table.Key)); !slices.Contains(key, -1) {
-		t.Key = key
-	}
-	if b.message.ReplicaIdentity != 'f' && !generatedKey && (change.TableID(b.message.RelationID) == t.ID || b.keyIs(known.table)) {
-		t.Identity = indexes(t, b.key())
-	}
-	return s, nil
 }

@@ -42,8 +42,13 @@ func (s *stream) decode(ctx context.Context, x pglogrepl.XLogData) error {
 		if !ours || m.Prefix != s.source.name || !m.Transactional || !s.verified.Load() {
 			return nil
 		}
-		s.sink.Marker(token)
-		return s.watch.reviewAll(ctx)
+		complete, err := s.watch.reviewAll(ctx, s.txn)
+		if complete {
+			s.sink.Marker(token)
+		} else if err == nil {
+			err = s.source.Mark(ctx, token)
+		}
+		return err
 	case *pglogrepl.CommitMessage:
 		if s.inTxn = false; !s.verified.Load() {
 			s.overlap.seen = commitOf(s.txn)

@@ -13,8 +13,11 @@ type relation struct {
 	Name        change.TableName
 	Partitioned bool
 	// Partition is set if the table is itself part of another.
-	Partition     bool
-	Columns       []attribute
+	Partition bool
+	Columns   []attribute
+	// Last is the highest column number ever given, and Dropped has the transaction that dropped each that is gone.
+	Last          change.ColumnID
+	Dropped       map[change.ColumnID]uint32
 	Key           []string
 	KeyDeferrable bool
 	Unique        []uniqueIndex
@@ -117,7 +120,8 @@ const describeRelations = `
 	)
 	select coalesce(json_agg(json_build_object(
 		'id', c.oid::int8, 'name', json_build_object('schema', nspname, 'name', relname),
-		'partitioned', relkind = 'p', 'partition', relispartition, 'parts', parts,
+		'partitioned', relkind = 'p', 'partition', relispartition, 'parts', parts, 'last', relnatts,
+		'dropped', (select json_object_agg(attnum, xmin::text::int8) from pg_attribute where attrelid = c.oid and attisdropped),
 		'columns', (
 			select json_agg(json_build_object(
 				'number', attnum, 'name', attname, 'typeOID', atttypid::int8, 'modifier', atttypmod,

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 
 	"millrace/engine/change"
@@ -15,6 +16,8 @@ const (
 // notes is what the change log stores with a table's definition, for the next comparison with the catalog.
 type notes struct {
 	Types []columnType `json:"types"`
+	// Last is the highest column number that the logged definition knows of.
+	Last change.ColumnID `json:"last"`
 	// Gone is set once the table has been reported as dropped or no longer ours.
 	Gone   bool                         `json:"gone,omitzero"`
 	Parts  map[change.TableID]partNotes `json:"parts"`
@@ -32,8 +35,9 @@ type partNotes struct {
 	Order []string `json:"order,omitzero"`
 }
 
-func notesOn(r *relation, types []columnType) notes {
-	n := notes{Types: types, Parts: map[change.TableID]partNotes{}, Stamps: map[change.ColumnID]string{}, Forms: map[uint32][]string{}}
+// notesOn leaves out Types and Last, which describe the logged definition.
+func notesOn(r *relation) notes {
+	n := notes{Parts: map[change.TableID]partNotes{}, Stamps: map[change.ColumnID]string{}, Forms: map[uint32][]string{}}
 	for _, p := range r.Parts {
 		if slices.EqualFunc(p.Order, r.Columns, func(name string, a attribute) bool { return name == a.Name }) {
 			p.Order = nil
@@ -51,6 +55,11 @@ func notesOn(r *relation, types []columnType) notes {
 	return n
 }
 
+func (n notes) describes(r *relation) bool {
+	n.Types, n.Last = nil, 0
+	return reflect.DeepEqual(n, notesOn(r))
+}
+
 // unpublished reports whether a part that was published is so no longer.
 func (n notes) unpublished(r *relation) bool {
 	return slices.ContainsFunc(r.Parts, func(p part) bool {
@@ -61,7 +70,7 @@ func (n notes) unpublished(r *relation) bool {
 
 // lapse returns what has happened to a table since the notes were taken that the log does not show.
 func (n notes) lapse(r *relation, holdsRows func(part) (bool, error)) (*change.Lapse, error) {
-	now := notesOn(r, nil)
+	now := notesOn(r)
 	if cause := n.fatalCause(r, now); cause != "" {
 		return &change.Lapse{Cause: cause, Seen: r.Seen}, nil
 	}

@@ -140,10 +140,10 @@ func (p *publication) addTable(ctx context.Context, r *relation) error {
 	missing := map[change.TableID]string{}
 	for _, part := range r.Parts {
 		var err error
-		if !r.identifies(part) {
-			err = p.logWholeRows(ctx, part, "has no key that the log can use", "mapped")
-		} else if slices.Contains(p.Ledger.Whole, r.ID) && part.ReplicaIdentity != "f" {
+		if slices.Contains(p.Ledger.Whole, r.ID) && part.ReplicaIdentity != "f" {
 			err = p.logWholeRows(ctx, part, "needs whole before images for its change table", "captured")
+		} else if !r.identifies(part) {
+			err = p.logWholeRows(ctx, part, "has no key that the log can use", "mapped")
 		}
 		if err != nil {
 			return err

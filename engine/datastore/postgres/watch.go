@@ -1,10 +1,10 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
-	"reflect"
 	"slices"
 	"time"
 
@@ -35,10 +35,12 @@ type watch struct {
 
 type watched struct {
 	notes
-	// shape is what the log has, and latest what the catalog had at the last look.
-	shape, latest *shape
-	// seen is the Seen of the last reading, and missed the last transaction found incomplete.
-	seen, missed change.Offset
+	// shape is what the log has. It never runs ahead of the stream, except with a lapse.
+	shape *shape
+	// latest is the last look at the catalog; nil if this stream has had none.
+	latest *relation
+	// missed is the last transaction found incomplete.
+	missed change.Offset
 }
 
 func newWatch(d *Datastore, sink datastore.Sink, binary bool) (*watch, error) {
@@ -56,7 +58,7 @@ func newWatch(d *Datastore, sink datastore.Sink, binary bool) (*watch, error) {
 		for i := range table.Columns {
 			table.Columns[i].Encoding = w.encoding
 		}
-		t := &watched{shape: &shape{&table, n.Types}}
+		t := &watched{shape: &shape{&table, n.Types, n.Last}}
 		w.tables[table.ID] = t
 		w.note(t, n)
 	}
@@ -77,7 +79,7 @@ func (w *watch) note(t *watched, n notes) {
 
 // define gives the log a table's shape and notes, and tells it of a lapse if there is one.
 func (w *watch) define(t *watched, lapse *change.Lapse) error {
-	t.Types = t.shape.types
+	t.Types, t.Last = t.shape.types, t.shape.last
 	text, err := json.Marshal(t.notes)
 	if err != nil {
 		return err
@@ -114,7 +116,7 @@ func (w *watch) patrol(ctx context.Context, now time.Time) error {
 	}
 	for id, r := range relations {
 		t := w.tables[id]
-		w.marked = w.marked || t == nil || !reflect.DeepEqual(t.notes, notesOn(r, t.Types)) || !t.shape.equal(w.shapeOf(r))
+		w.marked = w.marked || t == nil || !t.describes(r) || !t.shape.equal(w.shapeOf(r))
 	}
 	if !w.marked {
 		return nil
@@ -152,27 +154,42 @@ func (w *watch) readAll(ctx context.Context) (map[change.TableID]*relation, erro
 	return relations, err
 }
 
-// reviewAll brings every table's definition and notes up to date, in the open transaction.
-func (w *watch) reviewAll(ctx context.Context) error {
+// reviewAll brings every table's definition and notes up to date, in the open transaction. The catalog is ahead of
+// the stream, where rows of the old definition may be still to come. So a new one is taken up only once the stream has
+// passed a reading that showed it. Until then the review is not complete, and needs another marker.
+func (w *watch) reviewAll(ctx context.Context, txn change.Txn) (complete bool, err error) {
 	w.marked = false
 	relations, err := w.readAll(ctx)
 	if err != nil {
-		return err
+		return false, err
 	}
 	for _, id := range slices.Sorted(maps.Keys(w.tables)) {
 		if t := w.tables[id]; !t.Gone && relations[id] == nil {
 			if err := w.forget(ctx, t); err != nil {
-				return err
+				return false, err
 			}
 		}
 	}
+	complete = true
 	for _, id := range slices.Sorted(maps.Keys(relations)) {
-		if err := w.review(ctx, relations[id], func(*shape) bool { return true }); err != nil {
-			return err
+		t, r := w.tables[id], relations[id]
+		altered := t != nil && !t.Gone && differ(r.table(), t.shape.table)
+		if altered && (t.latest == nil || differ(r.table(), t.latest.table())) {
+			t.latest = r // else the first such reading stays, or markers that overlap would never pass one
+		}
+		if altered && !t.passed(txn) {
+			complete = false
+		} else if err := w.review(ctx, r, nil); err != nil {
+			return false, err
 		}
 	}
-	return nil
+	return complete, nil
 }
+
+func differ(a, b *change.Table) bool { return len(a.Differences(b)) > 0 }
+
+// passed reports whether the last reading is from before txn.
+func (t *watched) passed(txn change.Txn) bool { return t.latest != nil && t.latest.Seen <= txn.Offset }
 
 func (w *watch) forget(ctx context.Context, t *watched) error {
 	lapse, err := ask[change.Lapse](ctx, w.source.pool, `
@@ -186,8 +203,8 @@ func (w *watch) forget(ctx context.Context, t *watched) error {
 	return w.define(t, &lapse)
 }
 
-// review compares a reading with the notes. It takes up the reading's shape only if usable accepts that.
-func (w *watch) review(ctx context.Context, r *relation, usable func(*shape) bool) error {
+// review takes up a reading, and logs what it shows that the notes do not. doubt comes before all but a lapse that needs a person.
+func (w *watch) review(ctx context.Context, r *relation, doubt *change.Lapse) error {
 	next := w.shapeOf(r)
 	t, known := w.tables[r.ID]
 	if !known {
@@ -206,26 +223,30 @@ func (w *watch) review(ctx context.Context, r *relation, usable func(*shape) boo
 	if lapse != nil && r.Partitioned {
 		_ = w.source.prune(ctx) // a detached partition is also let go when any table is unmapped
 	}
-	if !t.shape.equal(next) && usable(next) {
+	if t.latest = r; !t.shape.equal(next) {
 		t.shape = next
 	}
-	t.seen, t.latest = r.Seen, next
-	w.note(t, notesOn(r, t.shape.types))
+	w.note(t, notesOn(r))
+	if lapse == nil || lapse.Routine {
+		lapse = cmp.Or(doubt, lapse)
+	}
 	return w.define(t, lapse)
 }
 
-// readOwner describes the published table that a relation is part of. It returns nil if there is none,
-// or if the notes are already newer than txn.
-func (w *watch) readOwner(ctx context.Context, id change.TableID, txn change.Txn) (*relation, error) {
-	d := w.source
-	var root change.TableID
-	if t := w.owners[id]; t == nil {
-		var err error
-		if root, err = w.findRoot(ctx, id, txn); root == 0 {
+// readOwner describes the published table that a relation is part of, or returns nil. The reading is from after txn.
+func (w *watch) readOwner(ctx context.Context, id change.TableID, txn change.Txn, again bool) (*relation, error) {
+	d, t := w.source, w.owners[id]
+	if t != nil && t.latest != nil && !t.passed(txn) && !again {
+		return t.latest, nil
+	}
+	if t == nil || again {
+		if err := w.awaitVisible(ctx, txn); err != nil {
 			return nil, err
 		}
-	} else if root = t.shape.table.ID; t.seen > txn.Offset {
-		return nil, nil
+	}
+	root, err := w.rootOf(ctx, id)
+	if root == 0 {
+		return nil, err
 	}
 	relations, err := d.describe(ctx, d.pool, root)
 	if r := relations[root]; r != nil && !r.Partition {
@@ -234,21 +255,24 @@ func (w *watch) readOwner(ctx context.Context, id change.TableID, txn change.Txn
 	return nil, err
 }
 
-// findRoot returns the published table that an unknown relation is part of, or 0.
-func (w *watch) findRoot(ctx context.Context, id change.TableID, txn change.Txn) (change.TableID, error) {
-	d := w.source
-	// A commit is logged before it is visible, and this one may have created the relation.
+// awaitVisible is needed because a commit is logged before it is visible, and this one may have changed the catalog.
+func (w *watch) awaitVisible(ctx context.Context, txn change.Txn) error {
 	for deadline := time.Now().Add(answerTimeout); ; time.Sleep(5 * time.Millisecond) {
-		hidden, err := ask[bool](ctx, d.pool, `select exists (select from pg_locks where granted and transactionid = $1)`, uint32(txn.ID))
-		if err != nil {
-			return 0, err
-		}
+		hidden, err := ask[bool](ctx, w.source.pool, `select exists (select from pg_locks where granted and transactionid = $1)`, uint32(txn.ID))
 		if !hidden {
-			break
+			return err
 		}
 		if time.Now().After(deadline) {
-			return 0, change.Unreachable.Errorf("transaction %d on the source is waiting for a synchronous standby", txn.ID)
+			return change.Unreachable.Errorf("transaction %d on the source is waiting for a synchronous standby", txn.ID)
 		}
+	}
+}
+
+// rootOf returns the published table that a relation is part of, or 0.
+func (w *watch) rootOf(ctx context.Context, id change.TableID) (change.TableID, error) {
+	d := w.source
+	if t := w.owners[id]; t != nil {
+		return t.shape.table.ID, nil
 	}
 	root, err := ask[uint32](ctx, d.pool, `select coalesce(pg_partition_root($1::oid)::oid, $1)`, uint32(id))
 	if err != nil {

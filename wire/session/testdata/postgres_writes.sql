@@ -79,3 +79,12 @@ INSERT INTO paired (b, v) VALUES (1, 2), (1, 3)
 ALTER TABLE paired DROP COLUMN a
 INSERT INTO paired VALUES (1, 4)
 SELECT * FROM paired ORDER BY v
+CREATE TABLE couples (a int, b int, day date, UNIQUE (a, b))
+ALTER TABLE couples DROP COLUMN b
+INSERT INTO couples VALUES (1, '2020-03-04'), (1, NULL)
+ALTER TABLE couples ALTER day TYPE text
+SELECT * FROM couples ORDER BY day
+CREATE VIEW dated AS SELECT a FROM couples WHERE day IS NOT NULL
+TRUNCATE dated -- fails
+DROP TABLE dated -- fails
+SELECT count(*) FROM couples
