@@ -55,20 +55,6 @@ func adaptMySQL(node sqlparser.SQLNode) (sqlparser.Expr, error) {
 	return nil, nil
 }
 
-func mayBeDecimalConstant(e sqlparser.Expr) bool {
-	switch e := e.(type) {
-	case *sqlparser.ParenExpr:
-		return mayBeDecimalConstant(e.Expr)
-	case *sqlparser.UnaryExpr:
-		return mayBeDecimalConstant(e.Expr)
-	case *sqlparser.SQLVal:
-		return e.Type == sqlparser.FloatVal || e.Type == sqlparser.ValArg
-	case *sqlparser.FuncExpr:
-		return e.Name.String() == "@variable"
-	}
-	return variableName(e) != ""
-}
-
 // adaptVariable makes a constant of @name. The engine would want it in GROUP BY, like a column.
 func adaptVariable(column *sqlparser.ColName) sqlparser.Expr {
 	if name := variableName(column); name != "" {

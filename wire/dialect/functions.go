@@ -144,12 +144,4 @@ func (b binder) variable(args []sql.Expression) (sql.Expression, error) {
 	return expression.NewLiteral(value, typ), err
 }
 
-// unrounded hides a decimal constant from the engine, which would round it to the places of the column that it is compared with.
-func (b binder) unrounded(args []sql.Expression) (sql.Expression, error) {
-	if _, constant := args[0].(*expression.Literal); !constant || !types.IsDecimal(args[0].Type(b.ctx)) {
-		return args[0], nil
-	}
-	return &scalar{typ: args[0].Type(b.ctx), args: args, apply: func(args []cell) (cell, error) { return args[0], nil }}, nil
-}
-
 func login(ctx *sql.Context) string { return ctx.Client().User }

@@ -46,6 +46,9 @@ func (t *Translation) Conform(ctx *sql.Context, root sql.Node) (sql.Node, error)
 			first = cmp.Or(first, b.checkSetOp(n))
 		}
 	}, func(expr sql.Expression) {
+		if q.Dialect == MySQL {
+			b.compareUnrounded(expr)
+		}
 		switch e := expr.(type) {
 		case *expression.SetField:
 			first = cmp.Or(first, checkScope(e))

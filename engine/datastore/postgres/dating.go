@@ -24,10 +24,7 @@ func (w *watch) date(ctx context.Context, b *binding, txn change.Txn) (*change.L
 			return nil, err
 		}
 	}
-	now, err := w.readOwner(ctx, id, txn, false)
-	if err == nil && now != nil && !b.fitsAs(w.shapeOf(now), now) && w.owners[id] != nil {
-		now, err = w.readOwner(ctx, id, txn, true)
-	}
+	now, err := w.readOwner(ctx, id, txn)
 	if err != nil {
 		return nil, err
 	}

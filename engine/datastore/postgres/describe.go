@@ -25,11 +25,19 @@ type relation struct {
 	Parts []part
 	// Seen is a place in the log after everything that this reading reflects.
 	Seen change.Offset
+	// The reading reflects the transactions before Horizon, other than those Open.
+	Horizon uint64
+	Open    []uint64
 
 	Owned, Readable, RowSecurity bool
 	Owner, User                  string // quoted
 
 	types typeSet
+}
+
+// reflects reports whether the reading shows all that txn did. The log has only the low half of an id, which wraps around.
+func (r *relation) reflects(txn change.Txn) bool {
+	return int32(txn.ID-r.Horizon) < 0 && !slices.ContainsFunc(r.Open, func(id uint64) bool { return uint32(id) == uint32(txn.ID) })
 }
 
 type uniqueIndex struct {
@@ -143,6 +151,8 @@ const describeRelations = `
 			from pg_index u join pg_class x on x.oid = u.indexrelid
 			where u.indrelid = c.oid and u.indisunique and u.indisvalid and u.indpred is null and u.indexprs is null),
 		'seen', pg_current_wal_insert_lsn() - '0/0',
+		'horizon', pg_snapshot_xmax(pg_current_snapshot())::text::int8,
+		'open', array(select pg_snapshot_xip(pg_current_snapshot())::text::int8),
 		'owned', pg_has_role(relowner, 'USAGE'), 'owner', relowner::regrole::text, 'user', quote_ident(current_user),
 		'readable', has_schema_privilege(n.oid, 'USAGE') and has_table_privilege(c.oid, 'SELECT'),
 		'rowSecurity', row_security_active(c.oid))), '[]')

@@ -234,15 +234,13 @@ func (w *watch) review(ctx context.Context, r *relation, doubt *change.Lapse) er
 }
 
 // readOwner describes the published table that a relation is part of, or returns nil. The reading is from after txn.
-func (w *watch) readOwner(ctx context.Context, id change.TableID, txn change.Txn, again bool) (*relation, error) {
+func (w *watch) readOwner(ctx context.Context, id change.TableID, txn change.Txn) (*relation, error) {
 	d, t := w.source, w.owners[id]
-	if t != nil && t.latest != nil && !t.passed(txn) && !again {
+	if t != nil && t.latest != nil && t.latest.reflects(txn) {
 		return t.latest, nil
 	}
-	if t == nil || again {
-		if err := w.awaitVisible(ctx, txn); err != nil {
-			return nil, err
-		}
+	if err := w.awaitVisible(ctx, txn); err != nil {
+		return nil, err
 	}
 	root, err := w.rootOf(ctx, id)
 	if root == 0 {
