@@ -10,6 +10,13 @@ import (
 // adapt turns an operator into a call of the function that gives the dialect's answer, since
 // only a function is shown its operands' types. It returns nil to leave the node as it is.
 func (d Dialect) adapt(node sqlparser.SQLNode) (sqlparser.Expr, error) {
+	if f, ok := node.(*sqlparser.FuncExpr); ok && f.Distinct && strings.HasPrefix(f.Name.Lowered(), "count") {
+		for _, arg := range f.Exprs {
+			if arg, ok := arg.(*sqlparser.AliasedExpr); ok {
+				arg.Expr = call("@distinct", arg.Expr)
+			}
+		}
+	}
 	if d == MySQL {
 		return adaptMySQL(node)
 	}

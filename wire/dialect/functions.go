@@ -27,6 +27,7 @@ const many = math.MaxInt
 
 // mysqlFunctions replace those of the engine's that answer wrongly.
 var mysqlFunctions = map[string]function{
+	"@distinct":  {1, 1, binder.distinct},
 	"@in":        {2, many, binder.mysqlIn},
 	"database":   fact((*sql.Context).GetCurrentDatabase),
 	"@variable":  {1, 1, binder.variable},
@@ -48,6 +49,7 @@ var sharedFunctions = map[string]function{
 	"@avg":        {2, 2, binder.average},
 	"@between":    {3, 3, binder.between},
 	"@case":       {3, many, binder.choose},
+	"@distinct":   {1, 1, binder.distinct},
 	"@in":         {2, many, binder.in},
 	"@like":       {2, 3, binder.like},
 	"@variable":   {1, 1, binder.variable},

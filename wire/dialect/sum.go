@@ -1,6 +1,8 @@
 package dialect
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
@@ -71,4 +73,25 @@ func (s integerSum) Eval(ctx *sql.Context) (any, error) {
 		}
 	}
 	return value, err
+}
+
+// distinct gives COUNT(DISTINCT) a digest of a string. The engine takes any value for short UTF-8, and knows no collation there.
+func (b binder) distinct(args []sql.Expression) (sql.Expression, error) {
+	typ, ok := args[0].Type(b.ctx).(sql.StringType)
+	if !ok {
+		return args[0], nil
+	}
+	return &scalar{name: "distinct", typ: types.Text, args: args, apply: func(args []cell) (_ cell, err error) {
+		digest := sha256.New()
+		switch v := args[0].(type) {
+		case []byte:
+			digest.Write(v)
+		case string:
+			if b.dialect == TSQL {
+				v = trimRight(v)
+			}
+			err = typ.Collation().WriteWeightString(digest, v)
+		}
+		return hex.EncodeToString(digest.Sum(nil)), err
+	}}, nil
 }

@@ -39,6 +39,7 @@ func TestAnIndexChangesNoAnswer(t *testing.T) {
 		"f > 0.1": "1", "n < 1000": "1", "n = 1.5": "1", "n > 1.499": "1", "n < 1.501": "1",
 		"n = 1.501": "0", "1.499 < n": "1", "n > @near": "1", "n <=> (1.501)": "0", "n BETWEEN 1.501 AND 2": "0", "n IN (1.501, 7)": "0",
 		"n = '1.501'": "0", "n = '1.50'": "1", "1.501e0 = n": "0", "n < n * 1.001": "1", "n IN (1.5, 7)": "1", "n NOT IN (1.501)": "1",
+		"at NOT IN ('2020-01-01 00:00:00.6')": "1", "at BETWEEN '2020-01-01 00:00:01.4' AND '2021-01-01'": "0", "d < now()": "1",
 	} {
 		c.expect("SELECT count(*) FROM t WHERE "+condition, count)
 	}
@@ -76,4 +77,21 @@ func TestACascadeKeepsChecksAndGeneratedColumns(t *testing.T) {
 		CREATE TABLE c (p int CHECK (p < 10), twice int AS (p * 2) VIRTUAL, FOREIGN KEY (p) REFERENCES p (id) ON UPDATE CASCADE); INSERT INTO c (p) VALUES (5)`)
 	c.refuses("UPDATE p SET id = 50", 547, "")
 	c.expect("UPDATE p SET id = 6; SELECT * FROM c", "6|12")
+}
+
+func TestCountDistinctTakesAnyString(t *testing.T) {
+	c := inShop(t, dialect.MySQL)
+	c.do(`CREATE TABLE t (lsn binary(2), name varchar(9) COLLATE utf8mb4_0900_ai_ci, a text, b longtext);
+		INSERT INTO t VALUES (0x0080, 'ann', 'x,', 'y'), (0x0081, 'Ann', 'x', ',y'), (0x0081, NULL, NULL, repeat('z', 70000))`)
+	c.expect("SELECT count(DISTINCT a, b), count(DISTINCT b) FROM t", "2|3")
+	for _, d := range []dialect.Dialect{dialect.MySQL, dialect.Postgres, dialect.TSQL} {
+		c.another("admin", "shop", d).expect("SELECT count(DISTINCT lsn), count(DISTINCT name) FROM t HAVING count(DISTINCT lsn) > 1", "2|1")
+	}
+}
+
+func TestForeignKeysOnDecimalsAndTimes(t *testing.T) {
+	c := inShop(t, dialect.MySQL)
+	c.do(`CREATE TABLE p (n decimal(5,2), d date, PRIMARY KEY (n, d)); INSERT INTO p VALUES (1.5, '2020-01-01');
+		CREATE TABLE c (n decimal(5,2), d date, FOREIGN KEY (n, d) REFERENCES p (n, d)); INSERT INTO c SELECT * FROM p`)
+	c.refuses("INSERT INTO c VALUES (1.5, '2020-01-02')", 547, "")
 }

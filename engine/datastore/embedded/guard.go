@@ -55,7 +55,7 @@ func (p Protection) allow(old, next *tableDef) error {
 	for _, name := range p.Indexes {
 		was, now := old.indexNamed(name), next.indexNamed(name)
 		switch {
-		case was == nil || now != nil && now.Unique && slices.Equal(was.Parts, now.Parts) && next.allNotNull(now.Parts):
+		case was == nil || now != nil && now.Unique && slices.Equal(was.Parts, now.Parts) && (next.allNotNull(now.Parts) || !old.allNotNull(was.Parts)):
 		case strings.EqualFold(name, primaryName):
 			return keyInUse.Errorf("cannot drop or change the primary key of %s: change data capture uses it", old.Name).Hintf(disableFirst)
 		default:

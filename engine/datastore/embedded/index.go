@@ -56,7 +56,7 @@ func (i index) Expressions() (all []string) {
 
 func (i index) ColumnExpressionTypes(*sql.Context) (all []sql.ColumnExpressionType) {
 	for p, expression := range i.Expressions() {
-		all = append(all, sql.ColumnExpressionType{Expression: expression, Type: boundType(i.table.Columns[i.def.columns[p]].typ)})
+		all = append(all, sql.ColumnExpressionType{Expression: expression, Type: i.table.Columns[i.def.columns[p]].typ})
 	}
 	return all
 }

@@ -20,22 +20,6 @@ type stretch struct {
 	ranges []sql.MySQLRange
 }
 
-var wideDecimal = types.MustCreateColumnDecimalType(types.DecimalTypeMaxPrecision, types.DecimalTypeMaxScale)
-
-// boundType is the type of a range's bounds. In the column's own, the engine would round them, and so miss rows.
-func boundType(column sql.Type) sql.Type {
-	decimal, isDecimal := column.(sql.DecimalType)
-	switch {
-	case types.IsTime(column):
-		return types.DatetimeMaxPrecision
-	case types.IsFloat(column):
-		return types.Float64
-	case isDecimal && decimal.Precision()-decimal.Scale() <= wideDecimal.Precision()-wideDecimal.Scale():
-		return wideDecimal
-	}
-	return column
-}
-
 // stretches returns spans that are in order and do not overlap, so that rows come in order and once.
 func (t *tableDef) stretches(ctx *sql.Context, k keys, index *indexDef, ranges sql.MySQLRangeCollection) []stretch {
 	all := make([]stretch, 0, len(ranges))
@@ -118,7 +102,7 @@ func (s stretch) wants(ctx *sql.Context, t *tableDef, index *indexDef, values sq
 
 func (t *tableDef) inRange(ctx *sql.Context, index *indexDef, r sql.MySQLRange, values sql.Row) (bool, error) {
 	for p, column := range r[:min(len(r), len(index.Parts))] {
-		typ, v := boundType(t.Columns[index.columns[p]].typ), values[index.columns[p]]
+		typ, v := t.Columns[index.columns[p]].typ, values[index.columns[p]]
 		if above, err := isAbove(ctx, typ, v, column.LowerBound); !above || err != nil {
 			return false, err
 		}

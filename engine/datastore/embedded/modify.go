@@ -31,7 +31,7 @@ func (r *rewriter) modify(ctx *sql.Context, tx *txn, modified int) error {
 			values[i] = old.values[was[i]]
 		}
 		if column.Generated == "" {
-			if values[modified], err = retype(ctx, values[modified], r.old.Columns[was[modified]].typ, column.typ); err != nil {
+			if values[modified], err = retype(ctx, values[modified], r.old.Columns[was[modified]].typ, column); err != nil {
 				return err
 			}
 		}
@@ -56,7 +56,8 @@ func isUnnumbered(ctx *sql.Context, v any) bool {
 }
 
 // retype converts a value, by way of its text if that is what it means.
-func retype(ctx *sql.Context, v any, from, to sql.Type) (any, error) {
+func retype(ctx *sql.Context, v any, from sql.Type, column columnDef) (any, error) {
+	to := column.typ
 	if v == nil || v == uint16(0) && types.IsEnum(to) { // an enum's error value stays one
 		return v, nil
 	}
@@ -71,9 +72,12 @@ func retype(ctx *sql.Context, v any, from, to sql.Type) (any, error) {
 		}
 	}
 	converted, err := codec.Convert(ctx, to, v)
-	if sql.ErrTruncatedIncorrect.Is(err) {
+	switch {
+	case sql.ErrTruncatedIncorrect.Is(err):
 		err = sql.ErrInvalidValue.New(v, to)
-	} else if types.ErrLengthBeyondLimit.Is(err) { // whose message has the bytes as numbers
+	case types.ErrConvertingToEnum.Is(err) && types.IsEnum(from):
+		err = types.ErrDataTruncatedForColumn.New(column.Name)
+	case types.ErrLengthBeyondLimit.Is(err): // whose message has the bytes as numbers
 		err = types.ErrLengthBeyondLimit.New(fmt.Sprintf("%.60v", v), to)
 	}
 	return converted, err
