@@ -3,6 +3,8 @@ package cdc_test
 import (
 	"strings"
 	"testing"
+
+	"millrace/tests/rig"
 )
 
 const history = `SELECT required_column_update FROM cdc.ddl_history ORDER BY ddl_lsn`
@@ -252,4 +254,26 @@ func TestJobsGoWithTheLastTableDropped(t *testing.T) {
 		s.Exec(s.enableCall("orders", "orders"))
 		s.Expect(jobSettings, defaultCapture, defaultCleanup)
 	})
+}
+
+// The commit waits for a standby, so the log has it while the catalog still shows the old column.
+func TestColumnReplacedByACommitThatIsNotYetVisible(t *testing.T) {
+	t.Parallel()
+	server := rig.StartPostgres(t, rig.Setting("synchronous_standby_names", "absent"), rig.Setting("synchronous_commit", "local"))
+	s := attach(t, server.NewDatabase(t))
+	s.track(ordersTable, "orders")
+	writer := s.pg.Connect()
+	pid := writer.Value(`SELECT pg_backend_pid()`)
+	committed := make(chan error, 1)
+	go func() {
+		committed <- writer.Try(`SET synchronous_commit = on; ALTER TABLE orders DROP qty, ADD qty int; INSERT INTO orders VALUES (1, 'rye', 9)`)
+	}()
+	s.pg.Await(`SELECT wait_event FROM pg_stat_activity WHERE pid = `+pid, "SyncRep")
+	s.pg.Super.Await(`SELECT count(*) > 0 FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND query LIKE '%pg_locks own%'`, "t")
+	s.write(`SELECT pg_cancel_backend(` + pid + `)`)
+	if err := <-committed; err != nil {
+		t.Fatal(err)
+	}
+	s.Exec(scan)
+	s.Expect(`SELECT id, qty FROM cdc.orders_CT`, "1|NULL")
 }

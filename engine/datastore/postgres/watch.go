@@ -239,7 +239,7 @@ func (w *watch) readOwner(ctx context.Context, id change.TableID, txn change.Txn
 	if t != nil && t.latest != nil && t.latest.reflects(txn) {
 		return t.latest, nil
 	}
-	if err := w.awaitVisible(ctx, txn); err != nil {
+	if err := w.awaitVisible(ctx, txn, id); err != nil {
 		return nil, err
 	}
 	root, err := w.rootOf(ctx, id)
@@ -254,9 +254,13 @@ func (w *watch) readOwner(ctx context.Context, id change.TableID, txn change.Txn
 }
 
 // awaitVisible is needed because a commit is logged before it is visible, and this one may have changed the catalog.
-func (w *watch) awaitVisible(ctx context.Context, txn change.Txn) error {
+// If it altered a relation that we know, it has that locked until then.
+func (w *watch) awaitVisible(ctx context.Context, txn change.Txn, id change.TableID) error {
 	for deadline := time.Now().Add(answerTimeout); ; time.Sleep(5 * time.Millisecond) {
-		hidden, err := ask[bool](ctx, w.source.pool, `select exists (select from pg_locks where granted and transactionid = $1)`, uint32(txn.ID))
+		hidden, err := ask[bool](ctx, w.source.pool, `
+			select exists (select from pg_locks own join pg_locks held using (virtualtransaction)
+				where own.granted and own.transactionid = $1 and ($3 or held.relation = $2 and held.mode = 'AccessExclusiveLock'))`,
+			uint32(txn.ID), uint32(id), w.owners[id] == nil)
 		if !hidden {
 			return err
 		}
