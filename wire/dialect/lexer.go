@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -54,6 +55,15 @@ func (l *lexer) skipWhile(ok func(byte) bool) string {
 	return l.skip(n)
 }
 
+// word ends at any space, such as the no-break one that comes with text pasted from a web page.
+func (l *lexer) word() string {
+	end := strings.IndexFunc(l.rest(), func(r rune) bool { return unicode.IsSpace(r) || r < utf8.RuneSelf && !isWordPart(byte(r)) })
+	if end < 0 {
+		end = len(l.rest())
+	}
+	return l.skip(end)
+}
+
 func (l *lexer) next() (Token, error) {
 	if err := l.skipBlanks(); err != nil {
 		return Token{}, err
@@ -76,7 +86,7 @@ func (l *lexer) next() (Token, error) {
 
 func (l *lexer) skipBlanks() error {
 	for {
-		l.skipWhile(isBlank)
+		l.skip(len(l.rest()) - len(strings.TrimLeftFunc(l.rest(), unicode.IsSpace)))
 		switch rest := l.rest(); {
 		case strings.HasPrefix(rest, byteOrderMark):
 			l.skip(len(byteOrderMark))
@@ -148,7 +158,7 @@ func (l *lexer) scan(t *Token) (err error) {
 	case c == '0' && second|' ' == 'x':
 		l.skip(2)
 		t.Kind = Binary
-		t.Value, err = l.unhex(l.skipWhile(isWordPart))
+		t.Value, err = l.unhex(l.word())
 	case isDigit(c), c == '.' && isDigit(second):
 		err = l.number(t)
 	case c == '@' && second == '@' && isWordStart(l.byteAt(2)):
@@ -156,14 +166,14 @@ func (l *lexer) scan(t *Token) (err error) {
 		t.Kind, t.Value = systemVariable, "@@"+l.skipWhile(func(c byte) bool { return isWordPart(c) || c == '.' })
 	case c == '@' && isWordPart(second):
 		l.skip(1)
-		t.Kind, t.Value = Variable, l.skipWhile(isWordPart)
+		t.Kind, t.Value = Variable, l.word()
 	case c == '?' && l.dialect != Postgres, c == '$' && isDigit(second) && l.dialect != MySQL:
 		err = l.placeholder(t)
 	case c == '$' && l.dialect == Postgres:
 		t.Kind = String
 		t.Value, err = l.dollarQuoted()
 	case isWordStart(c):
-		t.Kind, t.Value = Word, l.skipWhile(isWordPart)
+		t.Kind, t.Value = Word, l.word()
 		if t.startsLine && strings.EqualFold(t.Value, "go") && l.atLineEnd() {
 			t.Kind = separator
 		}
@@ -179,7 +189,7 @@ func (l *lexer) atSubscript() bool {
 }
 
 func (l *lexer) atLineEnd() bool {
-	rest := strings.TrimLeft(l.rest(), " \t\r")
+	rest := strings.TrimLeftFunc(l.rest(), func(r rune) bool { return unicode.IsSpace(r) && r != '\n' })
 	return rest == "" || rest[0] == '\n' || strings.HasPrefix(rest, "--")
 }
 
@@ -194,7 +204,7 @@ func (l *lexer) number(t *Token) error {
 		l.skipWhile(isDigit)
 	}
 	// Otherwise 1_000 and 0b11 would pass for a number with an alias.
-	if l.skipWhile(isWordPart) != "" {
+	if l.word() != "" {
 		return syntaxError(l.line, "malformed number")
 	}
 	t.Kind, t.Value = Number, l.text[t.offset:l.pos]
@@ -228,7 +238,6 @@ func operatorLength(text string) int {
 	return 1
 }
 
-func isBlank(c byte) bool     { return c == ' ' || c >= '\t' && c <= '\r' }
 func isDigit(c byte) bool     { return c >= '0' && c <= '9' }
 func isLetter(c byte) bool    { return c|' ' >= 'a' && c|' ' <= 'z' }
 func isWordStart(c byte) bool { return isLetter(c) || c == '_' || c >= utf8.RuneSelf }

@@ -11,6 +11,7 @@ import (
 func TestCalls(t *testing.T) {
 	inEachDialect(t, func(c client) {
 		c.expect("EXEC sys.sp_say N'crème', @times = -2", "-- crème*-2 in master")
+		c.expect("EXEC\u00a0sp_say\u00a0'a\u00a0b',\u20032\u00a0; SELECT\u00a01\u00a0AS\u00a0n", "-- a\u00a0b*2 in master; 1")
 		c.expect("execute SP_SAY DEFAULT, 3, 0x0102", "-- nothing*301020000000000000000 in master")
 		c.expect("CALL sys.sp_say('a; GO', times => 2); CALL sp_say(@times = 3); CALL sp_say()", "-- a; GO*2 in master; -- nothing*3 in master; -- nothing*1 in master")
 		c.expect("EXEC msdb.sys.sp_say word; EXEC [sys].[sp_say] NULL", "-- word*1 in msdb; -- *1 in master")
