@@ -87,9 +87,7 @@ func (e *Engine) startInstance(ctx context.Context, s *store, instance catalog.I
 	}
 	setEnabling(true)
 	defer setEnabling(false)
-	ctx, stop := s.capture.WhileConnected(ctx, waiting)
-	defer stop()
-	err := s.scanner.Add(ctx, instance, func(state *catalog.State) error {
+	addJobsAndRole := func(state *catalog.State) error {
 		if len(state.InstancesOf(s.id)) == 1 {
 			for _, job := range state.AddDefaultJobs(state.DatastoreWithID(s.id)) {
 				remark("Job '" + job.Name + "' started successfully.")
@@ -99,11 +97,8 @@ func (e *Engine) startInstance(ctx context.Context, s *store, instance catalog.I
 			return nil
 		}
 		return state.EnsureRole(s.id, instance.Role)
-	})
-	if err != nil {
-		return cmp.Or(context.Cause(ctx), err)
 	}
-	return nil
+	return s.capture.WhileConnected(ctx, waiting, func(ctx context.Context) error { return s.scanner.Add(ctx, instance, addJobsAndRole) })
 }
 
 func noSourceTable(d catalog.Datastore, schema, table string) error {

@@ -1,12 +1,10 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
 	"millrace/catalog"
-	"millrace/engine/capture"
 	"millrace/engine/change"
 	"millrace/engine/datastore"
 )
@@ -115,23 +113,14 @@ func (e *Engine) StartJob(ctx context.Context, database string, t catalog.JobTyp
 			return e.editJob(job, func(j *catalog.Job) { j.Started = true })
 		})
 		if err == nil && gap {
-			err = awaitPresent(ctx, s.capture, notify)
+			// What is committed before the reader has its new position falls in the gap.
+			err = s.capture.WhileConnected(ctx, notify, func(ctx context.Context) error { _, err := s.capture.Mark(ctx); return err })
 		}
 		if err == nil {
 			notify("Job '" + job.Name + "' started successfully.")
 		}
 		return err
 	})
-}
-
-// awaitPresent returns once a reader that starts afresh has its position. What is committed before that falls in the gap.
-func awaitPresent(ctx context.Context, reader *capture.Reader, waiting datastore.Notify) error {
-	ctx, stop := reader.WhileConnected(ctx, waiting)
-	defer stop()
-	if _, err := reader.Mark(ctx); err != nil {
-		return cmp.Or(context.Cause(ctx), err)
-	}
-	return nil
 }
 
 // StopJob returns once a job has stopped. It loses no changes.

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"sync"
@@ -75,11 +76,13 @@ func (r *Reader) mark(ctx context.Context, token string) (change.LSN, error) {
 	}
 }
 
-// WhileConnected returns a context that ends, with the cause, once the Reader has been out of touch or paused
+// WhileConnected runs work, and ends it with the cause once the Reader has been out of touch or paused
 // for a while. waiting hears of what else holds it up.
-func (r *Reader) WhileConnected(ctx context.Context, waiting datastore.Notify) (_ context.Context, stop func()) {
+func (r *Reader) WhileConnected(ctx context.Context, waiting datastore.Notify, work func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	var done sync.WaitGroup
+	defer done.Wait()
+	defer cancel(nil)
 	done.Go(func() {
 		var told string
 		for troubled := time.Duration(0); sleep(ctx, time.Second); {
@@ -95,5 +98,8 @@ func (r *Reader) WhileConnected(ctx context.Context, waiting datastore.Notify) (
 			}
 		}
 	})
-	return ctx, func() { cancel(nil); done.Wait() }
+	if err := work(ctx); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return nil
 }

@@ -107,12 +107,7 @@ func (s *Scanner) Scan(ctx context.Context, maxTrans, maxScans int64) error {
 		mark = s.reader.Tick
 	}
 	// What is in the log can be shown even if the source is out of reach.
-	marking, stop := s.reader.WhileConnected(ctx, func(string) {})
-	defer stop()
-	_, unmarked := mark(marking)
-	if unmarked != nil && marking.Err() != nil {
-		unmarked = context.Cause(marking)
-	}
+	unmarked := s.reader.WhileConnected(ctx, func(string) {}, func(ctx context.Context) error { _, err := mark(ctx); return err })
 	if err := s.round(ctx, maxTrans, maxScans); err != nil || unmarked == nil {
 		return err
 	}

@@ -27,12 +27,7 @@ func KeyForm(c change.Column) func(data []byte) []byte {
 	case c.Type.Base == pgChar:
 		return func(data []byte) []byte { return bytes.TrimRight(data, " ") }
 	case c.Type.Base == pgNumeric:
-		return func(data []byte) []byte {
-			if !bytes.ContainsRune(data, '.') {
-				return data
-			}
-			return bytes.TrimSuffix(bytes.TrimRight(data, "0"), []byte("."))
-		}
+		return trimFraction
 	}
 	return func(data []byte) []byte { return data }
 }

@@ -59,13 +59,18 @@ func (c converter) asPrinted(text []byte, to change.Type) []byte {
 	if !c.toPostgres || c.to.kind != datetime && c.to.kind != clock {
 		return text
 	}
-	if bytes.ContainsRune(text, '.') {
-		text = bytes.TrimSuffix(bytes.TrimRight(text, "0"), []byte("."))
-	}
-	if to.Base == pgTimestampTZ {
+	if text = trimFraction(text); to.Base == pgTimestampTZ {
 		text = append(text, "+00"...)
 	}
 	return text
+}
+
+// trimFraction drops the zeros that end a fraction, and its point if nothing is left.
+func trimFraction(text []byte) []byte {
+	if !bytes.ContainsRune(text, '.') {
+		return text
+	}
+	return bytes.TrimSuffix(bytes.TrimRight(text, "0"), []byte("."))
 }
 
 // varying names the types that hold a string as it is, up to some length.

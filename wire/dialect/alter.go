@@ -1,8 +1,6 @@
 package dialect
 
 import (
-	"errors"
-	"io"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -49,20 +47,10 @@ func (t *Translation) conformAlter(ctx *sql.Context, root sql.Node) (sql.Node, e
 
 // checkEmpty refuses a new column for which rows would have no value. The engine would make up a zero.
 func checkEmpty(ctx *sql.Context, table sql.Table, column string) error {
-	partitions, err := table.Partitions(ctx)
-	if err != nil {
-		return err
-	}
-	rows := sql.NewTableRowIter(ctx, table, partitions)
-	defer rows.Close(ctx)
-	switch _, err := rows.Next(ctx); {
-	case errors.Is(err, io.EOF):
-		return nil
-	case err != nil:
-		return err
-	}
-	return change.Code{Number: 4901, SQLState: "23502"}.Errorf("the column %s is NOT NULL, and the rows of %s would have no value for it", column, table.Name()).
-		Hintf("Give it a DEFAULT, or let it be NULL.")
+	return eachRow(ctx, table, func(*sql.Context, sql.Row) error {
+		return change.Code{Number: 4901, SQLState: "23502"}.Errorf("the column %s is NOT NULL, and the rows of %s would have no value for it", column, table.Name()).
+			Hintf("Give it a DEFAULT, or let it be NULL.")
+	})
 }
 
 // keep gives a restated column what ALTER COLUMN leaves as it was.

@@ -75,7 +75,7 @@ func (k leaveKey) RowIter(ctx *sql.Context, _ sql.Row) (sql.RowIter, error) {
 			err = dependsOnColumn.Errorf("the primary key of %s depends on column %s", table.Name(), k.column).
 				Hintf("Drop the key first, with ALTER TABLE … DROP PRIMARY KEY.")
 		} else {
-			err = copyRows(ctx, table, rewriter)
+			err = eachRow(ctx, table, rewriter.Insert)
 		}
 		if err != nil {
 			return cmp.Or(rewriter.DiscardChanges(ctx, err), err)
@@ -101,7 +101,7 @@ func (k leaveKey) leaveIndexes(ctx *sql.Context, table sql.Table) error {
 	return err
 }
 
-func copyRows(ctx *sql.Context, from sql.Table, to sql.RowInserter) error {
+func eachRow(ctx *sql.Context, from sql.Table, visit func(*sql.Context, sql.Row) error) error {
 	partitions, err := from.Partitions(ctx)
 	if err != nil {
 		return err
@@ -113,7 +113,7 @@ func copyRows(ctx *sql.Context, from sql.Table, to sql.RowInserter) error {
 		if row, err = rows.Next(ctx); errors.Is(err, io.EOF) {
 			return nil
 		} else if err == nil {
-			err = to.Insert(ctx, row)
+			err = visit(ctx, row)
 		}
 	}
 	return err

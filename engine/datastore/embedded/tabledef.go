@@ -197,7 +197,7 @@ func (t *tableDef) describe() *change.Table {
 			continue
 		}
 		d.Unique = append(d.Unique, change.Index{Name: index.Name, Columns: index.columns, Primary: index == &t.Primary})
-		if d.Identity == nil && !slices.ContainsFunc(index.columns, func(i int) bool { return !t.Columns[i].NotNull }) {
+		if d.Identity == nil && t.allNotNull(index.Parts) {
 			d.Identity = index.columns
 		}
 	}

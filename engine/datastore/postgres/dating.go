@@ -45,16 +45,10 @@ func (w *watch) date(ctx context.Context, b *binding, txn change.Txn) (*change.L
 	return nil, err
 }
 
-// fitsAs is fits, with a partition's columns in the order that r gives them.
-func (b *binding) fitsAs(s *shape, r *relation) bool {
-	b.order = notesOn(r).Parts[change.TableID(b.message.RelationID)].Order
-	return b.fits(s)
-}
-
 func (w *watch) dateBetween(ctx context.Context, b *binding, txn change.Txn, t *watched, now *relation) (doubt *change.Lapse, err error) {
 	id, known, next := change.TableID(b.message.RelationID), t.shape, w.shapeOf(now)
-	t.latest = now
-	current := b.fitsAs(next, now)
+	t.latest, b.order = now, notesOn(now).Parts[id].Order
+	current := b.fits(next)
 	ids := b.number(known, next, now.Dropped, uint32(txn.ID))
 	if ids == nil {
 		doubt = &change.Lapse{Cause: "had its columns changed in a way that the log leaves ambiguous", Routine: true, Guessed: true, Seen: now.Seen}
