@@ -1,0 +1,42 @@
+package pgtypes
+
+import (
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+)
+
+// Env is what a value's meaning may depend on during one statement. The zero Env is in UTC and has no catalog.
+type Env struct {
+	// Ctx gives a function its session, and tells it to stop.
+	Ctx *sql.Context
+	// Zone is the session's TimeZone, from LoadZone.
+	Zone *time.Location
+	// TransactionStart is now(), and StatementStart is statement_timestamp().
+	TransactionStart, StatementStart time.Time
+	Objects                          Objects
+}
+
+// Objects gives the names behind regclass, regtype, regproc, regnamespace and regrole.
+type Objects interface {
+	// ObjectOID reads a name, as a user wrote it, as a value of the type t.
+	ObjectOID(t *Type, name string) (uint32, error)
+	// ObjectName writes a value of the type t. It reports false if there is no such object.
+	ObjectName(t *Type, oid uint32) (string, bool)
+}
+
+// Location is the session's time zone.
+func (e *Env) Location() *time.Location {
+	if e.Zone == nil {
+		return time.UTC
+	}
+	return e.Zone
+}
+
+// Err is not nil once the statement has been cancelled.
+func (e *Env) Err() error {
+	if e.Ctx == nil {
+		return nil
+	}
+	return e.Ctx.Err()
+}

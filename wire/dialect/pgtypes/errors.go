@@ -1,0 +1,76 @@
+package pgtypes
+
+import "millrace/engine/change"
+
+// SQL Server's numbers where it has one, with PostgreSQL's SQLSTATEs.
+var (
+	BadText        = change.Code{Number: 245, SQLState: "22P02"}
+	BadBinary      = change.Code{Number: 8114, SQLState: "22P03"}
+	BadDateTime    = change.Code{Number: 245, SQLState: "22007"}
+	BadDateField   = change.Code{Number: 245, SQLState: "22008"}
+	BadZoneOffset  = change.Code{Number: 245, SQLState: "22009"}
+	BadSpanField   = change.Code{Number: 245, SQLState: "22015"}
+	BadBytes       = change.Code{Number: 245, SQLState: "22023"}
+	BadEncoding    = change.Code{Number: change.InvalidArgument.Number, SQLState: "22021"}
+	Overflow       = change.Code{Number: 8115, SQLState: "22003"}
+	TimeOverflow   = change.Code{Number: 8115, SQLState: "22008"}
+	DivisionByZero = change.Code{Number: 8134, SQLState: "22012"}
+	TooLong        = change.Code{Number: 2628, SQLState: "22001"}
+	CannotCast     = change.Code{Number: change.NotSupported.Number, SQLState: "42846"}
+	TypeMismatch   = change.Code{Number: change.NotSupported.Number, SQLState: "42804"}
+	NoSuchFunction = change.Code{Number: change.NotSupported.Number, SQLState: "42883"}
+)
+
+// Limits on what one call may build.
+const (
+	MaxBytes = 64 << 20
+	MaxItems = 4 << 20
+)
+
+// Unsupported refuses a construct for which we would not give PostgreSQL's answer.
+func Unsupported(construct string) *change.Error {
+	return change.NotSupported.Errorf("%.100s is not supported in the postgres dialect", construct).
+		Hintf("Write the query without it, or in MySQL's SQL after SET dialect = 'mysql'.")
+}
+
+// CheckBytes refuses a value of more than MaxBytes.
+func CheckBytes(size int64) error {
+	if size > MaxBytes {
+		return change.LimitExceeded.Errorf("the value would be longer than %d MiB", MaxBytes>>20).Hintf("Build it in parts.")
+	}
+	return nil
+}
+
+// CheckItems refuses an array of more than MaxItems.
+func CheckItems(count int64) error {
+	if count > MaxItems {
+		return change.LimitExceeded.Errorf("the array would have more than %d items", MaxItems).Hintf("Return them as rows.")
+	}
+	return nil
+}
+
+// OutOfRange is the error for a result that t cannot hold.
+func OutOfRange(t *Type) error {
+	if t.Category == DateTimeCategory || t == Interval {
+		return TimeOverflow.Errorf("%s out of range", t).Hintf("Keep to the years from 4713 BC to 294276.")
+	}
+	return Overflow.Errorf("%s out of range", t).Hintf("Cast it to a wider type, such as bigint or numeric.")
+}
+
+// DividedByZero is the error for any type's division by zero.
+func DividedByZero() error {
+	return DivisionByZero.Errorf("division by zero").Hintf("Divide by nullif(x, 0) to get NULL instead.")
+}
+
+func badText(t *Type, text string) error {
+	code := BadText
+	if t.Category == DateTimeCategory || t == Interval {
+		code = BadDateTime
+	}
+	return code.Errorf("invalid input syntax for type %s: %.64q", t, text).
+		Hintf("Write numbers in digits, and times as in '2025-01-31 23:59:00'.")
+}
+
+func textOutOfRange(t *Type, text string) error {
+	return Overflow.Errorf("value %.64q is out of range for type %s", text, t).Hintf("Use a wider type, such as bigint or numeric.")
+}
