@@ -53,6 +53,7 @@ func newChangeRows(i catalog.Instance, layout changeLayout) *changeRows {
 		codec := value.Of(column)
 		c.codecs = append(c.codecs, codec)
 		add(netLayout, column.Name, codec.Type, true)
+		c.schema[len(c.schema)-1].Extra = value.Extra(column)
 	}
 	add(tableLayout, "__$command_id", Int.SQL(), true)
 	return c

@@ -57,6 +57,8 @@ type Column struct {
 	HasDefault bool `json:"has_default,omitzero"`
 	// Generated is the expression of a generated column, whose values are never carried.
 	Generated string `json:"generated,omitzero"`
+	// Declared is the PostgreSQL type that an embedded column stands for, where Type does not tell it.
+	Declared string `json:"declared,omitzero"`
 }
 
 // Table is a table's definition at one time. It is never changed once shared.

@@ -31,7 +31,7 @@ func Unusual(t sql.Type, v any) (text string, ok bool) {
 	case float64:
 		return nonFinite(v)
 	case time.Time:
-		if year := v.Year(); year >= 1000 && year <= 9999 || isZeroDate(v) {
+		if year := v.Year(); year >= 1000 && year <= 9999 || IsZeroDate(v) {
 			return "", false
 		}
 		digits := finestFraction
@@ -55,7 +55,8 @@ func nonFinite(f float64) (string, bool) {
 	return "", false
 }
 
-func isZeroDate(t time.Time) bool { return t.Equal(types.ZeroTime) && t.Location() != beforeChrist }
+// IsZeroDate reports whether t is MySQL's 0000-00-00.
+func IsZeroDate(t time.Time) bool { return t.Equal(types.ZeroTime) && t.Location() != beforeChrist }
 
 func dateCodec(name string) Codec { return Codec{types.Date, decodeTime, timeInfo(name, 0), date} }
 
@@ -143,7 +144,7 @@ func parseClock(data []byte) (time.Duration, bool) {
 
 func appendMySQLTime(dst []byte, t time.Time, withClock bool, digits int) []byte {
 	year, month, day := t.Date()
-	if isZeroDate(t) {
+	if IsZeroDate(t) {
 		year, month, day = 0, 0, 0
 	}
 	dst = appendDate(dst, year, month, day)

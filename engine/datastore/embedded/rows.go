@@ -9,6 +9,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
@@ -51,6 +52,9 @@ func (t *tableDef) newRow(ctx context.Context, values sql.Row) (*row, error) {
 	for i := range t.Columns {
 		if r.values[i], err = codec.Conform(ctx, t.Columns[i].typ, values[i]); err != nil {
 			return nil, err
+		}
+		if given, ok := values[i].(*apd.Decimal); ok && value.KeepsScale(t.Columns[i].Extra) && given.Cmp(r.values[i].(*apd.Decimal)) == 0 {
+			r.values[i] = given
 		}
 		if r.data, err = codec.AppendValue(r.data, r.values[i]); err != nil {
 			return nil, err

@@ -188,7 +188,7 @@ func (t *tableDef) describe() *change.Table {
 	d := &change.Table{ID: t.ID, Name: t.Name, Key: t.Primary.columns}
 	for _, c := range t.Columns {
 		d.Columns = append(d.Columns, change.Column{
-			ID: c.ID, Name: c.Name, Type: value.TypeOf(c.typ), Encoding: change.MySQLText,
+			ID: c.ID, Name: c.Name, Type: value.TypeOf(c.typ), Encoding: change.MySQLText, Declared: value.Declared(c.Extra),
 			NotNull: c.NotNull, HasDefault: c.Default != "" || c.Generated != "" || c.AutoIncrement,
 		})
 	}

@@ -15,6 +15,11 @@ type Env struct {
 	// TransactionStart is now(), and StatementStart is statement_timestamp().
 	TransactionStart, StatementStart time.Time
 	Objects                          Objects
+	// FewerDigits is set if extra_float_digits is below 1, and ExtraDigits is then its value.
+	FewerDigits bool
+	ExtraDigits int
+	// IntervalStyle is empty for postgres, the only style in which an interval is written.
+	IntervalStyle string
 }
 
 // Objects gives the names behind regclass, regtype, regproc, regnamespace and regrole.
@@ -31,12 +36,4 @@ func (e *Env) Location() *time.Location {
 		return time.UTC
 	}
 	return e.Zone
-}
-
-// Err is not nil once the statement has been cancelled.
-func (e *Env) Err() error {
-	if e.Ctx == nil {
-		return nil
-	}
-	return e.Ctx.Err()
 }

@@ -30,7 +30,7 @@ const (
 // Unsupported refuses a construct for which we would not give PostgreSQL's answer.
 func Unsupported(construct string) *change.Error {
 	return change.NotSupported.Errorf("%.100s is not supported in the postgres dialect", construct).
-		Hintf("Write the query without it, or in MySQL's SQL after SET dialect = 'mysql'.")
+		Hintf("Write the statement without it. docs/postgres-dialect.md lists what there is.")
 }
 
 // CheckBytes refuses a value of more than MaxBytes.
@@ -73,4 +73,9 @@ func badText(t *Type, text string) error {
 
 func textOutOfRange(t *Type, text string) error {
 	return Overflow.Errorf("value %.64q is out of range for type %s", text, t).Hintf("Use a wider type, such as bigint or numeric.")
+}
+
+// Invalid is the error for an argument that a function cannot take.
+func Invalid(format string, args ...any) error {
+	return change.Code{Number: change.InvalidArgument.Number, SQLState: "22023"}.Errorf(format, args...).Hintf("Give it another value.")
 }

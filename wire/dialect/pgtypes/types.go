@@ -1,11 +1,14 @@
 // Package pgtypes has PostgreSQL's types: their values, text and binary forms, order and casts, and
 // their counterparts in the SQL engine.
 //
-// What it computes is what PostgreSQL 15 computes in a UTF-8 database whose collation is "C", with
+// What it computes is what PostgreSQL 15 computes in a UTF-8 database whose locale is C.UTF-8, with
 // DateStyle ISO, MDY and IntervalStyle postgres. What it cannot compute so, it refuses by name.
 package pgtypes
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Category is pg_type's typcategory, which steers the choice among overloads.
 type Category byte
@@ -42,9 +45,10 @@ type Type struct {
 }
 
 var (
-	all    []*Type
-	byOID  = map[uint32]*Type{}
-	byName = map[string]*Type{}
+	all        []*Type
+	byOID      = map[uint32]*Type{}
+	byName     = map[string]*Type{}
+	bySpelling = map[string]*Type{}
 )
 
 // The types. Value says which Go type holds each.
@@ -97,7 +101,7 @@ var (
 
 func define(oid, arrayOID uint32, name, spelling string, category Category, size int16) *Type {
 	t := &Type{OID: oid, Name: name, Category: category, Size: size, spelling: spelling}
-	all, byOID[oid], byName[name] = append(all, t), t, t
+	all, byOID[oid], byName[name], bySpelling[spelling] = append(all, t), t, t, t
 	if arrayOID != 0 {
 		t.Array = define(arrayOID, 0, "_"+name, spelling+"[]", ArrayCategory, -1)
 		t.Array.Element = t
@@ -123,6 +127,9 @@ func ByOID(oid uint32) *Type { return byOID[oid] }
 
 // ByName takes a typname, as PostgreSQL's parser gives it: int4 and not integer. It returns nil for a type that is not offered.
 func ByName(name string) *Type { return byName[name] }
+
+// BySpelling takes a name as String gives it, or else a typname.
+func BySpelling(name string) *Type { return cmp.Or(bySpelling[name], byName[name]) }
 
 // String is the type's name in SQL and in messages.
 func (t *Type) String() string { return t.spelling }

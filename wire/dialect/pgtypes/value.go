@@ -14,11 +14,11 @@ import (
 //	numeric                                  *apd.Decimal, whose exponent is minus its scale
 //	text, varchar, bpchar, name, "char",
 //	json, unknown, void and the catalog's    string
+//	jsonb                                    string, as it is written out
 //	bytea                                    []byte, not nil
 //	date; time; timestamp and timestamptz    Day; Clock; Instant
 //	interval                                 Span
 //	uuid                                     uuid.UUID
-//	jsonb                                    *Node
 //	arrays and vectors                       Array
 //	record                                   Row
 type Value = any
@@ -49,25 +49,43 @@ type Span struct {
 	Micros       int64
 }
 
-// Array has one dimension.
+// Array holds its items in one list, however many dimensions it has.
 type Array struct {
 	// Lower is the subscript of the first item: usually 1, and 0 for a vector.
 	Lower int32
 	Items []Value
+	// Lengths is nil unless there are several dimensions, each of which counts from 1.
+	Lengths []int
+}
+
+// Dimensions returns the length of each. An empty array has none.
+func (a Array) Dimensions() []int {
+	if a.Lengths != nil || len(a.Items) == 0 {
+		return a.Lengths
+	}
+	return []int{len(a.Items)}
 }
 
 // NewArray returns an array that counts from 1.
 func NewArray(items ...Value) Array { return Array{Lower: 1, Items: items} }
 
 // At returns NULL outside the array's bounds.
-func (a Array) At(subscript int64) Value {
-	if i := subscript - int64(a.Lower); i >= 0 && i < int64(len(a.Items)) {
-		return a.Items[i]
+func (a Array) At(subscripts ...int64) Value {
+	lengths, at := a.Dimensions(), int64(0)
+	if len(subscripts) != len(lengths) {
+		return nil
 	}
-	return nil
+	for d, subscript := range subscripts {
+		i := subscript - int64(a.Lower)
+		if i < 0 || i >= int64(lengths[d]) {
+			return nil
+		}
+		at = at*int64(lengths[d]) + i
+	}
+	return a.Items[at]
 }
 
-// Slice returns the items from one subscript to another, both included.
+// Slice returns the items of one dimension from one subscript to another, both included.
 func (a Array) Slice(from, to int64) Array {
 	first, size := int64(a.Lower), int64(len(a.Items))
 	from, to = max(from, first)-first, min(max(to, first-1)-first, size-1)
