@@ -55,6 +55,11 @@ type Scope struct {
 	*Call
 }
 
+// Record makes a row of a function that has Columns.
+func (s Scope) Record(values ...Value) pgtypes.Row {
+	return pgtypes.Row{Fields: s.Columns, Values: values}
+}
+
 // Call is a Func as chosen for some arguments.
 type Call struct {
 	Func *Func

@@ -17,7 +17,8 @@ type Library struct {
 // Builtin returns those that need no catalog and no session.
 var Builtin = sync.OnceValue(func() *Library {
 	return new(Library).With(slices.Concat(
-		comparisons(),
+		comparisons(), integers(), floats(), numerics(), texts(), quoting(), binaries(), matches(),
+		dateArithmetic(), dateFields(), dateMakers(), formatting(), arrays(), series(), documents(), aggregates(),
 	)...)
 })
 

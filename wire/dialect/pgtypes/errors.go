@@ -76,6 +76,9 @@ func textOutOfRange(t *Type, text string) error {
 }
 
 // Invalid is the error for an argument that a function cannot take.
-func Invalid(format string, args ...any) error {
-	return change.Code{Number: change.InvalidArgument.Number, SQLState: "22023"}.Errorf(format, args...).Hintf("Give it another value.")
+func Invalid(format string, args ...any) error { return InvalidAs("22023", format, args...) }
+
+// InvalidAs is Invalid, for a failure that has a SQLSTATE of its own.
+func InvalidAs(state, format string, args ...any) error {
+	return change.Code{Number: change.InvalidArgument.Number, SQLState: state}.Errorf(format, args...).Hintf("Give it another value.")
 }
