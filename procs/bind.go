@@ -94,7 +94,7 @@ func (p *Proc) signature() string {
 	for _, param := range p.Params {
 		text := "@" + param.Name
 		if param.Default != nil {
-			text += " = " + param.Default.literal()
+			text += " = " + param.Default.Literal()
 		}
 		if param.Output {
 			text += " OUTPUT"

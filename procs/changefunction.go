@@ -106,7 +106,7 @@ func (f *changeFunction) RowIter(ctx *sql.Context, outer sql.Row) (sql.RowIter, 
 	}
 	option := strings.ToLower(strings.TrimSpace(args[2].text))
 	if !slices.Contains(f.options, option) {
-		return nil, changetable.BadRange.Errorf("%.100s is not an option of cdc.%s", args[2].literal(), f.name).Hintf("Give '%s'.", strings.Join(f.options, "' or '"))
+		return nil, changetable.BadRange.Errorf("%.100s is not an option of cdc.%s", args[2].Literal(), f.name).Hintf("Give '%s'.", strings.Join(f.options, "' or '"))
 	}
 	reader, err := f.engine.ReadChanges(f.rows.instance)
 	if err != nil {

@@ -88,7 +88,7 @@ func describeParams(params []Param) []helpRow {
 			row.dataType += " OUTPUT"
 		}
 		if param.Default != nil {
-			row.byDefault = param.Default.literal()
+			row.byDefault = param.Default.Literal()
 		}
 		rows = append(rows, row)
 	}

@@ -59,7 +59,7 @@ func (c *Call) requireBounds(b bounds) error {
 func (c *Call) jobType() (catalog.JobType, error) {
 	t := catalog.JobType(strings.ToLower(strings.TrimSpace(c.Text("job_type"))))
 	if t != catalog.CaptureJob && t != catalog.CleanupJob {
-		return t, badJobType.Errorf("@job_type cannot be %s", c.values[c.index("job_type")].literal()).Hintf("Give 'capture' or 'cleanup'.")
+		return t, badJobType.Errorf("@job_type cannot be %s", c.values[c.index("job_type")].Literal()).Hintf("Give 'capture' or 'cleanup'.")
 	}
 	return t, nil
 }

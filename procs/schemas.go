@@ -59,10 +59,12 @@ func (s builtInSchema) views() (views []View) {
 }
 
 func (s builtInSchema) GetTableNames(*sql.Context) (names []string, _ error) {
-	for _, view := range s.views() {
-		names = append(names, view.Name[len(s.prefix):])
-	}
 	state := s.registry.catalog.State()
+	for _, view := range s.views() {
+		if view.Needs.check(state, s.caller, "SELECT", view.Name) == nil {
+			names = append(names, view.Name[len(s.prefix):])
+		}
+	}
 	if s.isCDC() && s.caller.access(state).Reader() {
 		names = append(names, timeMappingName)
 		for _, i := range s.caller.readable(state) {
@@ -139,6 +141,8 @@ type viewTable struct {
 	rows []sql.Row
 	read bool
 }
+
+func (t *viewTable) Comment() string { return t.view.Doc }
 
 func (t *viewTable) Partitions(*sql.Context) (sql.PartitionIter, error) {
 	return sql.PartitionsToPartitionIter(everything), nil

@@ -184,8 +184,8 @@ func (v Value) String() string {
 	}
 }
 
-// literal returns v as it would be written in a call.
-func (v Value) literal() string {
+// Literal returns v as it would be written in a call.
+func (v Value) Literal() string {
 	if v.present && (v.typ.isText() || v.typ == DateTime) {
 		return "'" + strings.ReplaceAll(v.String(), "'", "''") + "'"
 	}

@@ -36,7 +36,7 @@ func (q *Query) checkStatement(tree sqlparser.Statement) error {
 		}
 	case *sqlparser.Show:
 		if !slices.Contains(showKinds, strings.ToLower(s.Type)) {
-			return unsupportedStatement("SHOW " + strings.ToUpper(s.Type))
+			return UnsupportedStatement("SHOW " + strings.ToUpper(s.Type))
 		}
 		return nil
 	case *sqlparser.Explain:
@@ -44,16 +44,19 @@ func (q *Query) checkStatement(tree sqlparser.Statement) error {
 			return nil
 		}
 	}
-	return unsupportedStatement("this form of " + strings.ToUpper(q.tokens[0].Text))
+	return UnsupportedStatement("this form of " + strings.ToUpper(q.tokens[0].Text))
 }
 
 // checkTokens refuses, by name, what the engine's parser would reject or misread.
 func (q *Query) checkTokens() error {
+	if q.step != nil {
+		return nil
+	}
 	if first := q.tokens[0]; first.is(knownStatements...) || first.is("rename", "replace") && q.Dialect != MySQL {
-		return unsupportedStatement(strings.ToUpper(first.Text))
+		return UnsupportedStatement(strings.ToUpper(first.Text))
 	}
 	if kind := q.objectKind(); kind.Kind == Word && !kind.is("table", "tables") && (!kind.is("view", "index") || !q.tokens[0].is("create", "drop")) {
-		return unsupportedStatement(strings.ToUpper(q.tokens[0].Text + " " + kind.Text))
+		return UnsupportedStatement(strings.ToUpper(q.tokens[0].Text + " " + kind.Text))
 	}
 	for i, t := range q.tokens {
 		switch {
@@ -126,7 +129,7 @@ func checkNode(node sqlparser.SQLNode) error {
 		case "load_file":
 			return noFiles("LOAD_FILE")
 		case "get_lock": // its locks would outlive their connection
-			return unsupportedStatement("GET_LOCK")
+			return UnsupportedStatement("GET_LOCK")
 		}
 	}
 	return nil

@@ -5,9 +5,9 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/plan"
-	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"millrace/engine/change"
+	"millrace/engine/value"
 )
 
 // conformAlter gives the clauses of an ALTER TABLE their dialect's effect on columns.
@@ -62,19 +62,39 @@ func (t *Translation) keep(n *plan.ModifyColumn) error {
 	}
 	column, stated := n.NewColumn(), *n.NewColumn()
 	*column = *n.TargetSchema()[at]
-	if !kept.typ {
-		if t.dialect == Postgres && types.IsBoolean(column.Type) != types.IsBoolean(stated.Type) {
-			return t.dialect.Unsupported("changing a column's type from or to boolean").Hintf("Add a column, and fill it with a cast.")
+	if !kept.Type {
+		if column.Type = stated.Type; value.Declared(column.Extra) != "" {
+			column.Extra = ""
 		}
-		column.Type = stated.Type
 	}
-	if !kept.nullability && !column.PrimaryKey {
+	if !kept.Nullability && !column.PrimaryKey {
 		column.Nullable = stated.Nullable
 	}
 	if column.Default != nil {
-		value := *column.Default
-		value.OutType, value.ReturnNil = column.Type, column.Nullable
-		column.Default = &value
+		column.Default = new(*column.Default)
+		column.Default.OutType, column.Default.ReturnNil = column.Type, column.Nullable
 	}
 	return nil
+}
+
+// declare notes, on each column that a step defines, the type that it stands for.
+func (t *Translation) declare(root sql.Node) {
+	var columns sql.Schema
+	switch n := root.(type) {
+	case *plan.Block:
+		for _, clause := range n.Children() {
+			t.declare(clause)
+		}
+	case *plan.CreateTable:
+		columns = n.PkSchema().Schema
+	case *plan.AddColumn:
+		columns = sql.Schema{n.Column()}
+	case *plan.ModifyColumn:
+		columns = sql.Schema{n.NewColumn()}
+	}
+	for _, column := range columns {
+		if typ, ok := t.query.step.declared[strings.ToLower(column.Name)]; ok {
+			column.Extra = value.Declare(typ)
+		}
+	}
 }

@@ -102,9 +102,9 @@ func (p *parser) collect(q *Query, ends func(before Token) bool) {
 	for depth := 0; ; {
 		t := p.advance()
 		q.tokens = append(q.tokens, t)
-		if t.is("(") {
+		if t.is("(", "[") {
 			depth++
-		} else if t.is(")") {
+		} else if t.is(")", "]") {
 			depth--
 		}
 		if p.atTerminator() || depth == 0 && ends(t) {

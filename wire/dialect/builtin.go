@@ -16,8 +16,8 @@ import (
 // lsnFunction gives its argument the type of an LSN, as a string or a placeholder has none yet.
 const lsnFunction = "@lsn"
 
-// argumentTypes are the parameters of the functions in sys that are not text.
-var argumentTypes = map[string][]sql.Type{
+// ArgumentTypes are the parameters of the functions in sys that are not text.
+var ArgumentTypes = map[string][]sql.Type{
 	"fn_cdc_increment_lsn":      {types.LongBlob},
 	"fn_cdc_decrement_lsn":      {types.LongBlob},
 	"fn_cdc_map_lsn_to_time":    {types.LongBlob},
@@ -75,7 +75,7 @@ func Function(qualifier, name string, inSys func(database string) (sql.Function,
 
 // callInSys works a call on constants out at once. It then has one value for the whole statement, which an index can seek.
 func (b binder) callInSys(f sql.Function, name string, args []sql.Expression) (_ sql.Expression, err error) {
-	for i, typ := range argumentTypes[name] {
+	for i, typ := range ArgumentTypes[name] {
 		if i < len(args) && typ != nil {
 			if args[i], err = b.typed(args[i], typ); err != nil {
 				return nil, err

@@ -168,7 +168,7 @@ func (r *rewriter) references() []Token {
 	if r.ahead(0).is("(") {
 		clause = append(clause, r.columnList()...)
 	} else {
-		clause = append(clause, r.made(operator, "("), r.made(QuotedName, unnamed), r.made(operator, ")"))
+		clause = append(clause, r.made(operator, "("), r.made(QuotedName, Unnamed), r.made(operator, ")"))
 	}
 	for r.err == nil && r.ahead(0).is("on") && r.ahead(1).is("delete", "update") {
 		clause = append(clause, r.next(), r.next())

@@ -5,10 +5,6 @@ import (
 	"strings"
 )
 
-// unnamed stands for a name that the engine's grammar wants and the dialect's does not:
-// the table of DROP INDEX, or the columns that a foreign key refers to.
-const unnamed = "@unnamed"
-
 // words emits keywords and punctuation of the engine's grammar.
 func (r *rewriter) words(text string) { r.emit(r.spelled(text)...) }
 
@@ -215,7 +211,7 @@ func (r *rewriter) drop() {
 	default:
 		r.emit(name[last])
 		r.words("on")
-		r.emit(append(name[:last], r.made(QuotedName, unnamed))...)
+		r.emit(append(name[:last], r.made(QuotedName, Unnamed))...)
 	}
 	r.accept("restrict")
 	r.finish("DROP " + kind)
@@ -293,7 +289,7 @@ func (r *rewriter) add() {
 		r.refuse("adding an identity column with a seed")
 	}
 	if len(t.columns) > 0 && r.dialect == TSQL {
-		r.kept[strings.ToLower(t.columns[0].name.Value)] = kept{nulls: !t.columns[0].fills}
+		r.kept[strings.ToLower(t.columns[0].name.Value)] = Kept{nulls: !t.columns[0].fills}
 	}
 	// A clause cannot see a column that another adds, so a new column's check stays with it.
 	isCheck := func(c []Token) bool { return c[0].is("check") || at(c, 2).is("check") }
@@ -362,7 +358,7 @@ func (r *rewriter) alterColumn() {
 	}
 	r.words("modify column")
 	r.emit(name)
-	var kept kept
+	var kept Kept
 	switch {
 	case r.ahead(1).is("not") && r.accept("set", "drop"):
 		if r.words("int"); r.last().is("set") {
@@ -370,7 +366,7 @@ func (r *rewriter) alterColumn() {
 		}
 		r.pos++
 		r.expect("null")
-		kept.typ = true
+		kept.Type = true
 	case r.dialect == TSQL:
 		if r.words(r.columnType().spelling(false)); r.accept("not") {
 			r.expect("null")
@@ -383,14 +379,10 @@ func (r *rewriter) alterColumn() {
 			r.refuseNext("ALTER COLUMN")
 		}
 		r.words(r.columnType().spelling(false))
-		kept.nullability = true
+		kept.Nullability = true
 	}
 	if _, twice := r.kept[strings.ToLower(name.Value)]; twice {
 		r.refuse("altering a column twice in one statement")
 	}
 	r.kept[strings.ToLower(name.Value)] = kept
 }
-
-// kept says what an altered column keeps, besides its default and its identity.
-// nulls is for an added one that can be NULL: the rows that exist do not get its default.
-type kept struct{ typ, nullability, nulls bool }

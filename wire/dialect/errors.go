@@ -53,7 +53,8 @@ func (d Dialect) Unsupported(construct string) *change.Error {
 		Hintf("Write the query without it, or in MySQL's SQL after SET dialect = 'mysql'.")
 }
 
-func unsupportedStatement(name string) *change.Error {
+// UnsupportedStatement refuses a kind of statement, in any dialect.
+func UnsupportedStatement(name string) *change.Error {
 	return change.NotSupported.Errorf("%.100s is not supported", name).
 		Hintf("Millrace runs queries, procedures, and statements on the tables of embedded databases; EXEC sys.sp_help lists the procedures and views.")
 }

@@ -56,7 +56,6 @@ var sharedFunctions = map[string]function{
 	"@sign":       {2, 2, binder.sign},
 	castFunction:  {2, many, binder.cast},
 	lsnFunction:   {1, 1, binder.lsn},
-	nullsFunction: {2, 2, binder.nulls},
 	styleFunction: {2, 2, binder.style},
 
 	"abs":               {1, 1, binder.abs},

@@ -20,6 +20,9 @@ type lexer struct {
 	lastLine int
 	// operandEnd is where the previous token ended, if it could take a subscript.
 	operandEnd int
+	// brackets counts PostgreSQL's that are open. inArray is set where one would start an array's items.
+	brackets int
+	inArray  bool
 	// conditional is set inside MySQL's /*! … */, whose content is SQL.
 	conditional bool
 	// marks counts the ? placeholders so far.
@@ -78,9 +81,15 @@ func (l *lexer) next() (Token, error) {
 	}
 	t.Text = l.text[t.offset:l.pos]
 	l.lastLine = l.line
-	if t.isName() || t.is(")") {
+	if t.isName() || t.is(")", "]") || t.Kind == Placeholder {
 		l.operandEnd = l.pos
 	}
+	if t.is("[") {
+		l.brackets++
+	} else if t.is("]") && l.brackets > 0 {
+		l.brackets--
+	}
+	l.inArray = t.is("array") || l.brackets > 0 && t.is("[", ",")
 	return t, nil
 }
 
@@ -185,7 +194,7 @@ func (l *lexer) scan(t *Token) (err error) {
 
 // atSubscript tells PostgreSQL's a[1] from a name in brackets.
 func (l *lexer) atSubscript() bool {
-	return l.dialect == Postgres && (l.pos == l.operandEnd || isDigit(l.byteAt(1)))
+	return l.dialect == Postgres && (l.pos == l.operandEnd || l.inArray || isDigit(l.byteAt(1)) || l.byteAt(1) == ']')
 }
 
 func (l *lexer) atLineEnd() bool {

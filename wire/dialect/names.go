@@ -30,6 +30,14 @@ func (n Name) String() string {
 	return strings.TrimPrefix(n.Schema+"."+n.Object, ".")
 }
 
+// SameSchema compares the names of schemas. public is another name for dbo.
+func SameSchema(a, b string) bool {
+	isDefault := func(name string) bool {
+		return strings.EqualFold(name, DefaultSchema) || strings.EqualFold(name, "public")
+	}
+	return strings.EqualFold(a, b) || isDefault(a) && isDefault(b)
+}
+
 // Role is what a statement does with a table.
 type Role uint8
 
@@ -348,4 +356,10 @@ func (r resolver) show(n *sqlparser.Show) (err error) {
 func DatabaseOf(place string) string {
 	database, _, _ := strings.Cut(place, SchemaSeparator)
 	return database
+}
+
+// SchemaOf returns the schema that a Place is.
+func SchemaOf(place string) string {
+	_, schema, _ := strings.Cut(place, SchemaSeparator)
+	return cmp.Or(schema, DefaultSchema)
 }

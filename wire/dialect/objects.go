@@ -23,7 +23,7 @@ func (r resolver) definition(n *sqlparser.DDL) error {
 		n.ToTables[0].DbQualifier = n.FromTables[0].DbQualifier
 	}
 	err := cmp.Or(r.table(&n.Table, Defined), r.tables(n.FromTables, Defined), r.tables(n.ToTables, Defined), r.tables(n.FromViews, Defined))
-	if n.Table.Name.String() == unnamed {
+	if n.Table.Name.String() == Unnamed {
 		n.Table = sqlparser.TableName{}
 	}
 	if n.Action == sqlparser.DropStr {
@@ -89,7 +89,7 @@ func (r resolver) foreignKey(of *sqlparser.DDL, key *sqlparser.ForeignKeyDefinit
 	if DatabaseOf(place) != DatabaseOf(r.Place) {
 		return change.NotSupported.Errorf("a foreign key cannot refer to another database").Hintf("Put both tables in one database.")
 	}
-	if key.ReferencedColumns[0].String() != unnamed {
+	if key.ReferencedColumns[0].String() != Unnamed {
 		return nil
 	}
 	key.ReferencedColumns = nil

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"millrace/engine/change"
+	"millrace/wire/dialect/pgfunc"
 )
 
 // set parses every form of SET. MySQL's own forms go to the SQL engine.
@@ -43,6 +44,7 @@ func (p *parser) setDialect() *SetOption {
 
 // setOption parses PostgreSQL's SET name = value, … and T-SQL's SET name ON.
 func (p *parser) setOption() Action {
+	local := p.lexer.dialect == Postgres && p.accept("local")
 	if p.token.is("global", "persist", "persist_only", "local") {
 		p.refuse("SET " + strings.ToUpper(p.token.Text))
 	}
@@ -58,9 +60,10 @@ func (p *parser) setOption() Action {
 		p.expect("on", "off")
 		return &SetOption{Name: "identity_insert", Value: "on"}
 	}
-	option := &SetOption{Name: p.optionName()}
+	option := &SetOption{Name: p.optionName(), Local: local}
 	p.accept("=", "to")
-	if option.Reset = p.accept("default"); option.Reset {
+	if p.accept("default") || option.Name == "timezone" && p.accept("local") {
+		option.Reset, option.Default = true, true
 		return option
 	}
 	var values []string
@@ -68,7 +71,11 @@ func (p *parser) setOption() Action {
 		if p.token.Kind == Variable || p.token.Kind == Placeholder {
 			p.unexpected()
 		}
-		values = append(values, p.constant().Value)
+		value := p.token
+		if value.Value = p.constant().Value; option.Name == "search_path" && value.Kind != Word && value.Value != "" {
+			value.Value = pgfunc.QuoteName(value.Value)
+		}
+		values = append(values, value.Value)
 	}
 	option.Value = strings.Join(values, ", ")
 	return option
@@ -79,6 +86,9 @@ func (p *parser) optionName() string {
 	case p.accept("time"):
 		p.expect("zone")
 		return "timezone"
+	case p.token.is("schema") && p.peek().Kind == String:
+		p.advance()
+		return "search_path"
 	case p.accept("names"):
 		return "client_encoding"
 	case p.accept("transaction"):

@@ -106,7 +106,7 @@ func (p *parser) fail(err error) {
 
 func (p *parser) unexpected() { p.fail(unexpected(p.token)) }
 
-func (p *parser) refuse(name string) { p.fail(&LineError{p.token.Line, unsupportedStatement(name)}) }
+func (p *parser) refuse(name string) { p.fail(&LineError{p.token.Line, UnsupportedStatement(name)}) }
 
 // accept takes the current token if it is one of words.
 func (p *parser) accept(words ...string) bool {
@@ -145,6 +145,11 @@ func (p *parser) atTerminator() bool {
 }
 
 func (p *parser) statement() Action {
+	if p.lexer.dialect == Postgres {
+		if action, ok := p.postgresStatement(); ok {
+			return action
+		}
+	}
 	switch {
 	case p.token.is("exec", "execute"):
 		line := p.advance().Line

@@ -7,7 +7,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
-	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"millrace/engine/change"
 )
@@ -15,6 +14,9 @@ import (
 // Conform applies to the statement's plan the rules that need its names and types resolved.
 func (t *Translation) Conform(ctx *sql.Context, root sql.Node) (sql.Node, error) {
 	var first error
+	if t.query.step != nil {
+		defer t.declare(root)
+	}
 	if t.Command == "ALTER TABLE" {
 		if root, first = t.conformAlter(ctx, root); first != nil || t.dialect != MySQL {
 			return root, first
@@ -22,11 +24,8 @@ func (t *Translation) Conform(ctx *sql.Context, root sql.Node) (sql.Node, error)
 	}
 	q := t.query
 	b := binder{q.Dialect, ctx}
-	var views []*plan.SubqueryAlias
 	Inspect(ctx, root, func(node sql.Node) {
 		switch n := node.(type) {
-		case *plan.SubqueryAlias:
-			views = append(views, n)
 		case *plan.InsertInto:
 			if q.Dialect != MySQL {
 				first = cmp.Or(first, b.conformInsert(n))
@@ -64,12 +63,6 @@ func (t *Translation) Conform(ctx *sql.Context, root sql.Node) (sql.Node, error)
 			first = cmp.Or(first, err)
 		}
 	})
-	q.Dialect.orderNulls(ctx, root)
-	for _, view := range views { // outer ones first
-		if d, _, ok := viewHeader(view.TextDefinition); ok {
-			d.orderNulls(ctx, view)
-		}
-	}
 	return root, first
 }
 
@@ -143,55 +136,3 @@ func (b binder) ownTypes(node sql.Node) []sql.Type {
 	}
 	return own
 }
-
-// nullsKey is the constant sort key that stands for NULLS FIRST or LAST on the key before it.
-type nullsKey struct {
-	*scalar
-	first bool
-}
-
-func (binder) nulls(args []sql.Expression) (sql.Expression, error) {
-	place, _ := constant(args[0])
-	key := &scalar{name: "nulls", typ: types.Boolean, args: args, apply: func([]cell) (cell, error) { return true, nil }}
-	return nullsKey{key, place == "first"}, nil
-}
-
-func (k nullsKey) WithChildren(*sql.Context, ...sql.Expression) (sql.Expression, error) {
-	return k, nil
-}
-
-// orderNulls sorts NULLs as the dialect does: in PostgreSQL above all values, unless the query says otherwise.
-// The engine's NullsFirst means below them, whichever the direction.
-func (d Dialect) orderNulls(ctx *sql.Context, root sql.Node) {
-	Inspect(ctx, root, func(node sql.Node) {
-		var keys sql.SortConditions
-		switch n := node.(type) {
-		case *plan.Sort:
-			keys = n.SortConditions
-		case *plan.SetOp:
-			keys = n.SortConditions
-		}
-		for i := range keys {
-			if keys[i].NullOrdering = sql.NullsFirst; d == Postgres {
-				keys[i].NullOrdering = sql.NullsLast
-			}
-			if key, ok := keys[i].Expr.(nullsKey); ok && i > 0 && key.first == (keys[i-1].Order == sql.Ascending) {
-				keys[i-1].NullOrdering = sql.NullsFirst
-			}
-		}
-		for i, key := range keys {
-			if _, column := key.Expr.(*expression.GetField); column && key.NullOrdering == sql.NullsLast && key.Expr.IsNullable(ctx) {
-				keys[i].Expr = unindexed{&scalar{name: "nulls last", typ: key.Expr.Type(ctx), args: []sql.Expression{key.Expr}}}
-			}
-		}
-	}, func(sql.Expression) {})
-}
-
-// unindexed hides a sort key from the engine, which would read it in the order of an index, with NULLs first.
-type unindexed struct{ *scalar }
-
-func (u unindexed) WithChildren(_ *sql.Context, args ...sql.Expression) (sql.Expression, error) {
-	return unindexed{&scalar{name: u.name, typ: u.typ, args: args}}, nil
-}
-
-func (u unindexed) Eval(ctx *sql.Context, row sql.Row) (any, error) { return u.args[0].Eval(ctx, row) }

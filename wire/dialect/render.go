@@ -37,17 +37,17 @@ func spell(t Token) string {
 	switch t.Kind {
 	case Word:
 		if strings.ContainsFunc(t.Value, func(r rune) bool { return r == '$' || r > '~' }) {
-			return quoteName(t.Value)
+			return QuoteName(t.Value)
 		}
 		return t.Value
 	case QuotedName:
-		return quoteName(t.Value)
+		return QuoteName(t.Value)
 	case String:
-		return "'" + stringEscaper.Replace(t.Value) + "'"
+		return QuoteText(t.Value)
 	case Binary:
 		return fmt.Sprintf("x'%x'", t.Value)
 	case Variable:
-		return quoteName("@" + t.Value)
+		return QuoteName("@" + t.Value)
 	case Placeholder:
 		return ":" + BindName(int(t.Index))
 	default:
@@ -58,7 +58,11 @@ func spell(t Token) string {
 // BindName is the engine's name for the placeholder with the given Index.
 func BindName(index int) string { return fmt.Sprintf("v%d", index+1) }
 
-func quoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+// QuoteName writes a name for the SQL engine.
+func QuoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+// QuoteText writes a string for the SQL engine.
+func QuoteText(text string) string { return "'" + stringEscaper.Replace(text) + "'" }
 
 // between returns the tokens that start within a span of the rendered text.
 func (r rendering) between(from, to int) []Token {

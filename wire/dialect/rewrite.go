@@ -39,7 +39,7 @@ type rewriter struct {
 	// body is where the statement's head ends, and its query or its expressions start.
 	body int
 	// kept has the columns that ALTER TABLE restates, in lower case.
-	kept map[string]kept
+	kept map[string]Kept
 	err  error
 }
 
@@ -55,8 +55,11 @@ type level struct {
 }
 
 func (q *Query) rewrite() *rewriter {
-	r := &rewriter{dialect: q.Dialect, in: q.tokens, levels: []level{{}}, kept: map[string]kept{}}
-	if q.Dialect == MySQL {
+	r := &rewriter{dialect: q.Dialect, in: q.tokens, levels: []level{{}}, kept: map[string]Kept{}}
+	if q.step != nil {
+		r.kept = q.step.kept
+	}
+	if q.Dialect != TSQL {
 		r.out = q.tokens
 		return r
 	}

@@ -74,7 +74,12 @@ type SetOption struct {
 	Name, Value string
 	// Reset asks for the default in place of Value.
 	Reset bool
+	// Default is set if that was written as SET name TO DEFAULT. Local is SET LOCAL.
+	Default, Local bool
 }
+
+// Discard is PostgreSQL's DISCARD. What is in upper case.
+type Discard struct{ What string }
 
 // ShowOption reads what SetOption sets.
 type ShowOption struct{ Name string }
@@ -88,11 +93,16 @@ type Query struct {
 	tokens  []Token
 	// source is the message that the tokens' offsets refer to.
 	source string
+	// tree is kept for a prepared statement.
+	tree *Tree
+	// step is set for a definition that the postgres dialect has put in the engine's own SQL.
+	step *Step
 }
 
 func (*Exec) action()       {}
 func (*Declare) action()    {}
 func (*Assign) action()     {}
+func (*Discard) action()    {}
 func (*Print) action()      {}
 func (*Use) action()        {}
 func (*SetOption) action()  {}
@@ -136,4 +146,17 @@ func (q *Query) namesSystemVariable(name string) bool {
 	return slices.ContainsFunc(q.tokens, func(t Token) bool {
 		return t.Kind == systemVariable && strings.EqualFold(t.Value[strings.LastIndexAny(t.Value, "@.")+1:], name)
 	})
+}
+
+// QueryOf returns the query that an action is, or whose rows it passes on, or else nil.
+func QueryOf(action Action) *Query {
+	switch a := action.(type) {
+	case *Query:
+		return a
+	case *DeclareCursor:
+		return a.Query
+	case *Copy:
+		return a.Query
+	}
+	return nil
 }

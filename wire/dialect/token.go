@@ -53,3 +53,11 @@ func at(tokens []Token, i int) Token {
 	}
 	return tokens[i]
 }
+
+// folded returns a name as PostgreSQL reads it.
+func (t Token) folded() string {
+	if t.Kind == Word {
+		return strings.ToLower(t.Value)
+	}
+	return t.Value
+}

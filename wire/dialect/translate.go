@@ -29,7 +29,7 @@ type Translation struct {
 	ctx     *sql.Context
 	query   *Query
 	dialect Dialect
-	kept    map[string]kept
+	kept    map[string]Kept
 	// stored is set for a view that is being read.
 	stored bool
 }
@@ -65,6 +65,11 @@ func (t *Translation) Locks() bool {
 // Translate resolves q's names, and respells it for the SQL engine.
 func (q *Query) Translate(ctx *sql.Context, names Names) (*Translation, error) {
 	return q.translate(ctx, names, false)
+}
+
+// Resolved takes a query whose names are the engine's own, and have been checked.
+func Resolved(tree sqlparser.Statement, text string) *Translation {
+	return &Translation{Tree: tree, Text: text, Command: "SELECT", query: &Query{Dialect: MySQL, tokens: []Token{{}}}, dialect: MySQL}
 }
 
 func (q *Query) translate(ctx *sql.Context, names Names, stored bool) (*Translation, error) {
@@ -331,10 +336,10 @@ func (q *Query) checkDepth() error {
 	for _, t := range q.tokens {
 		chain++
 		switch {
-		case t.is("("):
+		case t.is("(", "["):
 			outer = append(outer, base)
 			base = chain
-		case t.is(")") && len(outer) > 0:
+		case t.is(")", "]") && len(outer) > 0:
 			chain, base = base, outer[len(outer)-1]
 			outer = outer[:len(outer)-1]
 		case t.is(","):

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"net/url"
 	"slices"
 	"strings"
 
@@ -10,40 +11,56 @@ import (
 	"millrace/engine/change"
 )
 
-// A view is kept as it was written, behind a comment that has its dialect and its database's
-// identifier, and is translated at each use. So it means the same whoever reads it, from wherever.
-
-// StoredView is the text under which the view that t creates is kept.
-func (t *Translation) StoredView(database string) string {
-	return "/* " + t.dialect.String() + " " + database + " */ " + t.query.written(0)
+// StoredView is a view as it is kept: as it was written, behind a comment that has the rest. It is
+// translated at each use, so it means the same whoever reads it, from wherever.
+type StoredView struct {
+	Dialect Dialect
+	// Database is the identifier of the one that its names are in.
+	Database string
+	// Path is the search_path under which it was made, unless that was the default.
+	Path string
+	// Text is its CREATE VIEW.
+	Text string
 }
 
-// ViewDatabase returns the database that was given to StoredView, or false if text is not a stored view.
-func ViewDatabase(text string) (string, bool) {
-	_, database, ok := viewHeader(text)
-	return database, ok
+func (v StoredView) String() string {
+	return "/* " + strings.TrimSpace(v.Dialect.String()+" "+v.Database+" "+url.QueryEscape(v.Path)) + " */ " + v.Text
 }
 
-// TranslateView translates a stored view. names must be those of its database.
-func TranslateView(ctx *sql.Context, text string, names Names) (sqlparser.Statement, error) {
-	d, _, _ := viewHeader(text)
-	statements, err := Parse(text, d)
+// ReadView reverses String. It reports false if text is not a stored view.
+func ReadView(text string) (v StoredView, ok bool) {
+	comment, rest, closed := strings.Cut(text, "*/")
+	words := append(strings.Fields(comment), "", "", "", "")
+	d, err := Named(words[1])
+	path, _ := url.QueryUnescape(words[3])
+	return StoredView{d, words[2], path, strings.TrimSpace(rest)}, closed && words[0] == "/*" && err == nil
+}
+
+// Query parses the view's statement.
+func (v StoredView) Query() (*Query, error) {
+	statements, err := Parse(v.Text, v.Dialect)
 	if err != nil {
 		return nil, change.Explain(err) // its lines are not the reader's
 	}
-	t, err := statements[0].Action.(*Query).translate(ctx, names, true)
+	return statements[0].Action.(*Query), nil
+}
+
+// Translate is for a view that the SQL engine runs. names must be those of its database.
+func (v StoredView) Translate(ctx *sql.Context, names Names) (sqlparser.Statement, error) {
+	q, err := v.Query()
+	if err != nil {
+		return nil, err
+	}
+	t, err := q.translate(ctx, names, true)
 	if err != nil {
 		return nil, change.Explain(err)
 	}
 	return t.Tree, nil
 }
 
-// viewHeader reads the comment that starts a stored view, or its query.
-func viewHeader(text string) (d Dialect, database string, ok bool) {
-	comment, _, closed := strings.Cut(text, "*/")
-	words := append(strings.Fields(comment), "", "", "")
-	d, err := Named(words[1])
-	return d, words[2], closed && words[0] == "/*" && err == nil
+// ViewQuery returns what follows the AS of a CREATE VIEW.
+func (q *Query) ViewQuery() string {
+	return q.written(slices.IndexFunc(q.tokens, func(t Token) bool { return t.is("as") }) + 1)
 }
 
 // prepareView gives the engine the view's query as written, behind its dialect.
@@ -53,8 +70,7 @@ func (t *Translation) prepareView(view *sqlparser.DDL) error {
 		return &LineError{tokens[i].Line, change.NotSupported.Errorf("a variable or a placeholder in a view is not supported").
 			Hintf("Write its value, or filter when you read the view.")}
 	}
-	as := slices.IndexFunc(tokens, func(t Token) bool { return t.is("as") })
-	view.SubStatementStr = "/* " + t.dialect.String() + " */ " + t.query.written(as+1)
+	view.SubStatementStr = StoredView{Dialect: t.dialect, Text: t.query.ViewQuery()}.String()
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"millrace/engine/change"
 	"millrace/engine/value"
+	"millrace/wire/dialect/pgtypes"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 
 // sendColumns describes a result's columns, or a statement's parameters.
 func (c *conn) sendColumns(schema sql.Schema) {
-	for _, column := range schema {
+	for _, column := range pgtypes.EngineSchema(schema) {
 		code, flags := sqltypes.TypeToMySQL(column.Type.Type())
 		if !column.Nullable {
 			flags |= int64(query.MySqlFlag_NOT_NULL_FLAG)

@@ -28,7 +28,7 @@ func (c *conn) converse(ctx context.Context, commands <-chan message) error {
 		done()
 		switch {
 		case err == nil:
-		case c.server.stopped():
+		case c.serving.Err() != nil:
 			return shuttingDown.Errorf("the server is shutting down").Hintf("Connect again once it has restarted.")
 		case protocolViolation.Matches(err):
 			return err

@@ -19,9 +19,6 @@ import (
 	"millrace/wire/session"
 )
 
-// parting is how long a client that is being dropped has to take its last message.
-const parting = time.Second
-
 // conn is one connection. Only its own goroutine uses it.
 type conn struct {
 	// login is as it was when its password was checked.
@@ -29,7 +26,9 @@ type conn struct {
 	// foundRows is set if the client counts the rows that an UPDATE matched, not those that it changed.
 	foundRows bool
 
-	server   *server
+	server *server
+	// serving ends when the server shuts down.
+	serving  context.Context
 	id       uint32
 	socket   net.Conn
 	out      *bufio.Writer
@@ -52,7 +51,7 @@ type conn struct {
 
 // serve runs a connection to its end.
 func (s *server) serve(ctx context.Context, socket net.Conn) {
-	c := &conn{server: s, id: s.lastID.Add(1), formatting: sql.NewEmptyContext(), statements: map[uint32]*statement{}}
+	c := &conn{server: s, serving: ctx, id: s.lastID.Add(1), formatting: sql.NewEmptyContext(), statements: map[uint32]*statement{}}
 	c.attach(socket)
 	ctx, disconnect := context.WithCancel(ctx)
 	var reading sync.WaitGroup
@@ -61,16 +60,15 @@ func (s *server) serve(ctx context.Context, socket net.Conn) {
 		c.socket.Close()
 		reading.Wait()
 	}()
-	_ = socket.SetDeadline(time.Now().Add(s.transport.LoginTimeout)) // fails only if closed, as the first write then does
-	defer context.AfterFunc(ctx, func() {
-		_ = socket.SetReadDeadline(time.Now())
-		_ = socket.SetWriteDeadline(time.Now().Add(parting))
-	})()
+	defer s.transport.Watch(ctx, socket)()
 
 	err := c.run(ctx, disconnect, &reading)
 	if reason, ok := errors.AsType[*change.Error](err); ok {
 		slog.Debug("dropping a MySQL client", "peer", socket.RemoteAddr(), "error", reason)
-		c.part(ctx, reason)
+		session.Part(ctx, c.socket, c.socket, func() error {
+			c.sendError(reason)
+			return c.flush()
+		})
 	}
 }
 
@@ -136,17 +134,4 @@ func readCommands(ctx context.Context, socket io.Reader, limit int, commands cha
 func (c *conn) attach(socket net.Conn) {
 	c.socket = socket
 	c.out = bufio.NewWriterSize(socket, 16<<10)
-}
-
-// part tells the client why the connection ends.
-func (c *conn) part(ctx context.Context, reason *change.Error) {
-	_ = c.socket.SetDeadline(time.Now().Add(parting))
-	c.sendError(reason)
-	if c.flush() != nil || ctx.Err() != nil {
-		return
-	}
-	// Closing with input unread resets the connection, and the client might lose the reason.
-	if half, ok := c.socket.(interface{ CloseWrite() error }); ok && half.CloseWrite() == nil {
-		_, _ = io.Copy(io.Discard, c.socket)
-	}
 }

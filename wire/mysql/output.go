@@ -5,6 +5,7 @@ import (
 	vitess "github.com/dolthub/vitess/go/mysql"
 
 	"millrace/wire/dialect"
+	"millrace/wire/dialect/pgtypes"
 	"millrace/wire/session"
 )
 
@@ -50,17 +51,22 @@ type rowFormat func(ctx *sql.Context, p packet, schema sql.Schema, row sql.Row) 
 type output struct {
 	conn   *conn
 	format rowFormat
-	schema sql.Schema
+	// own is the schema of the rows as they come, and schema as they are sent.
+	own, schema sql.Schema
 }
 
 func (o *output) Columns(schema sql.Schema) error {
-	o.schema = schema
+	o.own, o.schema = schema, pgtypes.EngineSchema(schema)
 	o.conn.send(o.conn.packet().length(uint64(len(schema))))
 	o.conn.sendColumns(schema)
 	return o.conn.failed
 }
 
 func (o *output) Row(row sql.Row) error {
+	row, err := pgtypes.EngineRow(o.own, row)
+	if err != nil {
+		return err
+	}
 	p, err := o.format(o.conn.formatting, o.conn.packet(), o.schema, row)
 	if err != nil {
 		return err

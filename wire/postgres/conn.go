@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"io"
 	"log/slog"
 	"net"
 	"runtime/debug"
@@ -12,23 +11,20 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/jackc/pgproto3/v2"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/wire/session"
 )
 
-const (
-	// maxLoginMessage is PostgreSQL's bound on a start-up packet. SCRAM needs far less.
-	maxLoginMessage = 10_000
-	// parting is how long a client that is being dropped has to take its last message.
-	parting = time.Second
-)
+// maxLoginMessage is PostgreSQL's bound on a start-up packet. SCRAM needs far less.
+const maxLoginMessage = 10_000
 
 // conn is one client. Only its own goroutine uses it.
 type conn struct {
-	server  *server
+	server *server
+	// serving ends when the server shuts down.
+	serving context.Context
 	socket  net.Conn
 	in      boundedReader
 	out     *bufio.Writer
@@ -41,7 +37,6 @@ type conn struct {
 	login   catalog.Login
 	session *session.Session
 	running *running
-	types   *pgtype.Map
 	// formatting is the context that the SQL engine's types want in order to write a value.
 	formatting *sql.Context
 	reported   map[string]string
@@ -52,7 +47,7 @@ type conn struct {
 // serve runs a connection to its end.
 func (s *server) serve(ctx context.Context, socket net.Conn) {
 	c := &conn{
-		server: s, types: pgtype.NewMap(), formatting: sql.NewEmptyContext(),
+		server: s, serving: ctx, formatting: sql.NewEmptyContext(),
 		reported: map[string]string{}, statements: map[string]*statement{}, portals: map[string]*portal{},
 	}
 	c.attach(socket)
@@ -61,11 +56,7 @@ func (s *server) serve(ctx context.Context, socket net.Conn) {
 		c.socket.Close()
 		pump.stop()
 	}()
-	_ = socket.SetDeadline(time.Now().Add(s.transport.LoginTimeout)) // fails only if closed, as the first read then does
-	defer context.AfterFunc(ctx, func() {
-		_ = socket.SetReadDeadline(time.Now())
-		_ = socket.SetWriteDeadline(time.Now().Add(parting))
-	})()
+	defer s.transport.Watch(ctx, socket)()
 
 	err := c.run(ctx, &pump)
 	if ctx.Err() != nil {
@@ -73,7 +64,10 @@ func (s *server) serve(ctx context.Context, socket net.Conn) {
 	}
 	if reason, ok := errors.AsType[*change.Error](err); ok {
 		slog.Debug("dropping a PostgreSQL client", "peer", socket.RemoteAddr(), "error", reason)
-		c.part(ctx, reason)
+		session.Part(ctx, c.socket, c.in.from, func() error {
+			c.send(errorResponse("FATAL", reason))
+			return c.flush()
+		})
 	}
 }
 
@@ -151,17 +145,4 @@ func (c *conn) flush() error {
 		c.failed = c.out.Flush()
 	}
 	return c.failed
-}
-
-// part tells the client why the connection ends.
-func (c *conn) part(ctx context.Context, reason *change.Error) {
-	_ = c.socket.SetDeadline(time.Now().Add(parting))
-	c.send(errorResponse("FATAL", reason))
-	if c.flush() != nil || ctx.Err() != nil {
-		return
-	}
-	// Closing with input unread resets the connection, and the client might lose the reason.
-	if half, ok := c.socket.(interface{ CloseWrite() error }); ok && half.CloseWrite() == nil {
-		_, _ = io.Copy(io.Discard, c.in.from)
-	}
 }

@@ -15,7 +15,6 @@ var (
 	loginFailed        = change.Code{Number: 18456, SQLState: "28P01"}
 	shuttingDown       = change.Code{Number: 6005, SQLState: "57P01"}
 	protocolViolation  = change.Code{Number: 4002, SQLState: "08P01"}
-	badParameter       = change.Code{Number: 8114, SQLState: "22P02"}
 	notUTF8            = change.Code{Number: change.InvalidArgument.Number, SQLState: "22021"}
 	noSuchStatement    = change.Code{Number: 8179, SQLState: "26000"}
 	noSuchPortal       = change.Code{Number: change.NotFound.Number, SQLState: "34000"}

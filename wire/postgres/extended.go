@@ -3,12 +3,14 @@ package postgres
 import (
 	"context"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/jackc/pgproto3/v2"
 
 	"millrace/engine/change"
+	"millrace/wire/dialect/pgtypes"
 	"millrace/wire/session"
 )
 
@@ -37,7 +39,9 @@ func (c *conn) parse(ctx context.Context, msg *pgproto3.Parse) error {
 	}
 	declared := make([]sql.Type, len(msg.ParameterOIDs))
 	for i, oid := range msg.ParameterOIDs {
-		declared[i] = declaredTypes[oid]
+		if t := pgtypes.ByOID(oid); t != nil && t != pgtypes.Unknown && t.Category != pgtypes.PseudoCategory {
+			declared[i] = t.Column()
+		}
 	}
 	prepared, err := c.session.Prepare(ctx, msg.Query, declared)
 	if err != nil {
@@ -46,10 +50,8 @@ func (c *conn) parse(ctx context.Context, msg *pgproto3.Parse) error {
 	// A client may declare more parameters than its statement uses, and then binds them all.
 	params := make([]uint32, max(len(prepared.Params), len(declared)))
 	copy(params, msg.ParameterOIDs)
-	for i, t := range prepared.Params {
-		if isUnspecified(params[i]) {
-			params[i] = c.typeOf(t).oid
-		}
+	for i := range prepared.Params {
+		params[i] = prepared.Sent(i).OID
 	}
 	c.statements[msg.Name] = &statement{prepared, params, c.fields(prepared.Columns)}
 	c.send(&pgproto3.ParseComplete{})
@@ -64,7 +66,7 @@ func (c *conn) bind(msg *pgproto3.Bind) error {
 	if msg.DestinationPortal != "" && c.portals[msg.DestinationPortal] != nil {
 		return duplicatePortal.Errorf("the portal %q already exists", msg.DestinationPortal).Hintf("Close it first, or use another name.")
 	}
-	args, err := c.arguments(stmt.params, msg)
+	args, err := arguments(stmt.params, msg)
 	if err != nil {
 		return err
 	}
@@ -72,10 +74,9 @@ func (c *conn) bind(msg *pgproto3.Bind) error {
 	if err != nil {
 		return err
 	}
-	out := output{conn: c}
-	for i, field := range stmt.fields {
-		field.Format = formats[i]
-		out.fields = append(out.fields, field)
+	out := output{conn: c, fields: slices.Clone(stmt.fields)}
+	for i, format := range formats {
+		out.fields[i].Format = format
 	}
 	c.closePortal(msg.DestinationPortal)
 	bound, err := c.session.Bind(stmt.prepared, args[:len(stmt.prepared.Params)])
@@ -98,6 +99,10 @@ func (c *conn) describe(msg *pgproto3.Describe) error {
 		c.send(&pgproto3.ParameterDescription{ParameterOIDs: stmt.params})
 		fields = stmt.fields
 	case 'P':
+		if columns, declared := c.session.CursorColumns(msg.Name); declared {
+			fields = c.fields(columns)
+			break
+		}
 		p, err := c.portal(msg.Name)
 		if err != nil {
 			return err
@@ -145,6 +150,7 @@ func (c *conn) close(msg *pgproto3.Close) error {
 		delete(c.statements, msg.Name)
 	case 'P':
 		c.closePortal(msg.Name)
+		c.session.CloseCursor(msg.Name)
 	default:
 		return malformed()
 	}
@@ -155,7 +161,7 @@ func (c *conn) close(msg *pgproto3.Close) error {
 // deallocate carries out a DEALLOCATE, which is how some drivers close their statements.
 func (c *conn) deallocate(result session.Result) error {
 	switch result.Command {
-	case "DEALLOCATE ALL":
+	case "DEALLOCATE ALL", "DISCARD ALL":
 		maps.DeleteFunc(c.statements, func(name string, _ *statement) bool { return name != "" })
 	case "DEALLOCATE":
 		name := result.Statement

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgproto3/v2"
 
 	"millrace/engine/change"
+	"millrace/wire/dialect"
 	"millrace/wire/session"
 )
 
@@ -15,19 +16,27 @@ import (
 type output struct {
 	conn *conn
 	// simple is set if result sets describe themselves. A portal's fields were announced beforehand.
-	simple bool
-	fields []pgproto3.FieldDescription
-	schema sql.Schema
+	simple  bool
+	fields  []pgproto3.FieldDescription
+	columns []column
 	// last is how the latest statement ended; nil if none has.
 	last *session.Result
+	// copier is set while the result is that of a COPY.
+	copier *copier
 
 	row pgproto3.DataRow
 	buf []byte
 }
 
+func (o *output) Copy(format dialect.CopyFormat) { o.copier = &copier{CopyFormat: format} }
+
 func (o *output) Columns(schema sql.Schema) error {
-	o.schema, o.buf = schema, make([]byte, 0, 256)
+	o.columns, o.buf = o.conn.columns(schema), make([]byte, 0, 256)
 	fields := o.conn.fields(schema)
+	if o.copier != nil {
+		o.fields = fields
+		return o.copier.start(o.conn, fields)
+	}
 	if o.simple {
 		o.fields = fields
 		o.conn.send(&pgproto3.RowDescription{Fields: fields})
@@ -44,19 +53,26 @@ func (o *output) Row(row sql.Row) (err error) {
 		var cell []byte
 		if row[i] != nil {
 			start := len(o.buf)
-			if o.buf, err = o.conn.encode(o.buf, field, o.schema[i].Type, row[i]); err != nil {
+			if o.buf, err = o.columns[i].encode(o.conn.formatting, o.buf, field.Format, row[i]); err != nil {
 				return fmt.Errorf("cannot send the column %s: %w", field.Name, err)
 			}
 			cell = o.buf[start:]
 		}
 		o.row.Values = append(o.row.Values, cell)
 	}
-	o.conn.send(&o.row)
+	if o.copier != nil {
+		o.conn.send(o.copier.row(o.row.Values))
+	} else {
+		o.conn.send(&o.row)
+	}
 	return o.conn.failed
 }
 
 func (o *output) Done(result session.Result) error {
-	o.last = &result
+	if o.last = &result; o.copier != nil {
+		o.conn.send(&pgproto3.CopyDone{})
+		o.copier, o.fields = nil, nil
+	}
 	if err := o.conn.deallocate(result); err != nil {
 		return err
 	}
@@ -73,6 +89,9 @@ func (o *output) Done(result session.Result) error {
 
 // Notice flushes, since a notice may be the only sign of life in a long call.
 func (o *output) Notice(text string) {
+	if level, _ := o.conn.session.Setting("client_min_messages"); level.Value == "warning" || level.Value == "error" {
+		return
+	}
 	o.conn.send(&pgproto3.NoticeResponse{Severity: "NOTICE", SeverityUnlocalized: "NOTICE", Code: "00000", Message: cString(text)})
 	o.conn.flush()
 }

@@ -119,11 +119,4 @@ func (c *conn) ready() {
 
 // leaving reports whether the server is shutting down. The client should then hear that, and
 // not that its statement was cancelled and it may send another.
-func (c *conn) leaving() bool {
-	select {
-	case <-c.server.stopping:
-		return true
-	default:
-		return false
-	}
-}
+func (c *conn) leaving() bool { return c.serving.Err() != nil }

@@ -132,11 +132,9 @@ func (c *conn) openSession(params map[string]string) (*session.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, setting := range settings {
-		if err := s.Set(setting.Name, setting.Value); err != nil {
-			s.Close()
-			return nil, err
-		}
+	if err := s.Start(settings); err != nil {
+		s.Close()
+		return nil, err
 	}
 	return s, nil
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"strings"
@@ -12,8 +13,10 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"millrace/engine/change"
 	"millrace/procs"
 	"millrace/wire/dialect"
+	"millrace/wire/dialect/pgtypes"
 )
 
 // arguments are the values of a statement's placeholders, by index. They never pass through text.
@@ -31,7 +34,7 @@ func (a arguments) bindings(collation sql.CollationID) map[string]sql.Expression
 }
 
 // Bind gives p its arguments, each of which is nil, bool, int64, uint64, float64, string,
-// []byte, *apd.Decimal or time.Time, and is converted to its parameter's type.
+// []byte, *apd.Decimal, time.Time or pgtypes.Encoded, and is converted to its parameter's type.
 // Nothing runs before the first Fetch.
 func (s *Session) Bind(p *Prepared, args sql.Row) (*Portal, error) {
 	s.beginMessage([]dialect.Statement{p.statement})
@@ -42,21 +45,50 @@ func (s *Session) Bind(p *Prepared, args sql.Row) (*Portal, error) {
 	if !p.loose {
 		portal.promised = p.Columns
 	}
-	// A procedure's arguments are converted by its own binder, which has its own errors.
-	_, call := p.statement.Action.(*dialect.Exec)
-	ctx := s.engineContext(context.Background())
 	for i, arg := range args {
-		typ := p.Params[i]
-		if arg != nil && (call || p.loose) {
-			arg, typ = asSent(arg, typ, p.loose)
+		var err error
+		if portal.args[i], err = s.argument(p, i, arg); err != nil {
+			return nil, s.failed(err, 0)
 		}
-		value, ok := convert(ctx, arg, typ)
-		if !ok {
-			return nil, s.failed(dialect.ConversionFailed.Errorf("the value of parameter %d is not a %s", i+1, procs.TypeOf(typ)), 0)
-		}
-		portal.args[i] = expression.NewLiteral(value, typ)
 	}
 	return portal, nil
+}
+
+// argument leaves the value out of its errors, since that may be a password.
+func (s *Session) argument(p *Prepared, index int, arg any) (_ *expression.Literal, err error) {
+	typ, sent := p.Params[index], p.sent[index]
+	_, native := typ.(pgtypes.Column)
+	switch encoded, ok := arg.(pgtypes.Encoded); {
+	case ok && !native && !encoded.Binary && sent.Of.Category == pgtypes.DateTimeCategory:
+		arg = string(encoded.Data) // whose offset counts, though the type has none
+	case ok, native:
+		if arg, err = s.take(sent, arg); err == nil && !native {
+			arg, err = sent.ToEngine(arg)
+		}
+		if err != nil {
+			return nil, change.Code{Number: 8114, SQLState: change.Explain(err).Code.SQLState}.Errorf("parameter $%d is not a valid %s", index+1, sent.Of).
+				Hintf("Send it in that type's text or binary form, with text in UTF-8.")
+		}
+	}
+	// A procedure's arguments are converted by its own binder, which has its own errors.
+	if _, call := p.statement.Action.(*dialect.Exec); arg != nil && !native && (call || p.loose) {
+		arg, typ = asSent(arg, typ, p.loose)
+	}
+	value, ok := convert(s.engineContext(context.Background()), arg, typ)
+	if !ok {
+		return nil, dialect.ConversionFailed.Errorf("the value of parameter %d is not a %s", index+1, procs.TypeOf(typ))
+	}
+	return expression.NewLiteral(value, typ), nil
+}
+
+// take reads a value of one of PostgreSQL's types. The name of an object is looked up in a statement of its own.
+func (s *Session) take(t pgtypes.Column, arg any) (_ pgtypes.Value, err error) {
+	if !cmp.Or(t.Of.Element, t.Of).IsReg() {
+		return t.Take(s.Formats(), arg)
+	}
+	ctx, statement := s.tables.Start(context.Background(), "", nil)
+	defer func() { err = statement.End(err) }()
+	return t.Take(execution{Session: s}.newHost(ctx).env, arg)
 }
 
 // asSent returns an argument with the type that it brought. MySQL's drivers may send bytes as a string.
@@ -80,6 +112,9 @@ func asSent(arg any, wanted sql.Type, loose bool) (any, sql.Type) {
 
 // convert reports whether arg has a value of the type, with nothing cut off.
 func convert(ctx *sql.Context, arg any, typ sql.Type) (any, bool) {
+	if _, native := typ.(pgtypes.Column); native {
+		return arg, true
+	}
 	switch v := arg.(type) {
 	case float64:
 		if types.IsInteger(typ) && v != math.Trunc(v) {

@@ -11,6 +11,7 @@ import (
 	"millrace/engine/change"
 	"millrace/procs"
 	"millrace/wire/dialect"
+	"millrace/wire/dialect/pgtypes"
 )
 
 // execution is a statement being started.
@@ -43,10 +44,17 @@ func (e execution) start(statement dialect.Statement) (*cursor, error) {
 	case *dialect.Use:
 		return finished("USE"), e.Use(action.Database)
 	case *dialect.SetOption:
-		if action.Reset {
-			return finished("RESET"), e.reset(action.Name)
-		}
-		return finished("SET"), e.Set(action.Name, action.Value)
+		return e.setOption(action)
+	case *dialect.Discard:
+		return e.discard(action)
+	case *dialect.DeclareCursor:
+		return e.declareCursor(action)
+	case *dialect.Fetch:
+		return e.fetch(action)
+	case *dialect.CloseCursor:
+		return e.closeCursor(action)
+	case *dialect.Copy:
+		return e.copyOut(action)
 	case *dialect.ShowOption:
 		return e.show(action.Name)
 	case *dialect.Deallocate:
@@ -174,6 +182,9 @@ func (e execution) evaluate(q *dialect.Query) (procs.Value, error) {
 	}
 	if _, err := c.rows.Next(e.ctx); len(row) != 1 || !errors.Is(err, io.EOF) {
 		return procs.Null, notOneValue
+	}
+	if row, err = pgtypes.EngineRow(c.schema, row); err != nil {
+		return procs.Null, err
 	}
 	return procs.ValueOf(e.ctx, row[0])
 }

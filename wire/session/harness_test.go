@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"millrace/engine/change"
 	"millrace/procs"
 	"millrace/wire/dialect"
+	"millrace/wire/dialect/pgtypes"
 )
 
 var allDialects = []dialect.Dialect{dialect.Postgres, dialect.MySQL, dialect.TSQL}
@@ -139,6 +141,8 @@ func (o *transcript) Row(row sql.Row) error {
 		switch typ := column.Type; {
 		case row[i] == nil:
 			cells[i] = "NULL"
+		case typ.ValueType() == reflect.TypeFor[pgtypes.Value]():
+			cells[i] = must(typ.SQL(ctx, nil, row[i])).ToString()
 		case types.IsBoolean(typ):
 			cells[i] = fmt.Sprint(must(sql.ConvertToBool(ctx, row[i])))[:1]
 		case types.IsBinaryType(typ):

@@ -1,6 +1,10 @@
 package session
 
-import "github.com/dolthub/go-mysql-server/sql"
+import (
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"millrace/wire/dialect"
+)
 
 // Output receives what statements produce, and is implemented by each protocol.
 //
@@ -8,12 +12,18 @@ import "github.com/dolthub/go-mysql-server/sql"
 // One that fails stops anywhere before Done. Notice may come at any point. All calls are
 // made on the goroutine that runs the statement, and an error from one ends the batch.
 type Output interface {
-	// Columns starts a result set. In the postgres dialect, types.IsBoolean tells a boolean column.
+	// Columns starts a result set. Its types are all pgtypes.Columns, or all go-mysql-server's.
 	Columns(schema sql.Schema) error
-	// Row takes values as go-mysql-server holds them. The row is valid only during the call.
+	// Row takes values as their types hold them. The row is valid only during the call.
 	Row(row sql.Row) error
 	Done(result Result) error
 	Notice(text string)
+}
+
+// CopyOutput is an Output that can carry COPY.
+type CopyOutput interface {
+	// Copy comes before Columns, and holds for that one result.
+	Copy(format dialect.CopyFormat)
 }
 
 // Result says how a statement ended.

@@ -34,6 +34,8 @@ type cursor struct {
 	rows   sql.RowIter
 }
 
+var errTimedOut = change.Cancelled.Errorf("the statement was cancelled due to statement timeout").Hintf("Raise statement_timeout, or set it to 0.")
+
 // finished is the cursor of a statement that sends no rows.
 func finished(command string) *cursor { return &cursor{result: Result{Command: command}} }
 
@@ -51,6 +53,11 @@ func (p *Portal) Fetch(ctx context.Context, limit int, out Output) (suspended bo
 		own, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		p.ctx, p.cancel = p.session.engineContext(own), cancel
 	}
+	if limit := p.session.statementTimeout; limit > 0 {
+		var stop context.CancelFunc
+		ctx, stop = context.WithTimeoutCause(ctx, limit, errTimedOut)
+		defer stop()
+	}
 	defer context.AfterFunc(ctx, p.cancel)()
 	if err = ctx.Err(); err == nil {
 		suspended, err = p.fetch(limit, out)
@@ -63,7 +70,9 @@ func (p *Portal) Fetch(ctx context.Context, limit int, out Output) (suspended bo
 	if err == nil {
 		return false, nil
 	}
-	if ctx.Err() != nil && !change.Cancelled.Matches(err) {
+	if errors.Is(context.Cause(ctx), errTimedOut) {
+		err = errTimedOut
+	} else if ctx.Err() != nil && !change.Cancelled.Matches(err) {
 		err = change.Cancelled.Errorf("the statement was cancelled")
 	}
 	return false, p.session.failed(err, p.statement.Line)

@@ -11,6 +11,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"millrace/wire/dialect"
+	"millrace/wire/dialect/pgtypes"
 )
 
 // Prepared is a checked statement that has not run. It holds nothing that needs closing.
@@ -23,7 +24,12 @@ type Prepared struct {
 	statement dialect.Statement
 	// loose is set for MySQL's way of preparing: a value brings its own type, and each run describes its columns.
 	loose bool
+	// sent has the types in which the client sends the values.
+	sent []pgtypes.Column
 }
+
+// Sent returns the type in which the client is to send a parameter as pgtypes.Encoded.
+func (p *Prepared) Sent(index int) *pgtypes.Type { return p.sent[index].Of }
 
 // Empty reports whether the text held no statement.
 func (p *Prepared) Empty() bool { return p.statement.Action == nil }
@@ -50,8 +56,19 @@ func (s *Session) Prepare(ctx context.Context, text string, declared []sql.Type)
 	}
 	p.Params = make([]sql.Type, count)
 	copy(p.Params, declared)
+	if q := dialect.QueryOf(p.statement.Action); q == nil || q.Dialect != dialect.Postgres {
+		for i, typ := range p.Params {
+			p.Params[i] = pgtypes.EngineType(typ)
+		}
+	}
 	if err := (execution{Session: s, ctx: s.engineContext(ctx), text: p.statement.Text}).describe(p); err != nil {
 		return nil, s.failed(err, p.statement.Line)
+	}
+	for i, typ := range p.Params {
+		if i < len(declared) && declared[i] != nil {
+			typ = declared[i]
+		}
+		p.sent = append(p.sent, pgtypes.TypeOf(typ))
 	}
 	return p, nil
 }
@@ -67,6 +84,13 @@ func (e execution) describe(p *Prepared) (err error) {
 		err = e.describeCall(p, action)
 	case *dialect.Query:
 		err = e.describeQuery(p, action)
+	case *dialect.DeclareCursor, *dialect.Copy:
+		err = e.describeQuery(p, dialect.QueryOf(action))
+		p.Columns = nil
+	case *dialect.Fetch:
+		if !action.Move {
+			p.Columns, _ = e.CursorColumns(action.Cursor)
+		}
 	case *dialect.ShowOption:
 		var c *cursor
 		if c, err = e.show(action.Name); err == nil {
@@ -141,6 +165,10 @@ func (e execution) inspect(written *dialect.Query, look func(*sql.Context, *quer
 }
 
 func (e execution) infer(p *Prepared, written *dialect.Query) error {
+	if written.Dialect == dialect.Postgres {
+		_, err := e.describePostgres(written, p.Params)
+		return err
+	}
 	return e.inspect(written, func(ctx *sql.Context, q *query) error {
 		err := e.bind(ctx, q)
 		if err == nil {
@@ -150,12 +178,16 @@ func (e execution) infer(p *Prepared, written *dialect.Query) error {
 	})
 }
 
-func (e execution) describeQuery(p *Prepared, written *dialect.Query) error {
+func (e execution) describeQuery(p *Prepared, written *dialect.Query) (err error) {
 	if slices.Contains(p.Params, nil) {
 		if err := e.infer(p, written); err != nil {
 			return err
 		}
 		p.defaultToText()
+	}
+	if written.Dialect == dialect.Postgres {
+		p.Columns, err = e.describePostgres(written, p.Params)
+		return err
 	}
 	// The plan for any values of the right types has the right columns.
 	e.args = make(arguments, len(p.Params))

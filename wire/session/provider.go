@@ -1,11 +1,9 @@
 package session
 
 import (
-	"context"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"millrace/procs"
 	"millrace/wire/dialect"
@@ -20,6 +18,9 @@ func (provider) Database(ctx *sql.Context, place string) (sql.Database, error) {
 	s, ok := scopeOf(ctx)
 	if !ok {
 		return nil, sql.ErrDatabaseNotFound.New(place)
+	}
+	if place == bridgeName {
+		return bridge{s.findings}, nil
 	}
 	database, schema, _ := strings.Cut(place, dialect.SchemaSeparator)
 	if place == dialect.SysSchema { // as AllDatabases lists it
@@ -108,17 +109,4 @@ func (closedSchema) GetTableNames(*sql.Context) ([]string, error) { return nil, 
 
 func (c closedSchema) GetTableInsensitive(*sql.Context, string) (sql.Table, bool, error) {
 	return nil, false, c.refusal
-}
-
-// viewParser is the engine's parser, but for the views that we stored.
-type viewParser struct{ sql.Parser }
-
-func (p viewParser) ParseWithOptions(ctx context.Context, text string, delimiter rune, multi bool, options sqlparser.ParserOptions) (sqlparser.Statement, string, string, error) {
-	id, stored := dialect.ViewDatabase(text)
-	reader, ok := scopeOf(ctx)
-	if !stored || !ok {
-		return p.Parser.ParseWithOptions(ctx, text, delimiter, multi, options)
-	}
-	tree, err := reader.view(id, text)
-	return tree, text, "", err
 }

@@ -25,9 +25,10 @@ func (s *Session) engineContext(ctx context.Context) *sql.Context {
 // query is a statement on its way through the SQL engine.
 type query struct {
 	*dialect.Translation
-	scope *scope
-	node  sql.Node
-	flags *sql.QueryFlags
+	dialect dialect.Dialect
+	scope   *scope
+	node    sql.Node
+	flags   *sql.QueryFlags
 }
 
 // translate resolves q's names. It does so in a statement of its own, since the tree has to exist
@@ -49,7 +50,7 @@ func (e execution) translate(q *dialect.Query) (_ *query, err error) {
 	if show, ok := t.Tree.(*sqlparser.Show); ok {
 		scope.showsDatabases = show.Table.IsEmpty()
 	}
-	return &query{Translation: t, scope: scope}, nil
+	return &query{Translation: t, dialect: q.Dialect, scope: scope}, nil
 }
 
 // bind makes q's plan. With no arguments, its placeholders stay in it.
@@ -64,7 +65,7 @@ func (e execution) bind(ctx *sql.Context, q *query) (err error) {
 		if err != nil {
 			return err
 		}
-		text = q.StoredView(database.ID.String())
+		text = dialect.StoredView{Dialect: q.dialect, Database: database.ID.String(), Text: e.text}.String()
 	}
 	if q.node, q.flags, err = binder.BindOnly(q.Tree, text, nil); err != nil {
 		return engineError(err)
@@ -91,7 +92,9 @@ func (q *query) columns(ctx *sql.Context) sql.Schema {
 }
 
 func (e execution) query(written *dialect.Query) (*cursor, error) {
-	e.state.leniency = nil
+	if e.state.leniency = nil; written.Dialect == dialect.Postgres {
+		return e.postgres(written)
+	}
 	q, err := e.translate(written)
 	if err != nil {
 		return nil, err
@@ -103,9 +106,7 @@ func (e execution) query(written *dialect.Query) (*cursor, error) {
 		return nil, err
 	}
 	if q.Place != "" && !q.Selects() {
-		// The engine renames, and looks for an index, in the current database whatever the statement says.
-		e.state.SetCurrentDatabase(q.Place)
-		defer e.state.SetCurrentDatabase(e.database.Name)
+		defer e.actIn(q.Place)()
 	}
 	rows, err := e.open(q, written.Dialect != dialect.MySQL && (q.Place == "" || q.Selects()))
 	if err != nil {
@@ -126,6 +127,12 @@ func (e execution) query(written *dialect.Query) (*cursor, error) {
 	return finished("SET"), e.commit()
 }
 
+// actIn lasts until its result is called. The engine renames, and looks for an index, in the current database whatever the statement says.
+func (s *Session) actIn(place string) (leave func()) {
+	s.state.SetCurrentDatabase(place)
+	return func() { s.state.SetCurrentDatabase(s.database.Name) }
+}
+
 // open starts q, which holds its snapshot, or its database, until the rows are closed.
 func (e execution) open(q *query, strict bool) (_ *engineRows, err error) {
 	inner, statement := e.tables.Start(e.ctx.Context, e.text, q.Tree)
@@ -136,14 +143,20 @@ func (e execution) open(q *query, strict bool) (_ *engineRows, err error) {
 	}()
 	defer recoverInto(&err)
 	ctx := q.scope.enter(inner)
+	iter, err := e.run(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	return &engineRows{ctx, iter, statement, strict, e.state.leniency}, nil
+}
+
+func (e execution) run(ctx *sql.Context, q *query) (sql.RowIter, error) {
 	if err := e.plan(ctx, q); err != nil {
 		return nil, err
 	}
-	_, iter, _, err := e.server.engine.PrepQueryPlanForExecution(ctx, "", exactUpdate(ctx, q.node, e.server.engine.Analyzer.ExecBuilder), q.flags)
-	if err != nil {
-		return nil, engineError(err)
-	}
-	return &engineRows{ctx, iter, statement, strict, e.state.leniency}, nil
+	engine := e.server.engine
+	_, iter, _, err := engine.PrepQueryPlanForExecution(ctx, "", exactUpdate(ctx, q.node, engine.Analyzer.ExecBuilder), q.flags)
+	return iter, engineError(err)
 }
 
 // write runs a statement that changes something to its end, so that it has committed before the client hears of a row.

@@ -6,16 +6,13 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/vitess/go/vt/sqlparser"
 	"github.com/google/uuid"
 
 	"millrace/engine/change"
 	"millrace/procs"
 	"millrace/wire/dialect"
+	"millrace/wire/pgcatalog"
 )
-
-// maxViews bounds the views that one statement expands, which would otherwise not end for a view defined on itself.
-const maxViews = 256
 
 // scope is what the names in one statement mean, and what it has been allowed to do.
 // It travels in the statement's context, where the provider finds it.
@@ -37,6 +34,9 @@ type findings struct {
 	usesTables     bool
 	showsDatabases bool
 	views          int
+	// bridged has the views of the postgres dialect that the SQL engine reads.
+	bridged  []sql.Table
+	catalogs map[string]*pgcatalog.Catalog
 }
 
 type scopeKey struct{}
@@ -47,7 +47,7 @@ func scopeOf(ctx context.Context) (*scope, bool) {
 }
 
 func (s *Session) newScope() *scope {
-	found := &findings{changes: map[string]bool{}, tableFunctions: map[string]sql.TableFunction{}}
+	found := &findings{changes: map[string]bool{}, tableFunctions: map[string]sql.TableFunction{}, catalogs: map[string]*pgcatalog.Catalog{}}
 	return &scope{findings: found, registry: s.server.registry, session: s, database: s.database.Name}
 }
 
@@ -110,6 +110,21 @@ func (s *scope) schema(ctx context.Context, caller procs.Caller, schema, place s
 		return closedSchema{place, err}, true
 	}
 	return found, ok
+}
+
+// schemas lists those of the caller's database that it may know of.
+func (s *scope) schemas(ctx context.Context, caller procs.Caller) []string {
+	names := []string{dialect.DefaultSchema}
+	if tables, ok := s.registry.Embedded(caller.Database); ok && s.registry.Authorize(caller, procs.Read, "") == nil {
+		names = nil
+		for _, schema := range tables.Schemas(ctx, caller.Database) {
+			names = append(names, dialect.SchemaOf(schema.Name()))
+		}
+	}
+	if _, ok := s.registry.Schema(caller, dialect.CDCSchema, ""); ok {
+		names = append(names, dialect.CDCSchema)
+	}
+	return append(names, dialect.SysSchema)
 }
 
 func (s *scope) IsSchema(name string) bool {
@@ -228,16 +243,4 @@ func (s *scope) Function(name dialect.Name) (string, bool, error) {
 	}
 	_, ok := s.registry.Function(caller, name.Object)
 	return caller.Database, ok, nil
-}
-
-// view translates a stored view, whose names are those of the database with the given ID.
-func (s *scope) view(id, text string) (sqlparser.Statement, error) {
-	if s.views++; s.views > maxViews {
-		return nil, change.LimitExceeded.Errorf("the statement reads more than %d views, or a view that is defined on itself", maxViews).
-			Hintf("Redefine the view on tables.")
-	}
-	own := *s
-	parsed, _ := uuid.Parse(id)
-	own.database = s.session.server.catalog.State().DatastoreWithID(parsed).Name
-	return dialect.TranslateView(s.ctx, text, &own)
 }

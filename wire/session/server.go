@@ -11,6 +11,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"time"
 
 	gms "github.com/dolthub/go-mysql-server"
 	"github.com/dolthub/go-mysql-server/sql"
@@ -68,12 +69,14 @@ func (s *Server) Open(login catalog.Login, database string, d dialect.Dialect) (
 		database = defaultDatabase
 	}
 	session := &Session{
-		server:   s,
-		state:    newState(login.Name, d),
-		login:    login,
-		settings: map[string]string{},
-		tx:       transaction{status: Idle},
-		portals:  map[*Portal]struct{}{},
+		server:        s,
+		state:         newState(login.Name, d),
+		login:         login,
+		configuration: configuration{}.clone(),
+		zone:          time.UTC,
+		cursors:       map[string]*namedCursor{},
+		tx:            transaction{status: Idle},
+		portals:       map[*Portal]struct{}{},
 	}
 	if err := session.Use(database); err != nil {
 		return nil, err

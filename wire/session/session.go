@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -18,11 +19,17 @@ type Session struct {
 	// login and database are as they were when the password was checked, and at the last USE.
 	login    catalog.Login
 	database catalog.Datastore
-	// settings has those that were changed, by name.
-	settings map[string]string
-	tx       transaction
-	// defaults are the modes of a transaction that gives none.
-	defaults dialect.Modes
+	configuration
+	// initial is what RESET returns to.
+	initial configuration
+	// zone and statementTimeout follow from the settings.
+	zone             *time.Location
+	statementTimeout time.Duration
+	tx               transaction
+	undo             undo
+	// cursors has those that are open, and declared counts all that there have been.
+	cursors  map[string]*namedCursor
+	declared int
 	tables   embedded.Session
 	// portals has those that are suspended.
 	portals map[*Portal]struct{}
@@ -34,6 +41,7 @@ func (s *Session) Close() {
 	for portal := range s.portals {
 		portal.Close()
 	}
+	s.closeCursors(func(*namedCursor) bool { return true })
 	s.tables.Close()
 }
 

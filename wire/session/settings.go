@@ -2,7 +2,9 @@ package session
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -11,73 +13,28 @@ import (
 
 	"millrace/engine/change"
 	"millrace/wire/dialect"
+	"millrace/wire/dialect/pgtypes"
 )
 
 const (
 	dialectSetting  = "dialect"
 	maxSettingBytes = 1024
+	maxSettings     = 1000
 )
 
-// parameter is one of PostgreSQL's parameters or T-SQL's options. It can be given only the
-// values that we honour, or that make no difference here.
-type parameter struct {
-	name, value string
-	// free is set if any value will do.
-	free bool
-	// same lists, in lower case, other values that mean value here.
-	same []string
-	// reported is set if PostgreSQL sends it as ParameterStatus.
-	reported bool
+// configuration is all that SET changes, but for the dialect.
+type configuration struct {
+	// settings has those that were changed, by name. local has those that SET LOCAL lays over them.
+	settings, local map[string]string
+	// defaults are the modes of a transaction that gives none.
+	defaults dialect.Modes
 }
 
-var on = []string{"true", "yes", "1"}
-
-var parameters = []parameter{
-	{name: "application_name", free: true, reported: true},
-	// SQL_ASCII asks for no conversion, and is what psql sends in the C locale.
-	{name: "client_encoding", value: "UTF8", same: []string{"utf-8", "unicode", "utf8mb4", "sql_ascii"}, reported: true},
-	{name: "DateStyle", value: "ISO, MDY", same: []string{"iso", "iso,mdy"}, reported: true},
-	{name: "default_transaction_read_only", value: "off", reported: true},
-	{name: "in_hot_standby", value: "off", reported: true},
-	{name: "integer_datetimes", value: "on", reported: true},
-	{name: "IntervalStyle", value: "postgres", free: true, reported: true},
-	{name: "server_encoding", value: "UTF8", reported: true},
-	{name: "server_version", value: dialect.PostgresVersion, reported: true},
-	{name: "standard_conforming_strings", value: "on", same: on, reported: true},
-	// Every time that we send is UTC, and has no zone.
-	{name: "TimeZone", value: "UTC", free: true, reported: true},
-
-	{name: "bytea_output", value: "hex"},
-	{name: "client_min_messages", value: "notice", free: true},
-	{name: "default_transaction_isolation", value: "read committed", free: true},
-	{name: "extra_float_digits", value: "1", free: true},
-	{name: "idle_in_transaction_session_timeout", value: "0"},
-	{name: "lock_timeout", value: "0", free: true},
-	{name: "max_identifier_length", value: "128"},
-	{name: "search_path", value: "dbo", free: true},
-	{name: "server_version_num", value: "150000"},
-	{name: "statement_timeout", value: "0"},
-	{name: "transaction_isolation", value: "read committed"},
-	{name: "transaction_read_only", value: "off"},
-
-	{name: "ansi_nulls", value: "on"},
-	{name: "ansi_padding", value: "on"},
-	{name: "ansi_warnings", value: "on"},
-	{name: "arithabort", value: "on"},
-	{name: "identity_insert", value: "on"},
-	{name: "nocount", value: "off", free: true},
-	{name: "quoted_identifier", value: "on"},
-	{name: "xact_abort", value: "off", free: true},
-}
-
-func findParameter(name string) (parameter, error) {
-	for _, p := range parameters {
-		if strings.EqualFold(p.name, name) {
-			return p, nil
-		}
-	}
-	return parameter{}, change.NotFound.Errorf("there is no setting %.128s", name).
-		Hintf("Millrace has only the settings that drivers need, and dialect.")
+func (c configuration) clone() configuration {
+	copied := configuration{map[string]string{}, map[string]string{}, c.defaults}
+	maps.Copy(copied.settings, c.settings)
+	maps.Copy(copied.local, c.local)
+	return copied
 }
 
 // Setting is one of PostgreSQL's run-time parameters.
@@ -89,30 +46,67 @@ func (s *Session) Reported() []Setting {
 	var reported []Setting
 	for _, p := range parameters {
 		if p.reported {
-			reported = append(reported, s.current(p))
+			reported = append(reported, Setting{p.name, s.current(p)})
 		}
 	}
 	return reported
 }
 
-func (s *Session) current(p parameter) Setting {
+func (s *Session) current(p parameter) string {
 	switch p.name {
 	case "default_transaction_isolation":
-		return Setting{p.name, cmp.Or(s.defaults.Isolation, p.value)}
+		return cmp.Or(s.defaults.Isolation, p.value)
+	case "default_transaction_read_only":
+		return onIf(s.defaults.Access == dialect.ReadOnly)
 	case "transaction_isolation":
-		return Setting{p.name, s.modes().Isolation}
+		return s.modes().Isolation
 	case "transaction_read_only":
-		if s.modes().Access == dialect.ReadOnly {
-			return Setting{p.name, "on"}
-		}
+		return onIf(s.modes().Access == dialect.ReadOnly)
+	case "session_authorization":
+		return s.login.Name
+	case "is_superuser":
+		login, _ := s.server.Login(s.login.Name)
+		return onIf(login.Sysadmin && login.ID == s.login.ID)
 	}
-	if value, ok := s.settings[p.name]; ok {
-		return Setting{p.name, value}
+	if value, ok := s.changed(p.name); ok {
+		return value
 	}
-	return Setting{p.name, p.value}
+	return p.value
 }
 
-// Set changes a setting as SET does, for the parameters of a start-up message. "dialect" is one.
+// changed returns a setting's value, if it has been given one.
+func (c configuration) changed(name string) (string, bool) {
+	if value, ok := c.local[name]; ok {
+		return value, true
+	}
+	value, ok := c.settings[name]
+	return value, ok
+}
+
+// Setting reads a setting as SHOW does.
+func (s *Session) Setting(name string) (Setting, error) {
+	if strings.EqualFold(name, dialectSetting) {
+		return Setting{dialectSetting, s.Dialect().String()}, nil
+	}
+	p, err := findParameter(name)
+	if _, set := s.changed(p.name); err == nil && isCustom(name) && !set {
+		err = noSuchSetting(name)
+	}
+	return Setting{p.name, s.current(p)}, err
+}
+
+// Start takes the parameters of a start-up message, to which RESET then returns. "dialect" is one.
+func (s *Session) Start(settings []Setting) error {
+	for _, setting := range settings {
+		if err := s.Set(setting.Name, setting.Value); err != nil {
+			return err
+		}
+	}
+	s.initial = s.clone()
+	return nil
+}
+
+// Set changes a setting as SET does.
 func (s *Session) Set(name, value string) error {
 	if strings.EqualFold(name, dialectSetting) {
 		d, err := dialect.Named(value)
@@ -121,79 +115,152 @@ func (s *Session) Set(name, value string) error {
 		}
 		return err
 	}
+	return s.set(name, value, false)
+}
+
+func (s *Session) set(name, value string, local bool) error {
 	p, err := findParameter(name)
-	switch {
+	switch err = cmp.Or(err, s.roomFor(p.name)); {
 	case err != nil:
 		return err
 	case len(value) > maxSettingBytes || strings.ContainsRune(value, 0):
 		return change.InvalidArgument.Errorf("%s must be text of at most %d bytes", p.name, maxSettingBytes)
-	case p.name == "search_path" && slices.ContainsFunc(strings.Split(value, ","), isOtherSchema):
-		return change.NotSupported.Errorf("search_path cannot be %q", value).Hintf("A name with no schema is always in dbo; write the schema before it.")
-	case p.name == "lock_timeout":
-		return s.setLockTimeout(value)
-	case p.name == "default_transaction_isolation":
-		if !slices.Contains(dialect.IsolationLevels, strings.ToLower(value)) {
-			return change.InvalidArgument.Errorf("there is no isolation level %q", value).Hintf("Use one of: %s.", strings.Join(dialect.IsolationLevels, ", "))
+	case p.take != nil:
+		if value, err = p.take(value); err == nil {
+			s.store(p.name, value, local)
 		}
-		s.defaults.Isolation = strings.ToLower(value)
-	case p.free:
-		s.settings[p.name] = value
-	case !strings.EqualFold(value, p.value) && !slices.Contains(p.same, strings.ToLower(strings.Trim(value, "'"))):
-		return change.NotSupported.Errorf("%s cannot be %q", p.name, value).Hintf("It is always %s.", p.value)
+		return err
+	case !strings.EqualFold(value, s.current(p)) && !slices.Contains(p.same, strings.ToLower(strings.Trim(value, "'"))):
+		return change.NotSupported.Errorf("%s cannot be %q", p.name, value).Hintf("It is always %s.", s.current(p))
 	}
 	return nil
 }
 
-func isOtherSchema(entry string) bool {
-	entry = strings.Trim(entry, ` "`)
-	return !isDefaultSchema(entry) && entry != "$user" && entry != "pg_catalog"
+var accessModes = map[string]string{"on": dialect.ReadOnly, "off": dialect.ReadWrite}
+
+// store keeps a value that has been checked. Outside a transaction, one that is local ends at once.
+func (s *Session) store(name, value string, local bool) {
+	if s.tx.status == Idle && (local || strings.HasPrefix(name, "transaction_")) {
+		return
+	}
+	s.beforeSet()
+	switch {
+	case name == "transaction_isolation":
+		s.tx.modes.Isolation = value
+	case name == "transaction_read_only":
+		s.tx.modes.Access = accessModes[value]
+	case local:
+		s.local[name] = value
+	case name == "default_transaction_isolation":
+		s.defaults.Isolation = value
+	case name == "default_transaction_read_only":
+		s.defaults.Access = accessModes[value]
+	default:
+		s.settings[name] = value
+		delete(s.local, name)
+	}
+	s.applySettings()
 }
 
-// setLockTimeout takes milliseconds, or a number and a unit. 0 and T-SQL's -1 mean the default.
-func (s *Session) setLockTimeout(value string) error {
-	timeout, err := time.ParseDuration(strings.NewReplacer(" ", "", "min", "m").Replace(value))
-	if err != nil {
-		timeout, err = time.ParseDuration(value + "ms")
+// applySettings works out what follows from the settings, whose values are known to be good.
+func (s *Session) applySettings() {
+	lock, _ := s.changed("lock_timeout")
+	s.tables.LockTimeout, _ = parseTimeout(lock)
+	statement, _ := s.changed("statement_timeout")
+	s.statementTimeout, _ = parseTimeout(statement)
+	if zone, _ := s.changed("TimeZone"); zone != s.zone.String() {
+		if s.zone = time.UTC; zone != "" {
+			s.zone, _ = pgtypes.LoadZone(zone)
+		}
 	}
-	if err != nil {
-		return change.InvalidArgument.Errorf("lock_timeout cannot be %q", value).Hintf("Give milliseconds, or a time such as '30s'.")
-	}
-	s.tables.LockTimeout, s.settings["lock_timeout"] = max(timeout, 0), value
-	return nil
 }
 
-func (s *Session) reset(name string) error {
+func (s *Session) reset(name string, local bool) error {
 	switch name {
 	case "all":
-		clear(s.settings)
-		s.defaults, s.tables.LockTimeout = dialect.Modes{}, 0
-	case "default_transaction_isolation":
-		s.defaults.Isolation = ""
-	case "lock_timeout":
-		delete(s.settings, name)
-		s.tables.LockTimeout = 0
+		s.beforeSet()
+		s.configuration = s.initial.clone()
+		s.applySettings()
+		return nil
 	case dialectSetting:
 		// The rest of the message has been read in the present dialect.
 		return change.NotSupported.Errorf("dialect cannot be reset").Hintf("Name it, as in SET dialect = 'postgres'.")
-	default:
-		p, err := findParameter(name)
-		if err != nil {
-			return err
-		}
-		delete(s.settings, p.name)
+	}
+	p, err := findParameter(name)
+	if err = cmp.Or(err, s.roomFor(p.name)); err != nil || p.take == nil {
+		return err
+	}
+	value, ok := s.initial.changed(p.name)
+	switch {
+	case p.name == "default_transaction_isolation":
+		value = s.initial.defaults.Isolation
+	case p.name == "default_transaction_read_only":
+		value = onIf(s.initial.defaults.Access == dialect.ReadOnly)
+	case !ok:
+		value = p.value
+	}
+	s.store(p.name, value, local)
+	return nil
+}
+
+func (s *Session) roomFor(name string) error {
+	if _, known := s.changed(name); !known && len(s.settings)+len(s.local) >= maxSettings {
+		return change.LimitExceeded.Errorf("the connection has %d settings", maxSettings).Hintf("Reuse their names, or RESET ALL.")
 	}
 	return nil
 }
 
-func (s *Session) show(name string) (*cursor, error) {
-	setting := Setting{dialectSetting, s.Dialect().String()}
-	if name != dialectSetting {
-		p, err := findParameter(name)
-		if err != nil {
-			return nil, err
-		}
-		setting = s.current(p)
+func (e execution) setOption(o *dialect.SetOption) (*cursor, error) {
+	if o.Local && e.tx.status == Idle {
+		e.notice("SET LOCAL has no effect outside a transaction")
 	}
-	schema := sql.Schema{{Name: setting.Name, Type: types.LongText}}
-	return &cursor{Result{Command: "SHOW"}, schema, sql.RowsToRowIter(sql.Row{setting.Value})}, nil
+	switch {
+	case o.Reset && o.Default:
+		return finished("SET"), e.reset(o.Name, o.Local)
+	case o.Reset:
+		return finished("RESET"), e.reset(o.Name, false)
+	case o.Local:
+		return finished("SET"), e.set(o.Name, o.Value, true)
+	}
+	return finished("SET"), e.Set(o.Name, o.Value)
+}
+
+// discard runs DISCARD, with which a pool readies a connection for its next user. Only ALL has anything to do.
+func (e execution) discard(d *dialect.Discard) (*cursor, error) {
+	done := finished("DISCARD " + d.What)
+	if d.What != "ALL" {
+		return done, nil
+	}
+	if e.tx.status != Idle {
+		return nil, insideTransaction.Errorf("DISCARD ALL cannot run inside a transaction").Hintf("COMMIT or ROLLBACK first.")
+	}
+	e.closeCursors(func(*namedCursor) bool { return true })
+	clear(e.state.variables)
+	return done, e.reset("all", false)
+}
+
+func (s *Session) show(name string) (*cursor, error) {
+	text := func(name string) *sql.Column { return &sql.Column{Name: name, Type: types.LongText} }
+	if name != "all" {
+		setting, err := s.Setting(name)
+		return &cursor{Result{Command: "SHOW"}, sql.Schema{text(setting.Name)}, sql.RowsToRowIter(sql.Row{setting.Value})}, err
+	}
+	var rows []sql.Row
+	for _, p := range parameters {
+		rows = append(rows, sql.Row{p.name, s.current(p), p.doc})
+	}
+	return &cursor{Result{Command: "SHOW"}, sql.Schema{text("name"), text("setting"), text("description")}, sql.RowsToRowIter(rows...)}, nil
+}
+
+// Formats has the settings by which PostgreSQL's values are read and written.
+func (s *Session) Formats() *pgtypes.Env {
+	env := &pgtypes.Env{Zone: s.zone}
+	if digits, ok := s.changed("extra_float_digits"); ok {
+		env.ExtraDigits, _ = strconv.Atoi(digits)
+		env.FewerDigits = env.ExtraDigits < 1
+	}
+	if style, _ := s.changed("IntervalStyle"); style != "postgres" {
+		env.IntervalStyle = style
+	}
+	return env
 }

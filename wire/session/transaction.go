@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -43,13 +44,18 @@ type transaction struct {
 	status TxStatus
 	modes  dialect.Modes
 	// name is the one that T-SQL gave it, if any.
-	name string
+	name    string
+	started time.Time
 	// depth counts T-SQL's nested BEGINs, of which only the outermost commits.
 	depth int
 	// called is set once a procedure has run in it.
 	called bool
 	// wrote has the databases whose write lock it may hold.
 	wrote []string
+}
+
+func (t *transaction) writes(databases []string) {
+	t.wrote = slices.Compact(slices.Sorted(slices.Values(append(t.wrote, databases...))))
 }
 
 // admit refuses an action in a failed transaction.
@@ -102,9 +108,9 @@ func (e execution) enter(changes []string, defines bool) error {
 	case e.tx.status == Idle && e.Autocommit():
 		return nil
 	case e.tx.status == Idle:
-		e.tx = transaction{status: InTransaction, depth: 1}
+		e.tx = transaction{status: InTransaction, started: time.Now(), depth: 1}
 	}
-	e.tx.wrote = slices.Compact(slices.Sorted(slices.Values(append(e.tx.wrote, changes...))))
+	e.tx.writes(changes)
 	e.join()
 	return nil
 }
@@ -128,11 +134,14 @@ func (s *Session) commit() error {
 		}
 	}
 	s.tx = transaction{status: Idle}
-	return engineError(s.tables.Commit())
+	err := s.tables.Commit()
+	s.transactionEnded(err == nil)
+	return engineError(err)
 }
 
 func (s *Session) rollback() {
 	s.tx = transaction{status: Idle}
+	s.transactionEnded(false)
 	s.tables.Rollback()
 }
 
@@ -152,6 +161,7 @@ func (e execution) transact(t dialect.Transaction) (dialect.Control, error) {
 	switch {
 	case t.Control == dialect.SetModes:
 		if t.Lasting || e.Dialect() == dialect.TSQL {
+			e.beforeSet()
 			e.defaults = t.Modes.Over(e.defaults)
 		} else if e.tx.status != Idle {
 			e.tx.modes = t.Modes.Over(e.tx.modes)
@@ -190,7 +200,7 @@ func (e execution) begin(t dialect.Transaction) error {
 			return err
 		}
 	}
-	e.tx = transaction{status: InTransaction, modes: t.Modes, name: t.Name, depth: 1}
+	e.tx = transaction{status: InTransaction, started: time.Now(), modes: t.Modes, name: t.Name, depth: 1}
 	return nil
 }
 
@@ -201,15 +211,13 @@ func (e execution) savepoint(t dialect.Transaction) error {
 	if err := e.enter(nil, false); err != nil {
 		return err
 	}
-	switch t.Control {
-	case dialect.Savepoint:
-		return e.tables.Savepoint(t.Name)
-	case dialect.Release:
-		return engineError(e.tables.Release(t.Name))
+	do := map[dialect.Control]func(string) error{
+		dialect.Savepoint: e.tables.Savepoint, dialect.Release: e.tables.Release, dialect.Rollback: e.tables.RollbackTo,
 	}
-	err := e.tables.RollbackTo(t.Name)
-	if err == nil {
-		e.tx.status = InTransaction
+	if err := do[t.Control](t.Name); err != nil {
+		return engineError(err)
 	}
-	return engineError(err)
+	e.tx.status = InTransaction
+	e.savepointDone(t)
+	return nil
 }

@@ -1,8 +1,6 @@
 package embedded
 
 import (
-	"slices"
-
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"millrace/engine/change"
@@ -13,8 +11,6 @@ type editor struct {
 	table *table
 	// mark is the transaction as of StatementBegin, which INSERT IGNORE calls for each row.
 	mark *state
-	// rules is made at the first update of a table that a cascade can reach.
-	rules *layout
 }
 
 func (t *table) Inserter(*sql.Context) sql.RowInserter                    { return &editor{table: t} }
@@ -73,7 +69,9 @@ func (e *editor) Update(ctx *sql.Context, before, after sql.Row) error {
 		}
 	}
 	if before != nil && after != nil && len(def.ForeignKeys) > 0 {
-		if after, err = e.enforced(ctx, def, after); err != nil {
+		// The engine leaves checks and generated columns out in a cascade.
+		after = after.Copy()
+		if err = e.table.Enforce(ctx, after); err != nil {
 			return err
 		}
 	}
@@ -87,20 +85,6 @@ func (e *editor) Update(ctx *sql.Context, before, after sql.Row) error {
 		e.table.schema.statement.err = err // so that IGNORE cannot pass over it
 	}
 	return err
-}
-
-// enforced applies a table's checks and generated columns, which the engine leaves out in a cascade.
-func (e *editor) enforced(ctx *sql.Context, def *tableDef, values sql.Row) (_ sql.Row, err error) {
-	if len(def.Checks) == 0 && !slices.ContainsFunc(def.Columns, func(c columnDef) bool { return c.Generated != "" }) {
-		return values, nil
-	}
-	if e.rules == nil {
-		if e.rules, err = layOut(ctx, def.described, def); err != nil {
-			return nil, err
-		}
-	}
-	values = values.Copy()
-	return values, e.rules.enforce(ctx, values)
 }
 
 func (e *editor) GetIndexes(ctx *sql.Context) ([]sql.Index, error) { return e.table.GetIndexes(ctx) }

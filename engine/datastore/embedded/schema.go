@@ -127,7 +127,7 @@ func (s schema) GetTableInsensitive(ctx *sql.Context, name string) (sql.Table, b
 		return nil, false, nil
 	}
 	t := &table{schema: s, known: def}
-	if s.statement.truncates() {
+	if s.statement.intent.Truncates {
 		return truncatable{t}, true, nil
 	}
 	return t, true, nil

@@ -15,7 +15,7 @@ import (
 type Statement struct {
 	session *Session
 	ddl     ddl
-	tree    sqlparser.Statement
+	intent  Intent
 	// eager is set until a statement that will write has looked up its first table. It takes
 	// the turn then, so that it binds to definitions that nobody can change.
 	eager bool
@@ -42,11 +42,19 @@ type reading struct {
 
 type statementKey struct{}
 
-// Start begins a statement. text is what the user wrote. tree is nil if the statement is only
-// to be described, or is not go-mysql-server's.
+// Intent is what a statement may do.
+type Intent struct{ Writes, Truncates bool }
+
+// Start begins a statement of go-mysql-server's. text is what the user wrote. tree is nil if the statement is only to be described.
 func (s *Session) Start(ctx context.Context, text string, tree sqlparser.Statement) (context.Context, *Statement) {
+	definition, defines := tree.(*sqlparser.DDL)
+	return s.StartWith(ctx, text, Intent{writes(tree), defines && definition.Action == sqlparser.TruncateStr})
+}
+
+// StartWith begins any statement.
+func (s *Session) StartWith(ctx context.Context, text string, intent Intent) (context.Context, *Statement) {
 	statement := &Statement{
-		session: s, ddl: ddl{text: text}, tree: tree, eager: writes(tree),
+		session: s, ddl: ddl{text: text}, intent: intent, eager: intent.Writes,
 		readings: map[*Database]*reading{}, scans: map[*scan]struct{}{},
 	}
 	if s.statements == nil {
@@ -64,11 +72,6 @@ func writes(tree sqlparser.Statement) bool {
 		return tree.Lock != nil && tree.Lock.Type == sqlparser.ForUpdateStr
 	}
 	return false
-}
-
-func (s *Statement) truncates() bool {
-	tree, ok := s.tree.(*sqlparser.DDL)
-	return ok && tree.Action == sqlparser.TruncateStr
 }
 
 func statementOf(ctx context.Context) (*Statement, error) {

@@ -18,6 +18,9 @@ type table struct {
 	columns sql.Schema
 	// rewritten is set when the engine's next scan would only be to rewrite rows that are staged already.
 	rewritten bool
+	// rules and compiled are made when they are first needed.
+	rules    *layout
+	compiled map[*sql.ColumnDefaultValue]sql.Expression
 }
 
 var _ interface {

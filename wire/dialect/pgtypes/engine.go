@@ -259,3 +259,34 @@ func (c Column) Take(env *Env, arg any) (Value, error) {
 	}
 	return c.Of.ParseBytes(env, fmt.Append(nil, arg))
 }
+
+// EngineType returns the SQL engine's counterpart of a Column, and any other type as it is.
+func EngineType(t sql.Type) sql.Type {
+	if own, ok := t.(Column); ok {
+		return own.Engine()
+	}
+	return t
+}
+
+// EngineSchema is EngineType, for every column.
+func EngineSchema(schema sql.Schema) sql.Schema {
+	converted := schema.Copy()
+	for _, column := range converted {
+		column.Type = EngineType(column.Type)
+	}
+	return converted
+}
+
+// EngineRow returns a row of the schema as one of its EngineSchema.
+func EngineRow(schema sql.Schema, row sql.Row) (_ sql.Row, err error) {
+	if len(schema) == 0 {
+		return row, nil
+	} else if _, own := schema[0].Type.(Column); !own {
+		return row, nil
+	}
+	converted := make(sql.Row, len(row))
+	for i := 0; err == nil && i < len(row); i++ {
+		converted[i], err = schema[i].Type.(Column).ToEngine(row[i])
+	}
+	return converted, err
+}
