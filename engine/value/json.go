@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"strconv"
+	"strings"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
@@ -61,7 +62,8 @@ func exactNumber(text string) (_ any, ok bool) {
 	// A float keeps any decimal of this many digits.
 	const safeDigits = 15
 	f, err := strconv.ParseFloat(text, 64)
-	if err == nil && len(text) <= safeDigits && !bytes.ContainsAny([]byte(text), "eE") {
+	padded := strings.Contains(text, ".") && strings.HasSuffix(text, "0") // jsonb keeps the 0 of 2.50
+	if err == nil && len(text) <= safeDigits && !strings.ContainsAny(text, "eE") && !padded {
 		return f, true
 	}
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
@@ -74,7 +76,7 @@ func exactNumber(text string) (_ any, ok bool) {
 	if inexact != nil {
 		return nil, false
 	}
-	if rounded, _ := new(apd.Decimal).SetFloat64(f); err == nil && rounded.Cmp(exact) == 0 {
+	if rounded, _ := new(apd.Decimal).SetFloat64(f); err == nil && rounded.Cmp(exact) == 0 && !padded {
 		return f, true
 	}
 	return exact, true

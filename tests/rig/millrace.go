@@ -217,3 +217,8 @@ func (m *Millrace) Clone() *Millrace {
 	}
 	return clone
 }
+
+// URL is how admin reaches a database through the PostgreSQL protocol.
+func (m *Millrace) URL(database string) string {
+	return fmt.Sprintf("postgres://admin:%s@%s/%s", Password, m.Addr(PostgresProtocol), database)
+}

@@ -89,7 +89,7 @@ func (a attribute) expression() string {
 	if stored == nil || a.of.kind != tableKind {
 		return ""
 	}
-	text := bare(dialect.Respell(stored.String()))
+	text := bare(bare(dialect.Respell(stored.String())))
 	switch t, lower := a.typ.Of, strings.ToLower(text); {
 	case lower == "null":
 		return ""

@@ -52,7 +52,7 @@ func TestResultsAreTheSameInTextAndBinary(t *testing.T) {
 		"CAST('2025-01-31' AS date)":  "date 2025-01-31 00:00:00 +0000 UTC",
 		"CAST('2025-01-31 01:02:03' AS datetime)": "timestamp 2025-01-31 01:02:03 +0000 UTC",
 		"CAST('100:02:03.5' AS time(6))":          "text 100:02:03.500000",
-		`CAST('{"a": 1}' AS json)`:                "json map[a:1]",
+		`CAST('{"a": 1}' AS json)`:                "jsonb map[a:1]",
 	} {
 		for _, format := range []int16{pgtype.TextFormatCode, pgtype.BinaryFormatCode} {
 			rows := must(conn.Query(t.Context(), "SELECT "+expression, pgx.QueryResultFormats{format}))
@@ -98,9 +98,9 @@ func TestDeclaredParameterTypes(t *testing.T) {
 		{pgtype.BoolOID, text, "t", "1"},
 		{pgtype.TimestamptzOID, text, "2025-01-31 12:00:00+02", "2025-01-31 10:00:00"},
 		{pgtype.UUIDOID, binary, "0123456789abcdef", "30313233-3435-3637-3839-616263646566"},
-		{pgtype.Int4OID, binary, "\x01", "22P02"},
+		{pgtype.Int4OID, binary, "\x01", "22P03"},
 		{pgtype.Int4OID, text, "1.5", "22P02"},
-		{pgtype.TextOID, text, "\xff", "22P02"},
+		{pgtype.TextOID, text, "\xff", "22021"},
 		{999999, binary, "x", "22P02"},
 	} {
 		result := conn.ExecParams(t.Context(), "EXEC sp_echo $1", [][]byte{[]byte(c.raw)}, []uint32{c.oid}, []int16{c.format}, nil).Read()

@@ -71,7 +71,7 @@ func (c column) encode(ctx *sql.Context, buf []byte, format int16, v pgtypes.Val
 // fromEngine ignores the sizes of a type, which the engine only guesses for what it computes.
 func (c column) fromEngine(ctx *sql.Context, cell any) (pgtypes.Value, error) {
 	t := c.engine.Type
-	if _, unusual := value.Unusual(t, cell); types.IsDecimal(t) && !unusual && !value.KeepsScale(c.engine.Extra) {
+	if _, unusual := value.Unusual(t, cell); types.IsTimespan(t) || types.IsDecimal(t) && !unusual && !value.KeepsScale(c.engine.Extra) {
 		text, err := t.SQL(ctx, nil, cell)
 		if err != nil {
 			return nil, err

@@ -59,7 +59,7 @@ func (s *Session) argument(p *Prepared, index int, arg any) (_ *expression.Liter
 	typ, sent := p.Params[index], p.sent[index]
 	_, native := typ.(pgtypes.Column)
 	switch encoded, ok := arg.(pgtypes.Encoded); {
-	case ok && !native && !encoded.Binary && sent.Of.Category == pgtypes.DateTimeCategory:
+	case ok && !native && !encoded.Binary && (sent.Of == pgtypes.Timestamp || sent.Of == pgtypes.Date):
 		arg = string(encoded.Data) // whose offset counts, though the type has none
 	case ok, native:
 		if arg, err = s.take(sent, arg); err == nil && !native {

@@ -85,7 +85,7 @@ func TestViews(t *testing.T) {
 		}
 		c.expect("SELECT count(*) FROM sys.jobs a JOIN (SELECT upper(name) AS name FROM sys.jobs) b ON a.name = b.name", "4")
 		c.expect("SELECT count(*) FROM sys.jobs WHERE 'HR' IN (SELECT name FROM sys.jobs) AND state NOT IN ('failed')", "3")
-		c.refuses("(SELECT 1 UNION SELECT 2 LIMIT 1) UNION SELECT 3", change.NotSupported.Number, "limited UNION")
+		c.refusesOutsidePostgres("(SELECT 1 UNION SELECT 2 LIMIT 1) UNION SELECT 3", "1; 3", change.NotSupported.Number, "limited UNION")
 		c.refuses("SELECT name, bytes FROM sys.jobs EXCEPT SELECT 5 ORDER BY 1", change.InvalidArgument.Number, "columns")
 		guest := client{must(c.server.Open(catalog.Login{Name: "guest"}, "", c.Dialect())), c.t}
 		guest.expect("SELECT count(*) FROM sys.jobs", "4")

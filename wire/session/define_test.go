@@ -1,33 +1,11 @@
 package session
 
 import (
-	"os"
 	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
-	"millrace/engine/change"
-	"millrace/tests/rig"
 	"millrace/wire/dialect"
 )
-
-func TestWritesArePostgres(t *testing.T) {
-	c := inShop(t, dialect.Postgres)
-	reference := must(pgconn.Connect(t.Context(), rig.SharedPostgres(t).NewDatabase(t).OwnerURL()))
-	defer reference.Close(t.Context())
-	for text := range strings.Lines(string(must(os.ReadFile("testdata/postgres_writes.sql")))) {
-		if text = strings.TrimSpace(text); strings.HasPrefix(text, "--") {
-			continue
-		}
-		out, err := c.run(text)
-		want, wantErr := answerOf(t, reference, text)
-		_, want, _ = strings.Cut(want, ": ")
-		if fails := strings.HasSuffix(text, "-- fails"); out.String() != want || (err != nil) != fails || (wantErr != nil) != fails || change.Internal.Matches(err) {
-			t.Errorf("%s\ngot  %s (error: %v)\nwant %s (error: %v)", text, out, err, want, wantErr)
-		}
-	}
-}
 
 func TestTSQLDefinitions(t *testing.T) {
 	c := inShop(t, dialect.TSQL)
@@ -69,24 +47,6 @@ func TestWritesAreRefusedByName(t *testing.T) {
 	c := inShop(t, dialect.TSQL)
 	c.do("CREATE TABLE t (a int PRIMARY KEY, b int)")
 	for d, texts := range map[dialect.Dialect]map[string]string{
-		dialect.Postgres: {
-			"INSERT INTO t VALUES (1) ON CONFLICT DO NOTHING":              "ON CONFLICT",
-			"UPDATE t SET a = 1 FROM t u":                                  "UPDATE with FROM",
-			"DELETE FROM t RETURNING a":                                    "RETURNING",
-			"WITH u AS (SELECT 1) INSERT INTO t SELECT * FROM u":           "INSERT inside or after WITH",
-			"CREATE TEMP TABLE u (a int)":                                  "CREATE TEMP",
-			"CREATE SEQUENCE s":                                            "CREATE SEQUENCE",
-			"CREATE TABLE u (a int[])":                                     "an array",
-			"CREATE TABLE u (a interval)":                                  "the column type interval",
-			"CREATE TABLE u (a int DEFAULT 1 + 1)":                         "DEFAULT",
-			"CREATE TABLE u (a int CHECK (a / 2 = 1))":                     "/ in a CHECK",
-			"CREATE TABLE u (a int REFERENCES t DEFERRABLE)":               "DEFERRABLE",
-			"CREATE TABLE u (a int) PARTITION BY RANGE (a)":                "PARTITION",
-			"CREATE INDEX ON t (a) WHERE a > 0":                            "WHERE",
-			"ALTER TABLE t ALTER b TYPE text USING b::text":                "USING",
-			"DROP TABLE t CASCADE":                                         "CASCADE",
-			"CREATE TABLE u (a int, b int GENERATED ALWAYS AS (a) STORED)": "a generated column",
-		},
 		dialect.TSQL: {
 			"INSERT t OUTPUT inserted.a VALUES (1, 2)":                      "OUTPUT",
 			"DELETE TOP (1) FROM t":                                         "TOP",

@@ -91,7 +91,7 @@ func TestNamesAndTags(t *testing.T) {
 		c.expect("SELECT 0, * FROM t, sales.sales_t", "0|1|2|7")
 		c.do("CREATE TABLE sales.t (id int); INSERT INTO sales.t VALUES (8)")
 		c.expect("SELECT count(*) FROM dbo.t WHERE EXISTS (SELECT 1 FROM sales.t WHERE Sales.t.id = dbo.t.id)", "0")
-		c.refuses("SELECT * FROM dbo.t, sales.t", 1013, "alias")
+		c.refusesOutsidePostgres("SELECT * FROM dbo.t, sales.t", "1|2|8", 1013, "alias")
 		c.refuses("DROP TABLE sales.t; DELETE FROM sales.v", notSupported, "is a view")
 		c.expect("USE master; SELECT m FROM shop.sales.v; SELECT count(*) FROM shop.sys.tables; SELECT db_name(db_id('shop'))", "3; 2; Shop")
 		c.refuses("SELECT * FROM t", 208, "USE the database")
@@ -255,7 +255,8 @@ func TestChangeData(t *testing.T) {
 
 		c.refuses("SELECT * FROM cdc.fn_cdc_get_all_changes_dbo_t(@to, @from, 'all')", 313, "")
 		c.refuses("SELECT * FROM cdc.fn_cdc_get_all_changes_none(@from, @to, 'all')", 208, "no function")
-		c.refuses("SELECT (SELECT count(*) FROM cdc.fn_cdc_get_all_changes_dbo_t(m.start_lsn, @to, 'all')) FROM cdc.lsn_time_mapping m", notSupported, "a column as an argument")
+		c.refusesOutsidePostgres("SELECT min((SELECT count(*) FROM cdc.fn_cdc_get_all_changes_dbo_t(m.start_lsn, @to, 'all'))) FROM cdc.lsn_time_mapping m",
+			"1", notSupported, "a column as an argument")
 		c.refuses("SELECT sys.fn_none()", 195, "fn_none")
 		c.refuses("TRUNCATE TABLE t", 4711, "")
 	})

@@ -26,7 +26,11 @@ func TestFilesAreOutOfReach(t *testing.T) {
 			"PREPARE s FROM 'SELECT 1'",
 		} {
 			c.expect("DECLARE @v int", "")
-			c.refuses(strings.NewReplacer("{in}", in, "{out}", out).Replace(text), change.NotSupported.Number, "not supported")
+			if text = strings.NewReplacer("{in}", in, "{out}", out).Replace(text); c.Dialect() == dialect.Postgres && strings.Contains(text, "FILE '"+out) {
+				c.refuses(text, 102, "syntax")
+			} else {
+				c.refuses(text, change.NotSupported.Number, "not supported")
+			}
 		}
 	})
 	connect(t, dialect.MySQL).refuses("SELECT 1 /*!50000 INTO OUTFILE '"+out+"' */", change.NotSupported.Number, "OUTFILE")

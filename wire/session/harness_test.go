@@ -178,6 +178,16 @@ func (c client) refuses(text string, number uint16, mention string) {
 	}
 }
 
+// refusesOutsidePostgres is for what only the postgres dialect can answer.
+func (c client) refusesOutsidePostgres(text, want string, number uint16, mention string) {
+	c.t.Helper()
+	if c.Dialect() == dialect.Postgres {
+		c.expect(text, want)
+	} else {
+		c.refuses(text, number, mention)
+	}
+}
+
 func (c client) expectPrepared(text, want string, args ...any) {
 	c.t.Helper()
 	out := new(transcript)

@@ -19,7 +19,7 @@ const (
 )
 
 // templatePiece matches a pattern with its prefix and suffix, or else quoted text, or one character.
-var templatePiece = regexp.MustCompile(`(?s)(FM|fm|TM|tm)?(` + datePatterns + `|Day|Dy|Month|Mon|` +
+var templatePiece = regexp.MustCompile(`(?s)(FM|fm|TM|tm)?(Day|Dy|Month|Mon|` + datePatterns + `|` +
 	strings.ToLower(strings.ReplaceAll(datePatterns, `\.`, `[.]`)) + `)(TH|th)?|"((?:\\.|[^"])*)"?|\\(")|(.)`)
 
 // piece is one part of a template: text, or else a pattern.

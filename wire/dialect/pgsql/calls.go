@@ -92,6 +92,9 @@ func (s *scope) funcCall(n *pg.FuncCall) *expr {
 	}
 	qualified := nameOf(words(n.GetFuncname()))
 	f := must(s.host.SysFunction(qualified))
+	if f == nil && strings.EqualFold(qualified.Schema, dialect.SysSchema) {
+		fail(sql.ErrFunctionNotFound.New(qualified))
+	}
 	refuseIf(f == nil, "the function "+name)
 	return s.sysCall(f, strings.ToLower(qualified.Object), args)
 }

@@ -122,7 +122,8 @@ func (st *Statement) Bind() (_ *Plan, err error) {
 	case *pg.Node_CreateTableAsStmt:
 		b.plan.Command, q = "SELECT", s.createTableAs(n.CreateTableAsStmt)
 	default:
-		b.plan.Command, b.plan.Counted, q = st.Tree.Verb(), false, s.definition(st.Tree.Root)
+		b.plan.Command, b.plan.Counted = st.Tree.Verb(), false
+		q = s.definition(st.Tree.Root)
 	}
 	b.plan.describe(st.Env, q.settled(s))
 	return b.plan, nil

@@ -3,6 +3,7 @@ package pgtypes
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/google/uuid"
@@ -100,7 +101,23 @@ func appendNumeric(buf []byte, d *apd.Decimal) ([]byte, error) {
 	} else if d.Negative {
 		n.Int.Neg(n.Int)
 	}
-	return pgtype.NumericCodec{}.PlanEncode(nil, Numeric.OID, pgtype.BinaryFormatCode, n).Encode(n, buf)
+	data, err := pgtype.NumericCodec{}.PlanEncode(nil, Numeric.OID, pgtype.BinaryFormatCode, n).Encode(n, nil)
+	if err != nil {
+		return nil, err
+	}
+	// PostgreSQL sends no zeros at either end, and no weight for a zero. The header is the count, weight, sign and scale.
+	const header = 8
+	for len(data) > header && network.Uint16(data[len(data)-2:]) == 0 {
+		data = data[:len(data)-2]
+	}
+	for len(data) > header && network.Uint16(data[header:]) == 0 {
+		data = slices.Delete(data, header, header+2)
+		network.PutUint16(data[2:], network.Uint16(data[2:])-1)
+	}
+	if network.PutUint16(data, uint16(len(data)-header)/2); len(data) == header {
+		network.PutUint16(data[2:], 0)
+	}
+	return append(buf, data...), nil
 }
 
 // ParseBinary reads a value as the type's receive function does. It does not keep data.

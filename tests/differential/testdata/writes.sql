@@ -1,6 +1,6 @@
 -- One statement a line. Each succeeds or fails as in PostgreSQL, with the same rows.
 CREATE TABLE customers (id serial PRIMARY KEY, name text NOT NULL UNIQUE, vip boolean DEFAULT 'f', joined timestamptz DEFAULT now(), note text DEFAULT 'none')
-CREATE TABLE IF NOT EXISTS public.orders (id bigint GENERATED ALWAYS AS IDENTITY, customer int NOT NULL REFERENCES customers ON DELETE CASCADE, total numeric(8, 2) DEFAULT -1.5 CONSTRAINT sane CHECK (total BETWEEN -2 AND 1000), parent bigint REFERENCES orders, CONSTRAINT orders_pkey PRIMARY KEY (id))
+CREATE TABLE IF NOT EXISTS dbo.orders (id bigint GENERATED ALWAYS AS IDENTITY, customer int NOT NULL REFERENCES customers ON DELETE CASCADE, total numeric(8, 2) DEFAULT -1.5 CONSTRAINT sane CHECK (total BETWEEN -2 AND 1000), parent bigint REFERENCES orders, CONSTRAINT orders_pkey PRIMARY KEY (id))
 INSERT INTO customers (name) VALUES ('Ann'), ('ann') RETURNING id, name, vip, note
 INSERT INTO customers VALUES (0, 'Zed', 't')
 INSERT INTO customers (name, vip, note) VALUES ('it''s \', true, DEFAULT)
