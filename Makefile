@@ -20,8 +20,9 @@ demo: build
 test: test-servers build
 	$(GOTEST) -tags $(TAGS) ./...
 
-# The same tests at larger sizes, and those that have to outlast a real timeout.
+# The same tests at larger sizes, those that have to outlast a real timeout, and those of clients in Java and Python.
 test-all: test-servers build
+	@scripts/install-test-clients
 	$(GOTEST) -tags $(TAGS),slow -timeout 60m ./...
 
 bench: test-servers

@@ -38,6 +38,9 @@ func (v Value) Convert(t Type) (Value, error) {
 		out.text, ok = v.toBinary(t)
 	case t == DateTime:
 		out.time, ok = v.toTime()
+	case t.kind == dateKind:
+		out.time, ok = v.toTime()
+		out.time = out.time.Truncate(24 * time.Hour)
 	}
 	if !ok {
 		return Null, cannotConvert.Errorf("error converting data type %s to %s", kindNames[v.typ.kind], t).
@@ -71,7 +74,7 @@ func (t Type) accepts() string {
 		return "bytes, written as in 0x01AB"
 	case t.isBinary():
 		return "at most " + size + " bytes, written as in 0x01AB"
-	case t == DateTime:
+	case t.isTime():
 		return "a time such as '2025-01-31 23:59:00'"
 	default:
 		return "a finite number"
@@ -185,7 +188,7 @@ var timeLayouts = []string{
 
 // toTime reads a number as days since 1900.
 func (v Value) toTime() (time.Time, bool) {
-	if v.typ == DateTime {
+	if v.typ.isTime() {
 		return v.time, true
 	}
 	if v.typ.isText() {

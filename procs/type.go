@@ -35,6 +35,7 @@ const (
 	binaryKind
 	varBinaryKind
 	dateTimeKind
+	dateKind
 )
 
 // Max stands for the length in nvarchar(max) and varbinary(max).
@@ -68,7 +69,8 @@ func VarBinary(length int) Type { return Type{kind: varBinaryKind, size: length}
 var typeNames = map[string]Type{
 	"bit": Bit, "tinyint": TinyInt, "smallint": SmallInt, "int": Int, "integer": Int, "bigint": BigInt,
 	"float": Float, "real": Float, "sysname": Sysname, "text": NVarCharMax, "ntext": NVarCharMax,
-	"datetime": DateTime, "datetime2": DateTime,
+	"datetime": DateTime, "datetime2": DateTime, "date": {kind: dateKind},
+	"money": {kind: decimalKind, size: 19, scale: 4}, "uniqueidentifier": NVarChar(36),
 	"decimal": {kind: decimalKind, size: 18}, "numeric": {kind: decimalKind, size: 18},
 	"nvarchar": NVarChar(1), "varchar": NVarChar(1), "nchar": NVarChar(1), "char": NVarChar(1),
 	"binary": {kind: binaryKind, size: 1}, "varbinary": VarBinary(1),
@@ -80,7 +82,7 @@ func LookupType(name string, sizes ...int) (Type, error) {
 	t, ok := typeNames[name]
 	if !ok {
 		return Type{}, noSuchType.Errorf("there is no data type %s", name).
-			Hintf("A variable may be bit, tinyint, smallint, int, bigint, decimal, float, sysname, nvarchar, varchar, binary, varbinary or datetime.")
+			Hintf("A variable may be bit, tinyint, smallint, int, bigint, decimal, float, sysname, nvarchar, varchar, binary, varbinary, date or datetime.")
 	}
 	if len(sizes) == 0 {
 		return t, nil
@@ -110,7 +112,7 @@ func LookupType(name string, sizes ...int) (Type, error) {
 var kindNames = [...]string{
 	untyped: "NULL", bitKind: "bit", tinyIntKind: "tinyint", smallIntKind: "smallint", intKind: "int", bigIntKind: "bigint",
 	decimalKind: "decimal", floatKind: "float", sysnameKind: "sysname", textKind: "nvarchar",
-	binaryKind: "binary", varBinaryKind: "varbinary", dateTimeKind: "datetime",
+	binaryKind: "binary", varBinaryKind: "varbinary", dateTimeKind: "datetime", dateKind: "date",
 }
 
 // String returns the type as T-SQL writes it.
@@ -160,6 +162,8 @@ func (t Type) SQL() sql.Type {
 		return types.MustCreateBinary(sqltypes.VarBinary, int64(t.size))
 	case dateTimeKind:
 		return types.DatetimeMaxPrecision
+	case dateKind:
+		return types.Date
 	default:
 		return types.Null
 	}
@@ -190,5 +194,6 @@ func TypeOf(t sql.Type) Type {
 }
 
 func (t Type) isInteger() bool { return t.kind >= bitKind && t.kind <= bigIntKind }
+func (t Type) isTime() bool    { return t.kind == dateTimeKind || t.kind == dateKind }
 func (t Type) isText() bool    { return t.kind == sysnameKind || t.kind == textKind }
 func (t Type) isBinary() bool  { return t.kind == binaryKind || t.kind == varBinaryKind }

@@ -151,7 +151,7 @@ func (v Value) SQL() any {
 		return v.float
 	case binaryKind, varBinaryKind:
 		return []byte(v.text)
-	case dateTimeKind:
+	case dateTimeKind, dateKind:
 		return v.time
 	default:
 		return v.text
@@ -179,6 +179,8 @@ func (v Value) String() string {
 		return strconv.FormatFloat(v.float, 'g', -1, 64)
 	case v.typ == DateTime:
 		return v.time.Format(timeLayout)
+	case v.typ.kind == dateKind:
+		return v.time.Format(time.DateOnly)
 	default:
 		return v.text
 	}
@@ -186,7 +188,7 @@ func (v Value) String() string {
 
 // Literal returns v as it would be written in a call.
 func (v Value) Literal() string {
-	if v.present && (v.typ.isText() || v.typ == DateTime) {
+	if v.present && (v.typ.isText() || v.typ.isTime()) {
 		return "'" + strings.ReplaceAll(v.String(), "'", "''") + "'"
 	}
 	return v.String()

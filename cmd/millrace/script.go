@@ -53,6 +53,10 @@ func split(script string, d dialect.Dialect) (messages []message) {
 			messages = append(messages, message{batch, first})
 		}
 		for _, s := range statements {
+			if s.Returns { // only the server can tell whether the rest is to run
+				messages = append(messages, message{batch[s.Offset:], first + s.Line - 1})
+				break
+			}
 			messages = append(messages, message{s.Text, first + s.Line - 1})
 			d = dialectAfter(s, d)
 		}
@@ -63,6 +67,7 @@ func split(script string, d dialect.Dialect) (messages []message) {
 
 func looksLikeGO(line string) bool {
 	code, _, _ := strings.Cut(line, "--")
+	code, _, _ = strings.Cut(code, "/*")
 	return strings.EqualFold(strings.TrimSpace(code), "go")
 }
 

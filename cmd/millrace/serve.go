@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -72,6 +73,7 @@ or else a generated one that is shown once.`,
 }
 
 func (o serveOptions) serve(ctx context.Context, in instance, stdout io.Writer) (err error) {
+	time.Local = time.UTC // the SQL engine takes today's date from it
 	logger, err := newLogger(o.logFormat, o.logLevel)
 	if err != nil {
 		return err

@@ -71,6 +71,32 @@ func TestSQL(t *testing.T) {
 		refused(t, piped(must(charmap.Windows1252.NewEncoder().String(script))), "line 3 of the script is not UTF-8")
 	})
 
+	t.Run("a script written for SQL Server runs unchanged, and again", func(t *testing.T) {
+		text := string(must(os.ReadFile("testdata/setup.sql")))
+		const rows = "2|small|-!\n3|large|größer!\nMill|Sacks|22\n"
+		for _, saved := range []string{
+			text, strings.ToLower(text), strings.ToUpper(text),
+			must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(strings.TrimSpace(text), "\n", "\r\n"))),
+		} {
+			path := filepath.Join(t.TempDir(), "setup.sql")
+			equal(t, os.WriteFile(path, []byte(strings.ReplaceAll(saved, "%D", "%d")), 0o600), nil)
+			got := run(t, sql("-f", path))
+			if !strings.EqualFold(got.stdout, rows) || !strings.HasSuffix(strings.ToLower(got.stderr), "3 sacks were filled\ndone in 2025\n") {
+				t.Errorf("got %+v", got)
+			}
+		}
+	})
+
+	t.Run("what is not supported is refused by name and line, before its batch runs", func(t *testing.T) {
+		for statement, name := range map[string]string{
+			"BEGIN TRY PRINT 1 END TRY": "TRY … CATCH", "DECLARE c CURSOR FOR SELECT 1": "DECLARE CURSOR", "GOTO done": "GOTO",
+			"EXEC sp_executesql N'PRINT 1'": "sp_executesql", "EXEC ('PRINT 1')": "EXEC of a string", "DBCC CHECKDB": "DBCC",
+			"GO 5": "GO with", ":setvar db shop": "the sqlcmd command :setvar", "IF 1 = 0 BACKUP DATABASE a TO DISK = 'a'": "BACKUP",
+		} {
+			refused(t, piped("\nGO\nSELECT 'not run'\n"+statement), "line 4: Msg 50005: "+name)
+		}
+	})
+
 	t.Run("options", func(t *testing.T) {
 		equal(t, run(t, piped("")), outcome{})
 		equal(t, run(t, piped("SELECT 1", "-c", "")), outcome{})

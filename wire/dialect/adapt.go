@@ -22,9 +22,8 @@ func (d Dialect) adapt(node sqlparser.SQLNode) (sqlparser.Expr, error) {
 	}
 	switch n := node.(type) {
 	case *sqlparser.BinaryExpr:
-		if cast, ok := n.Right.(*sqlparser.FuncExpr); ok && n.Operator == sqlparser.BitXorStr {
-			cast.Exprs = append(call("", n.Left).Exprs, cast.Exprs...)
-			return cast, nil
+		if divisor, ok := n.Right.(*sqlparser.SQLVal); ok && n.Operator == sqlparser.DivStr && (divisor.Type == sqlparser.IntVal || divisor.Type == sqlparser.FloatVal) {
+			return call("@quotient", n.Left, n.Right, sqlparser.NewStrVal(divisor.Val)), nil
 		}
 		return call("@"+n.Operator, n.Left, n.Right), nil
 	case *sqlparser.UnaryExpr:
@@ -105,8 +104,6 @@ func (d Dialect) adaptComparison(c *sqlparser.ComparisonExpr) (sqlparser.Expr, e
 			return nil, nil // a subquery, whose type Conform checks
 		}
 		args = append(args[:1], list...)
-	case sqlparser.RegexpStr:
-		op, args = sqlparser.LikeStr, []sqlparser.Expr{call("lower", c.Left), call("lower", c.Right)}
 	case sqlparser.NotEqualStr:
 		op, negated = sqlparser.EqualStr, true
 	}
@@ -136,9 +133,9 @@ func (d Dialect) adaptCall(f *sqlparser.FuncExpr) (sqlparser.Expr, error) {
 	switch {
 	case name == "count" && len(f.Exprs) != 1:
 		return nil, d.Unsupported("count of anything but one argument")
-	case name == "count_big" && d == TSQL:
+	case name == "count_big":
 		f.Name = sqlparser.NewColIdent("count")
-	case name == "iif" && d == TSQL && len(f.Exprs) == 3:
+	case name == "iif" && len(f.Exprs) == 3:
 		f.Name = sqlparser.NewColIdent("@case")
 	case name == "avg":
 		return d.adaptAverage(f)
@@ -162,13 +159,16 @@ func (d Dialect) adaptAverage(f *sqlparser.FuncExpr) (sqlparser.Expr, error) {
 	return call("@avg", &sum, &count), err
 }
 
-// adaptAlias reads T-SQL's SELECT name = value.
+// adaptAlias reads T-SQL's SELECT name = value, where the name may be a string.
 func (d Dialect) adaptAlias(column *sqlparser.AliasedExpr) error {
 	c, ok := column.Expr.(*sqlparser.ComparisonExpr)
 	if !ok || d != TSQL {
 		return nil
 	}
 	name, ok := c.Left.(*sqlparser.ColName)
+	if text, isValue := c.Left.(*sqlparser.SQLVal); isValue && text.Type == sqlparser.StrVal {
+		name, ok = sqlparser.NewColName(string(text.Val)), true
+	}
 	switch {
 	case !ok || c.Operator != sqlparser.EqualStr || !name.Qualifier.IsEmpty() || !column.As.IsEmpty():
 		return d.Unsupported("a comparison as a value")

@@ -10,7 +10,7 @@ import (
 )
 
 // This file lists what may reach the SQL engine. The engine has no accounts of its own, so
-// it would let anyone read and write files; and it speaks MySQL, so for the other dialects
+// it would let anyone read and write files; and it speaks MySQL, so of T-SQL
 // only what means the same there is let through.
 
 // knownStatements start statements that we do not run. They are refused by name, and not as bad syntax.
@@ -81,13 +81,14 @@ func (q *Query) objectKind() Token {
 	return at(q.tokens, i)
 }
 
-// foreign names the construct at token i, if the engine lacks it or means something else by it.
-func (q *Query) foreign(i int) string {
-	before, t, after := at(q.tokens, i-1), q.tokens[i], at(q.tokens, i+1)
-	postgres := q.Dialect == Postgres
+// foreign names the T-SQL construct at token i, if the engine lacks it or means something else by it.
+func foreign(tokens []Token, i int) string {
+	before, t, after := at(tokens, i-1), tokens[i], at(tokens, i+1)
 	switch {
+	case t.is(compoundOperators...) && after.is("="):
+		return t.Text + "= outside SET @variable"
 	case t.Kind == operator:
-		if !t.is("(", ")", ",", ".", "=", "<>", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "%") && (!postgres || !t.is("::", "||")) {
+		if !t.is("(", ")", ",", ".", "=", "<>", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "%") {
 			return "the operator " + t.Text
 		}
 	case t.Kind == String && after.Kind == String:
@@ -95,13 +96,11 @@ func (q *Query) foreign(i int) string {
 	case t.Kind != Word, before.is(".", "as"):
 	case t.is("apply", "array", "collate", "describe", "explain", "extract", "for", "full", "into", "over", "pivot",
 		"recursive", "rollup", "similar", "symmetric", "tablesample", "values", "window"),
-		t.is("isnull", "notnull") && postgres,
 		t.is("any", "some", "filter") && after.is("("),
 		t.is("all") && before.Kind == operator && after.is("("),
-		t.is("top") && postgres && after.Kind == Number,
-		t.is("ilike") && !postgres:
+		t.is("ilike", "option"):
 		return strings.ToUpper(t.Text)
-	case t.is("distinct") && after.is("on", "from"), t.is("nulls") && after.is("first", "last") && !postgres:
+	case t.is("distinct") && after.is("on", "from"), t.is("nulls") && after.is("first", "last"):
 		return strings.ToUpper(t.Text + " " + after.Text)
 	case t.is("insert", "update", "delete") && before.is(")", "("):
 		return strings.ToUpper(t.Text) + " inside or after WITH"
@@ -109,8 +108,6 @@ func (q *Query) foreign(i int) string {
 		return "AT TIME ZONE"
 	case t.is("with") && after.is("("):
 		return "a table hint"
-	case after.Kind == String && postgres && !t.is(keywords...) && !t.is("ilike", "date", "interval", "timestamp", "timestamptz"):
-		return t.Text + " before a string"
 	}
 	return ""
 }

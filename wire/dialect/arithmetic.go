@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"strings"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
@@ -16,6 +17,9 @@ const (
 	maxDigits = 65
 	maxScale  = 30
 )
+
+// fewestPlaces is what SQL Server gives a quotient of decimals, whatever their sizes.
+const fewestPlaces = 6
 
 // exactly has the room to add or multiply any two of those.
 var exactly = apd.BaseContext.WithPrecision(4 * maxDigits)
@@ -35,13 +39,13 @@ func (b binder) arithmetic(op string, x, y sql.Expression) (sql.Expression, erro
 		s.apply = func(args []cell) (cell, error) { return integerArithmetic(op, args[0].(int64), args[1].(int64)) }
 	case c == floatClass && op != "%":
 		s.apply = func(args []cell) (cell, error) { return floatArithmetic(op, args[0].(float64), args[1].(float64)) }
-	case c == decimalClass && op == "/" && b.dialect == TSQL:
-		return nil, b.dialect.Unsupported("dividing decimals").Hintf("Cast one side to float.")
+	case c == decimalClass && op == "/":
+		return nil, unknownScale()
 	case c == decimalClass:
 		s.apply = func(args []cell) (cell, error) {
 			return decimalArithmetic(op, args[0].(*apd.Decimal), args[1].(*apd.Decimal))
 		}
-	case c == textClass && op == "+" && b.dialect == TSQL:
+	case c == textClass && op == "+":
 		return b.concatenate(operands, false)
 	default:
 		return nil, b.dialect.Unsupported(fmt.Sprintf("the operator %s on %s", op, c))
@@ -83,45 +87,49 @@ func floatArithmetic(op string, a, b float64) (cell, error) {
 }
 
 func decimalArithmetic(op string, a, b *apd.Decimal) (cell, error) {
-	if b.IsZero() && (op == "/" || op == "%") {
+	if b.IsZero() && op == "%" {
 		return nil, dividedByZero()
 	}
 	result := new(apd.Decimal)
 	_, err := map[string]func(z, x, y *apd.Decimal) (apd.Condition, error){
-		"+": exactly.Add, "-": exactly.Sub, "*": exactly.Mul, "/": exactly.Quo, "%": exactly.Rem,
+		"+": exactly.Add, "-": exactly.Sub, "*": exactly.Mul, "%": exactly.Rem,
 	}[op](result, a, b)
 	if err != nil {
 		return nil, outOfRange()
 	}
-	scale := int64(-result.Exponent)
-	if op == "/" {
-		scale = quotientScale(a, b)
-	}
-	return roundDecimal(result, max(scale, 0), apd.RoundHalfUp)
+	return roundDecimal(result, max(int64(-result.Exponent), 0), apd.RoundHalfUp)
 }
 
-// quotientScale is PostgreSQL's: about 16 significant digits, counted in groups of four.
-func quotientScale(a, b *apd.Decimal) int64 {
-	weightA, firstA := leadingGroup(a)
-	weightB, firstB := leadingGroup(b)
-	weight := weightA - weightB
-	if firstA <= firstB {
-		weight--
-	}
-	return max(16-4*weight, int64(-a.Exponent), int64(-b.Exponent))
+// unknownScale refuses a quotient whose number of places SQL Server takes from sizes that we do not track.
+func unknownScale() error {
+	return TSQL.Unsupported("dividing decimals, other than a small one by a constant,").Hintf("Cast one side to float.")
 }
 
-// leadingGroup returns the place and the value of d's first digit in base 10,000.
-func leadingGroup(d *apd.Decimal) (weight, value int64) {
-	if d.IsZero() {
-		return 0, 0
+// quotient takes a dividend, a constant divisor, and that constant as it was written.
+func (b binder) quotient(args []sql.Expression) (sql.Expression, error) {
+	const mostDigits, bigIntDigits = 38, 19
+	operands, typ, err := b.unify(args[:2]...)
+	if err != nil || classOf(typ) != decimalClass {
+		return b.arithmetic("/", args[0], args[1])
 	}
-	weight = (d.NumDigits() + int64(d.Exponent) - 1) >> 2
-	var shifted, whole apd.Decimal
-	shifted.Abs(d).Exponent -= int32(4 * weight)
-	shifted.Modf(&whole, nil)
-	value, _ = whole.Int64() // below 10,000
-	return weight, value
+	written, _ := constant(args[2])
+	digits := int64(len(strings.Replace(strings.TrimLeft(written, "-0"), ".", "", 1)))
+	whole := int64(bigIntDigits)
+	if dividend, ok := args[0].Type(b.ctx).(sql.DecimalType); ok {
+		whole = int64(dividend.Precision() - dividend.Scale())
+	}
+	return &scalar{name: "/ " + written, typ: typ, args: operands, apply: func(args []cell) (cell, error) {
+		x, y, result := args[0].(*apd.Decimal), args[1].(*apd.Decimal), new(apd.Decimal)
+		places := max(fewestPlaces, int64(-x.Exponent)+digits+1)
+		if y.IsZero() {
+			return nil, dividedByZero()
+		} else if places > fewestPlaces && whole+int64(-y.Exponent)+places > mostDigits {
+			return nil, unknownScale()
+		} else if _, err := exactly.Quo(result, x, y); err != nil {
+			return nil, outOfRange()
+		}
+		return roundDecimal(result, places, apd.RoundDown)
+	}}, nil
 }
 
 // roundDecimal gives d the scale; a negative one rounds to tens or hundreds.
@@ -151,15 +159,18 @@ func (b binder) sign(args []sql.Expression) (sql.Expression, error) {
 	return b.arithmetic("*", args[0], expression.NewLiteral(factor, types.Int32))
 }
 
-// average takes a sum and a count. PostgreSQL's average of integers has a fraction, and T-SQL's has none.
-func (b binder) average(args []sql.Expression) (_ sql.Expression, err error) {
-	sum := args[0]
-	if b.dialect == Postgres && b.class(sum) == intClass {
-		if sum, err = b.coerce(sum, decimalType); err != nil {
-			return nil, err
-		}
+// average takes a sum and a count.
+func (b binder) average(args []sql.Expression) (sql.Expression, error) {
+	if b.class(args[0]) != decimalClass {
+		return b.arithmetic("/", args[0], args[1])
 	}
-	return b.arithmetic("/", sum, args[1])
+	return &scalar{name: "avg", typ: decimalType, args: args, apply: func(args []cell) (cell, error) {
+		sum, result := args[0].(*apd.Decimal), new(apd.Decimal)
+		if _, err := exactly.Quo(result, sum, apd.New(args[1].(int64), 0)); err != nil {
+			return nil, outOfRange()
+		}
+		return roundDecimal(result, max(fewestPlaces, int64(-sum.Exponent)), apd.RoundDown)
+	}}, nil
 }
 
 // number returns a function's argument, as the widest type of its class.
@@ -193,7 +204,7 @@ func (b binder) abs(args []sql.Expression) (sql.Expression, error) {
 	}}, nil
 }
 
-// round takes a number and, unless it is a float in PostgreSQL, the digits to keep.
+// round takes a number and the digits to keep.
 func (b binder) round(args []sql.Expression) (sql.Expression, error) {
 	n, err := b.number("round", args[0])
 	if err != nil {
@@ -201,30 +212,21 @@ func (b binder) round(args []sql.Expression) (sql.Expression, error) {
 	}
 	c, typ := b.class(n), n.Type(b.ctx)
 	if len(args) == 1 {
-		if b.dialect == Postgres && c != decimalClass {
-			n, err = b.coerce(n, types.Float64)
-			return map1("round", types.Float64, n, math.RoundToEven), err
-		}
 		args = append(args, expression.NewLiteral(int32(0), types.Int32))
-	}
-	if b.dialect == Postgres {
-		if typ = decimalType; c == floatClass {
-			return nil, b.dialect.Unsupported("round of a float to some digits").Hintf("Cast it first, as in round(x::numeric, 1).")
-		}
 	}
 	digits, err := b.expect("round to digits", args[1], types.Int64)
 	return &scalar{name: "round", typ: typ, args: []sql.Expression{n, digits}, apply: func(args []cell) (cell, error) {
-		exact, err := b.dialect.convertNumber(args[0], decimalClass)
+		exact, err := convertNumber(args[0], decimalClass)
 		if err != nil {
 			return nil, err
 		}
 		rounded, err := roundDecimal(exact.(*apd.Decimal), args[1].(int64), apd.RoundHalfUp)
-		if err == nil && b.dialect == TSQL && c == decimalClass { // which keeps its scale
+		if err == nil && c == decimalClass { // which keeps its scale
 			return roundDecimal(rounded, int64(-exact.(*apd.Decimal).Exponent), apd.RoundHalfUp)
 		}
 		if err != nil {
 			return nil, err
 		}
-		return b.dialect.convertNumber(rounded, classOf(typ))
+		return convertNumber(rounded, classOf(typ))
 	}}, err
 }

@@ -1,9 +1,19 @@
 package dialect
 
+import "strings"
+
 // starters are the words that may start a statement when no semicolon has ended the last.
 var starters = []string{
 	"exec", "execute", "call", "declare", "print", "use", "set", "select", "begin", "commit", "rollback",
 	"insert", "update", "delete", "create", "alter", "drop", "truncate", "if", "while", "waitfor", "save",
+}
+
+// tsqlStarters are words that T-SQL reserves, so that none can be a column's alias.
+var tsqlStarters = append(strings.Fields("break continue return raiserror deallocate grant revoke deny kill"), reservedVerbs...)
+
+func (p *parser) atStarterWord() bool {
+	t := p.token
+	return t.is(starters...) || p.lexer.dialect == TSQL && (t.is(tsqlStarters...) || t.startsLine && t.is("throw", "go", ":"))
 }
 
 // atStarter reports whether the current token is one of starters, and not MySQL's function of that name.
@@ -12,7 +22,7 @@ func (p *parser) atStarter() bool {
 	if t.is("insert", "truncate", "if") && p.lexer.dialect != TSQL && p.peek().is("(") {
 		return false
 	}
-	return t.is(starters...) && (!t.is("save") || p.peek().is("tran", "transaction"))
+	return p.atStarterWord() && (!t.is("save") || p.peek().is("tran", "transaction"))
 }
 
 // outline is what decides where a statement with no semicolon ends: the words outside its parentheses.

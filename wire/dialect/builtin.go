@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"bytes"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
@@ -47,7 +46,7 @@ func (t *Translation) qualifyCall(f *sqlparser.FuncExpr, names Names) error {
 			return err
 		}
 	}
-	if qualifier != "" && (t.dialect == MySQL || !strings.EqualFold(qualifier, "pg_catalog")) {
+	if qualifier != "" {
 		return sql.ErrFunctionNotFound.New(name.String())
 	}
 	f.Qualifier = sqlparser.NewTableIdent(t.dialect.mark())
@@ -122,24 +121,4 @@ func (b binder) castToBinary(value sql.Expression, name string, length int) sql.
 		}
 		return data[:min(len(data), length)]
 	})
-}
-
-// style is the third argument of T-SQL's CONVERT, between binary and its digits: 1 has 0x before them, and 2 has not.
-func (b binder) style(args []sql.Expression) (sql.Expression, error) {
-	style, _ := constant(args[1])
-	prefix, known := map[string]string{"1": "0x", "2": ""}[style]
-	switch c := b.class(args[0]); {
-	case !known || c != bytesClass && c != textClass:
-		return nil, b.dialect.Unsupported("CONVERT with a style, other than 1 or 2 of a binary value,")
-	case c == textClass:
-		return &scalar{name: "digits " + style, typ: types.LongBlob, args: args[:1], apply: func(args []cell) (cell, error) {
-			digits, prefixed := strings.CutPrefix(args[0].(string), prefix)
-			data, err := hex.DecodeString(digits)
-			if err != nil || !prefixed {
-				return nil, ConversionFailed.Errorf("cannot read %.64q as binary", args[0]).Hintf("Write pairs of digits, as in '%s01AB'.", prefix)
-			}
-			return data, nil
-		}}, nil
-	}
-	return map1("style "+style, b.text(), args[0], func(data []byte) string { return fmt.Sprintf("%s%X", prefix, data) }), nil
 }

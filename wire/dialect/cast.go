@@ -2,38 +2,31 @@ package dialect
 
 import (
 	"context"
-	"encoding/hex"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"millrace/procs"
 )
 
-// castTypes are the types that a value can be cast to. Every time is UTC, so a zone makes no other type.
-var castTypes = map[Dialect]map[string]sql.Type{
-	Postgres: {
-		"bool": types.Boolean, "boolean": types.Boolean,
-		"int2": types.Int16, "smallint": types.Int16, "int": types.Int32, "int4": types.Int32, "integer": types.Int32,
-		"int8": types.Int64, "bigint": types.Int64, "numeric": decimalType, "decimal": decimalType,
-		"float": types.Float64, "float8": types.Float64, "double precision": types.Float64,
-		"text": types.LongText, "varchar": types.LongText, "character varying": types.LongText, "bytea": types.LongBlob,
-		"date": types.Date, "timestamp": types.DatetimeMaxPrecision, "timestamptz": types.DatetimeMaxPrecision,
-	},
-	TSQL: {
-		"bit": types.Uint8, "tinyint": types.Uint8, "smallint": types.Int16, "int": types.Int32, "integer": types.Int32,
-		"bigint": types.Int64, "numeric": decimalType, "decimal": decimalType, "float": types.Float64,
-		"varchar": types.LongText, "nvarchar": types.LongText, "binary": types.LongBlob, "varbinary": types.LongBlob,
-		"date": types.Date, "datetime": types.DatetimeMaxPrecision, "datetime2": types.DatetimeMaxPrecision,
-	},
+// castTypes are the types that a value can be cast to.
+var castTypes = map[string]sql.Type{
+	"bit": types.Uint8, "tinyint": types.Uint8, "smallint": types.Int16, "int": types.Int32, "integer": types.Int32,
+	"bigint": types.Int64, "numeric": decimalType, "decimal": decimalType, "float": types.Float64,
+	"varchar": types.LongText, "nvarchar": types.LongText, "binary": types.LongBlob, "varbinary": types.LongBlob,
+	"date": types.Date, "datetime": types.DatetimeMaxPrecision, "datetime2": types.DatetimeMaxPrecision,
+	"char": types.LongText, "nchar": types.LongText, "sysname": types.LongText, "money": decimalType,
 }
+
+// maxFixedLength is the longest char or binary.
+const maxFixedLength = 8000
 
 // defaultSizes are what T-SQL's CAST means by a type with none.
 var defaultSizes = map[class][]int{textClass: {30}, bytesClass: {30}, decimalClass: {18}}
@@ -41,16 +34,15 @@ var defaultSizes = map[class][]int{textClass: {30}, bytesClass: {30}, decimalCla
 // cast takes a value, a type's name and its sizes.
 func (b binder) cast(args []sql.Expression) (sql.Expression, error) {
 	name, _ := constant(args[1])
-	if name == "interval" && b.dialect == Postgres && len(args) == 2 {
-		return b.interval(args[0])
-	}
-	typ, ok := castTypes[b.dialect][name]
+	typ, ok := castTypes[name]
 	if !ok {
 		return nil, b.dialect.Unsupported("a cast to " + name)
 	}
 	var sizes []int
-	if b.dialect == TSQL && len(args) == 2 {
-		sizes = defaultSizes[classOf(typ)]
+	if len(args) == 2 {
+		if sizes = map[string][]int{"sysname": {128}, "money": {19, 4}}[name]; sizes == nil {
+			sizes = defaultSizes[classOf(typ)]
+		}
 	}
 	for _, arg := range args[2:] {
 		text, _ := constant(arg)
@@ -90,18 +82,17 @@ func (b binder) resize(value sql.Expression, name string, sizes []int, from clas
 	s := &scalar{name: fmt.Sprint(name, sizes), typ: value.Type(b.ctx), args: []sql.Expression{value}}
 	switch c := b.class(value); {
 	case len(sizes) == 0:
-		// Text that has been cast no longer takes the type of what it meets, so it must not stay a literal.
-		if _, ok := value.(*expression.Literal); !ok || c != textClass {
-			return value, nil
-		}
-		s.apply = func(args []cell) (cell, error) { return args[0], nil }
-	case c == bytesClass && b.dialect == TSQL && len(sizes) == 1 && sizes[0] > 0 && (sizes[0] <= 8000 || name == "varbinary"):
+		return value, nil
+	case c == bytesClass && len(sizes) == 1 && sizes[0] > 0 && (sizes[0] <= maxFixedLength || name == "varbinary"):
 		return b.castToBinary(value, name, sizes[0]), nil
-	case c == textClass && len(sizes) == 1 && sizes[0] > 0:
+	case c == textClass && len(sizes) == 1 && sizes[0] > 0 && (sizes[0] <= maxFixedLength || strings.HasSuffix(name, "varchar")):
 		s.apply = func(args []cell) (cell, error) {
 			cut := left(args[0].(string), int64(sizes[0]))
-			if cut != args[0] && b.dialect == TSQL && from != textClass {
+			if cut != args[0] && from.isNumber() {
 				return nil, outOfRange()
+			}
+			if name == "char" || name == "nchar" {
+				cut += strings.Repeat(" ", sizes[0]-utf8.RuneCountInString(cut))
 			}
 			return cut, nil
 		}
@@ -120,15 +111,15 @@ func (b binder) resize(value sql.Expression, name string, sizes []int, from clas
 	return s, nil
 }
 
-// conversion returns the way from one type to another, if we know the dialect's.
-func (d Dialect) conversion(from, to sql.Type) (func(cell) (cell, error), error) {
+// conversion returns the way from one type to another, if we know T-SQL's.
+func conversion(from, to sql.Type) (func(cell) (cell, error), error) {
 	switch source, target := classOf(from), classOf(to); {
 	case source == timeClass && to == types.Date:
 		return func(v cell) (cell, error) { return v.(time.Time).Truncate(day), nil }, nil
 	case source == unknownClass, source == target:
 		return func(v cell) (cell, error) { return v, nil }, nil
 	case source <= floatClass && target.isNumber():
-		return func(v cell) (cell, error) { return d.convertNumber(v, target) }, nil
+		return func(v cell) (cell, error) { return convertNumber(v, target) }, nil
 	case source == intClass && target == boolClass:
 		return func(v cell) (cell, error) { return v.(int64) != 0, nil }, nil
 	case target == textClass && (types.IsEnum(from) || types.IsSet(from) || types.IsJSON(from)):
@@ -136,18 +127,20 @@ func (d Dialect) conversion(from, to sql.Type) (func(cell) (cell, error), error)
 			text, err := from.SQL(sql.NewEmptyContext(), nil, v)
 			return text.ToString(), err
 		}, nil
-	case source == textClass && (target != bytesClass || d == Postgres):
-		return func(v cell) (cell, error) { return d.parse(v.(string), to) }, nil
-	case target == textClass && source != otherClass && (d == Postgres || source <= decimalClass || from == types.Date):
+	case source == textClass && target != bytesClass:
+		return func(v cell) (cell, error) { return parse(v.(string), to) }, nil
+	case source == intClass && target == timeClass && to != types.Date:
+		return func(v cell) (cell, error) { return dateParts["day"].add(dayZero, v.(int64)) }, nil
+	case target == textClass && (source <= decimalClass || source == timeClass):
 		return func(v cell) (cell, error) { return format(v, from), nil }, nil
 	default:
-		return nil, d.Unsupported(fmt.Sprintf("converting %s to %s", source, target))
+		return nil, TSQL.Unsupported(fmt.Sprintf("converting %s to %s", source, target))
 	}
 }
 
-// convertNumber rounds to an integer in PostgreSQL, and cuts in T-SQL.
-func (d Dialect) convertNumber(v cell, target class) (cell, error) {
-	exact, rounding := new(apd.Decimal), apd.RoundHalfUp
+// convertNumber cuts a fraction off, where the target has none.
+func convertNumber(v cell, target class) (cell, error) {
+	exact := new(apd.Decimal)
 	switch n := v.(type) {
 	case bool:
 		if n {
@@ -158,23 +151,16 @@ func (d Dialect) convertNumber(v cell, target class) (cell, error) {
 	case *apd.Decimal:
 		exact = n
 	case float64:
-		digits := -1
-		if rounding = apd.RoundHalfEven; d == Postgres && target == decimalClass {
-			digits = 15
-		}
-		if _, _, err := exact.SetString(strconv.FormatFloat(n, 'g', digits, 64)); err != nil || exact.Form != apd.Finite {
+		if _, _, err := exact.SetString(strconv.FormatFloat(n, 'g', -1, 64)); err != nil || exact.Form != apd.Finite {
 			return nil, outOfRange()
 		}
 	}
-	switch {
-	case target == decimalClass:
+	if target == decimalClass {
 		return exact, nil
-	case target == floatClass:
+	} else if target == floatClass {
 		return exact.Float64()
-	case d == TSQL:
-		rounding = apd.RoundDown
 	}
-	whole, err := roundDecimal(exact, 0, rounding)
+	whole, err := roundDecimal(exact, 0, apd.RoundDown)
 	if err != nil {
 		return nil, err
 	}
@@ -190,16 +176,10 @@ var booleans = map[string]bool{
 	"f": false, "false": false, "n": false, "no": false, "off": false, "0": false,
 }
 
-func (d Dialect) parse(text string, to sql.Type) (cell, error) {
+func parse(text string, to sql.Type) (cell, error) {
 	value, ok := cell(nil), false
 	switch trimmed, target := strings.TrimSpace(text), classOf(to); {
-	case target == bytesClass:
-		digits, isHex := strings.CutPrefix(text, `\x`)
-		decoded, err := hex.DecodeString(digits)
-		if value, ok = decoded, err == nil; !isHex {
-			value, ok = []byte(text), !strings.Contains(text, `\`)
-		}
-	case trimmed == "" && (d == Postgres || target == decimalClass):
+	case trimmed == "" && target == decimalClass:
 	case target == boolClass:
 		value, ok = booleans[strings.ToLower(trimmed)]
 	case target == decimalClass:
@@ -230,23 +210,18 @@ func implicitly(v cell, to procs.Type) (cell, error) {
 	return value.SQL(), err
 }
 
-// format writes a value as PostgreSQL does.
+// format writes a value as a CAST to text does.
 func format(v cell, typ sql.Type) string {
 	switch v := v.(type) {
+	case bool:
+		return map[bool]string{true: "1", false: "0"}[v]
 	case *apd.Decimal:
 		return v.Text('f')
-	case float64:
-		if size := math.Abs(v); size != 0 && (size < 1e-4 || size >= 1e15) {
-			return strconv.FormatFloat(v, 'e', -1, 64)
-		}
-		return strconv.FormatFloat(v, 'f', -1, 64)
-	case []byte:
-		return `\x` + hex.EncodeToString(v)
 	case time.Time:
 		if typ == types.Date {
 			return v.Format(time.DateOnly)
 		}
-		return v.Format("2006-01-02 15:04:05.999999")
+		return formatTime(v, timeStyles["0"])
 	default:
 		return fmt.Sprint(v)
 	}

@@ -30,8 +30,7 @@ func (d Dialect) Collation(mysql sql.CollationID) sql.CollationID {
 
 // adapts reports whether e is text that takes the type of what it meets. In T-SQL all text does.
 func (b binder) adapts(e sql.Expression) bool {
-	_, literal := e.(*expression.Literal)
-	return b.class(e) == textClass && (literal || b.dialect == TSQL)
+	return b.class(e) == textClass && (isLiteral(e) || b.dialect == TSQL)
 }
 
 // commonType is the type in which operands meet. Left alone, the engine compares unlike types as floats.
@@ -121,7 +120,7 @@ func (b binder) coerce(e sql.Expression, typ sql.Type) (sql.Expression, error) {
 	if text, ok := from.(sql.StringType); ok && from.Equals(typ) && text.Collation() == typ.(sql.StringType).Collation() {
 		return e, nil
 	}
-	convert, err := b.dialect.conversion(from, typ)
+	convert, err := conversion(from, typ)
 	if err != nil {
 		return nil, err
 	}

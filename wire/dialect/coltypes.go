@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
 )
 
 // columnType is one of the engine's column types.
@@ -12,40 +14,24 @@ type columnType struct {
 	// sizes is what goes in its parentheses.
 	sizes string
 	// sized is set if a statement may give it other sizes.
-	sized   bool
-	serial  bool
-	collate bool
+	sized bool
+	// collation is empty unless it holds text.
+	collation string
 }
 
-var columnTypes = map[Dialect]map[string]columnType{
-	Postgres: {
-		"smallint": {name: "smallint"}, "int2": {name: "smallint"},
-		"int": {name: "int"}, "int4": {name: "int"}, "integer": {name: "int"}, "bigint": {name: "bigint"}, "int8": {name: "bigint"},
-		"smallserial": {name: "smallint", serial: true}, "serial": {name: "int", serial: true}, "bigserial": {name: "bigint", serial: true},
-		"boolean": {name: "boolean"}, "bool": {name: "boolean"},
-		"real": {name: "float"}, "float4": {name: "float"},
-		"float": {name: "double"}, "float8": {name: "double"}, "double precision": {name: "double"},
-		"numeric": {name: "decimal", sizes: "65 , 30", sized: true}, "decimal": {name: "decimal", sizes: "65 , 30", sized: true},
-		"text": {name: "longtext"}, "varchar": {name: "varchar", sizes: "max", sized: true}, "character varying": {name: "varchar", sizes: "max", sized: true},
-		"char": {name: "char", sizes: "1", sized: true}, "character": {name: "char", sizes: "1", sized: true},
-		"bytea": {name: "longblob"}, "uuid": {name: "char", sizes: "36"}, "json": {name: "json"}, "jsonb": {name: "json"},
-		"date": {name: "date"}, "time": {name: "time", sizes: "6"},
-		"timestamp": {name: "datetime", sizes: "6", sized: true}, "timestamptz": {name: "datetime", sizes: "6", sized: true},
-	},
-	TSQL: {
-		"bit": {name: "boolean"}, "tinyint": {name: "tinyint unsigned"}, "smallint": {name: "smallint"},
-		"int": {name: "int"}, "integer": {name: "int"}, "bigint": {name: "bigint"},
-		"real": {name: "float"}, "float": {name: "double"}, "double precision": {name: "double"},
-		"numeric": {name: "decimal", sizes: "18 , 0", sized: true}, "decimal": {name: "decimal", sizes: "18 , 0", sized: true},
-		"money": {name: "decimal", sizes: "19 , 4"}, "smallmoney": {name: "decimal", sizes: "10 , 4"},
-		"char": {name: "char", sizes: "1", sized: true}, "nchar": {name: "char", sizes: "1", sized: true},
-		"varchar": {name: "varchar", sizes: "1", sized: true}, "nvarchar": {name: "varchar", sizes: "1", sized: true},
-		"text": {name: "longtext"}, "ntext": {name: "longtext"}, "sysname": {name: "varchar", sizes: "128"},
-		"binary": {name: "binary", sizes: "1", sized: true}, "varbinary": {name: "varbinary", sizes: "1", sized: true}, "image": {name: "longblob"},
-		"uniqueidentifier": {name: "char", sizes: "36"},
-		"date":             {name: "date"}, "time": {name: "time", sizes: "6"}, "smalldatetime": {name: "datetime", sizes: "0"},
-		"datetime": {name: "datetime", sizes: "3"}, "datetime2": {name: "datetime", sizes: "6", sized: true},
-	},
+var columnTypes = map[string]columnType{
+	"bit": {name: "boolean"}, "tinyint": {name: "tinyint unsigned"}, "smallint": {name: "smallint"},
+	"int": {name: "int"}, "integer": {name: "int"}, "bigint": {name: "bigint"},
+	"real": {name: "float"}, "float": {name: "double"}, "double precision": {name: "double"},
+	"numeric": {name: "decimal", sizes: "18 , 0", sized: true}, "decimal": {name: "decimal", sizes: "18 , 0", sized: true},
+	"money": {name: "decimal", sizes: "19 , 4"}, "smallmoney": {name: "decimal", sizes: "10 , 4"},
+	"char": {name: "char", sizes: "1", sized: true}, "nchar": {name: "char", sizes: "1", sized: true},
+	"varchar": {name: "varchar", sizes: "1", sized: true}, "nvarchar": {name: "varchar", sizes: "1", sized: true},
+	"text": {name: "longtext"}, "ntext": {name: "longtext"}, "sysname": {name: "varchar", sizes: "128"},
+	"binary": {name: "binary", sizes: "1", sized: true}, "varbinary": {name: "varbinary", sizes: "1", sized: true}, "image": {name: "longblob"},
+	"uniqueidentifier": {name: "char", sizes: "36"},
+	"date":             {name: "date"}, "time": {name: "time", sizes: "6"}, "smalldatetime": {name: "datetime", sizes: "0"},
+	"datetime": {name: "datetime", sizes: "3"}, "datetime2": {name: "datetime", sizes: "6", sized: true},
 }
 
 // columnType reads a type of the dialect's.
@@ -59,16 +45,10 @@ func (r *rewriter) columnType() columnType {
 	for i := 2; i < len(args); i += 2 {
 		sizes = append(sizes, args[i].Value)
 	}
-	if written == "time" && r.ahead(1).is("time") && r.accept("without") {
-		r.expect("time")
-		r.expect("zone")
-	}
-	t, known := columnTypes[r.dialect][written]
+	t, known := columnTypes[written]
 	switch size, _ := strconv.Atoi(strings.Join(sizes, "")); {
 	case !known:
 		r.refuse("the column type " + written)
-	case r.ahead(0).is("[", "array"):
-		r.refuse("an array")
 	case sizes == nil, written == "time" && size >= 6, written == "float" && size > 24:
 	case written == "float":
 		t.name = "float"
@@ -80,8 +60,30 @@ func (r *rewriter) columnType() columnType {
 	if long := map[string]string{"varchar": "longtext", "varbinary": "longblob"}[t.name]; t.sizes == "max" && long != "" {
 		t = columnType{name: long}
 	}
-	t.collate = r.dialect == TSQL && (t.name == "char" || t.name == "varchar" || t.name == "longtext")
+	if t.name == "char" || t.name == "varchar" || t.name == "longtext" {
+		t.collation = tsqlCollation.Name()
+		if r.accept("collate") {
+			t.collation = r.collation().Name()
+		}
+	}
 	return t
+}
+
+// collation reads one of SQL Server's, and returns the one that tells the same letters apart.
+func (r *rewriter) collation() sql.CollationID {
+	name := strings.ToLower(r.identifier().Value)
+	switch latin := strings.Contains(name, "latin1_general"); {
+	case strings.Contains(name, "_bin"):
+		return sql.Collation_utf8mb4_0900_bin
+	case name == "database_default", latin && strings.Contains(name, "_ci_as"):
+	case latin && strings.Contains(name, "_cs_as"):
+		return sql.Collation_utf8mb4_0900_as_cs
+	case latin && strings.Contains(name, "_ci_ai"):
+		return sql.Collation_utf8mb4_0900_ai_ci
+	default:
+		r.refuse("the collation " + r.last().Value)
+	}
+	return tsqlCollation
 }
 
 // spelling is t in the engine's grammar. A key cannot hold a value of any length, so such a column in one gets a limit.
@@ -95,15 +97,15 @@ func (t columnType) spelling(keyed bool) string {
 	if t.sizes != "" {
 		text += " ( " + t.sizes + " )"
 	}
-	if t.collate {
-		text += " collate " + tsqlCollation.Name()
+	if t.collation != "" {
+		text += " collate " + t.collation
 	}
 	return text
 }
 
 // large reports whether t is, or for all we know may be, a type with no limit on its length.
 func (t columnType) large() bool {
-	return t.name == "" || t.name == "longtext" || t.name == "longblob" || t.name == "json"
+	return t.name == "" || t.name == "longtext" || t.name == "longblob"
 }
 
 func (t columnType) timePrecision() string {

@@ -2,9 +2,8 @@ package dialect
 
 import (
 	"slices"
+	"strconv"
 	"strings"
-
-	"github.com/dolthub/go-mysql-server/sql/types"
 )
 
 // table is the columns and constraints of a CREATE TABLE, or of one ADD.
@@ -46,7 +45,7 @@ func (r *rewriter) element(t *table) {
 	if r.ahead(0).is("like", "exclude", "period") && !r.ahead(2).is(",", ")") {
 		r.refuseNext("a table")
 	}
-	if r.dialect == TSQL && r.accept("index") {
+	if r.accept("index") {
 		index := append(r.spelled("index"), r.identifier())
 		r.accept("clustered", "nonclustered")
 		t.constraints = append(t.constraints, append(index, r.keyColumns(t, nil)...))
@@ -63,7 +62,6 @@ func (r *rewriter) element(t *table) {
 		r.refuse("a computed column")
 	}
 	c.typ = r.columnType()
-	c.identity = c.typ.serial
 	for r.err == nil && r.ahead(0).Kind != end && !r.ahead(0).is(",", ")") {
 		if !r.constraint(t, r.constraintName(), &c.name) {
 			r.columnOption(t, &c)
@@ -81,7 +79,7 @@ func (r *rewriter) constraintName() []Token {
 
 func (r *rewriter) columnOption(t *table, c *column) {
 	switch {
-	case r.accept("null"):
+	case r.accept("null", "rowguidcol", "sparse"), r.notForReplication():
 	case r.accept("not"):
 		if !r.accept("null") {
 			r.refuseNext("NOT")
@@ -89,10 +87,10 @@ func (r *rewriter) columnOption(t *table, c *column) {
 		c.options = append(c.options, r.spelled("not null")...)
 	case r.accept("default"):
 		c.options = slices.Concat(c.options, r.spelled("default"), r.defaultValue(c.typ))
-	case r.dialect == TSQL && r.ahead(1).is("values") && r.accept("with"):
+	case r.ahead(1).is("values") && r.accept("with"):
 		r.pos++
 		c.fills = true
-	case r.dialect == TSQL && r.accept("identity"):
+	case r.accept("identity"):
 		if c.identity = true; r.accept("(") {
 			t.seed = r.next()
 			r.expect(",")
@@ -103,20 +101,19 @@ func (r *rewriter) columnOption(t *table, c *column) {
 				t.seed = Token{}
 			}
 		}
-	case r.dialect == Postgres && r.accept("generated"):
-		if !r.accept("always") {
-			r.expect("by")
-			r.expect("default")
-		}
-		if r.expect("as"); !r.accept("identity") {
-			r.refuse("a generated column")
-		} else if r.ahead(0).is("(") {
-			r.refuse("an identity with options")
-		}
-		c.identity = true
 	default:
 		r.refuseNext("a column")
 	}
+}
+
+// notForReplication passes over an exemption for SQL Server's own replication agents.
+func (r *rewriter) notForReplication() bool {
+	if !r.ahead(1).is("for") || !r.accept("not") {
+		return false
+	}
+	r.pos++
+	r.expect("replication")
+	return true
 }
 
 // constraint reads a key or a check, if one is next. on is the column that it is written on, if any.
@@ -138,6 +135,7 @@ func (r *rewriter) constraint(t *table, name []Token, on *Token) bool {
 		}
 		body = slices.Concat(r.spelled("foreign key"), r.keyColumns(t, on), r.references())
 	case r.accept("check"):
+		r.notForReplication()
 		body = append(r.spelled("check"), r.check()...)
 	default:
 		return false
@@ -178,12 +176,13 @@ func (r *rewriter) references() []Token {
 		r.expect("cascade", "restrict", "null", "default", "action")
 		clause = append(clause, r.last())
 	}
+	r.notForReplication()
 	return clause
 }
 
 // checkFunctions mean the same to the engine, which keeps a check in MySQL's SQL.
 var checkFunctions = map[string]string{
-	"abs": "abs", "coalesce": "coalesce", "lower": "lower", "upper": "upper", "length": "char_length", "char_length": "char_length",
+	"abs": "abs", "coalesce": "coalesce", "lower": "lower", "upper": "upper", "isnull": "coalesce",
 }
 
 // check reads a condition in parentheses.
@@ -218,8 +217,8 @@ func (r *rewriter) check() (condition []Token) {
 
 // defaultFunctions are the engine's spellings of what a default may call.
 var defaultFunctions = map[string]string{
-	"now": "now", "current_timestamp": "now", "localtimestamp": "now", "getdate": "now", "getutcdate": "now",
-	"sysdatetime": "now", "sysutcdatetime": "now", "current_date": "curdate", "gen_random_uuid": "uuid", "newid": "uuid",
+	"current_timestamp": "now", "getdate": "now", "getutcdate": "now", "sysdatetime": "now", "sysutcdatetime": "now",
+	"newid": "uuid", "newsequentialid": "uuid",
 }
 
 // defaultValue reads a constant, the time or a new UUID. typ is zero where the column's type is not at hand.
@@ -249,9 +248,7 @@ func (r *rewriter) defaultValue(typ columnType) (value []Token) {
 	case t.is("null"):
 		value = append(value, t)
 	case t.Kind == String, t.Kind == Number, t.Kind == Binary, t.is("true", "false"):
-		if value = append(value, r.constantFor(typ, t)); r.accept("::") {
-			r.columnType()
-		}
+		value = append(value, r.constantFor(typ, t))
 		if typ.large() { // the engine takes only an expression for these
 			value = slices.Concat(r.spelled("("), value, r.spelled(")"))
 		}
@@ -266,18 +263,8 @@ func (r *rewriter) defaultValue(typ columnType) (value []Token) {
 
 // constantFor reads a string as the column's type would, where the engine would not.
 func (r *rewriter) constantFor(typ columnType, t Token) Token {
-	switch {
-	case t.Kind != String:
-	case typ.name == "boolean":
-		if truth, ok := booleans[strings.ToLower(t.Value)]; ok {
-			return r.made(Word, map[bool]string{true: "true", false: "false"}[truth])
-		}
-	case typ.name == "longblob" && r.dialect == Postgres:
-		data, err := Postgres.parse(t.Value, types.LongBlob)
-		if err == nil {
-			return r.made(Binary, string(data.([]byte)))
-		}
-		r.refuse("that DEFAULT for bytea")
+	if truth, ok := booleans[strings.ToLower(t.Value)]; ok && t.Kind == String && typ.name == "boolean" {
+		return r.made(Word, strconv.FormatBool(truth))
 	}
 	return t
 }

@@ -92,7 +92,7 @@ func isNull(v cell) bool { return v == nil }
 
 // like takes text, a pattern and perhaps an escape character.
 func (b binder) like(args []sql.Expression) (sql.Expression, error) {
-	escape := map[Dialect]string{Postgres: `\`}[b.dialect]
+	var escape string
 	if len(args) == 3 {
 		var ok bool
 		if escape, ok = constant(args[2]); !ok || len(escape) != 1 {
@@ -104,13 +104,13 @@ func (b binder) like(args []sql.Expression) (sql.Expression, error) {
 		return nil, err
 	}
 	pattern := &scalar{name: "pattern " + escape, typ: typ, args: operands[1:], apply: func(args []cell) (cell, error) {
-		return b.dialect.likePattern(args[0].(string), escape)
+		return likePattern(args[0].(string), escape)
 	}}
 	return expression.NewLike(operands[0], pattern, nil), nil
 }
 
 // likePattern respells a pattern for the engine, whose escape is a backslash.
-func (d Dialect) likePattern(pattern, escape string) (string, error) {
+func likePattern(pattern, escape string) (string, error) {
 	var out strings.Builder
 	escaped := false
 	for _, r := range pattern {
@@ -118,8 +118,8 @@ func (d Dialect) likePattern(pattern, escape string) (string, error) {
 		case !escaped && string(r) == escape:
 			escaped = true
 			continue
-		case !escaped && r == '[' && d == TSQL:
-			return "", d.Unsupported("[ in a LIKE pattern").Hintf("Use ESCAPE to match a %%, _ or [.")
+		case !escaped && r == '[':
+			return "", TSQL.Unsupported("[ in a LIKE pattern").Hintf("Use ESCAPE to match a %%, _ or [.")
 		case r == '\\', escaped && (r == '%' || r == '_'):
 			out.WriteByte('\\')
 		}
@@ -127,7 +127,7 @@ func (d Dialect) likePattern(pattern, escape string) (string, error) {
 		escaped = false
 	}
 	if escaped {
-		return "", d.Unsupported("a LIKE pattern that ends with its escape character")
+		return "", TSQL.Unsupported("a LIKE pattern that ends with its escape character")
 	}
 	return out.String(), nil
 }

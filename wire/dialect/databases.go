@@ -35,12 +35,18 @@ func (*DefineDatabase) action() {}
 func (*DefineSchema) action()   {}
 
 // defineDatabase keeps the name's letter case in every dialect, as USE ignores it.
-func (p *parser) defineDatabase() *DefineDatabase {
+func (p *parser) defineDatabase() Action {
 	var d DefineDatabase
 	d.Verb, d.Conditional = p.definitionHead()
+	current := p.token.is("current")
 	d.Name = p.name()
 	switch {
 	case d.Verb != Alter:
+	case p.lexer.dialect == TSQL && p.accept("set"):
+		if current {
+			d.Name = ""
+		}
+		return p.setDatabase(d.Name)
 	case p.accept("modify"):
 		p.expect("name")
 		p.expect("=")
@@ -49,7 +55,7 @@ func (p *parser) defineDatabase() *DefineDatabase {
 		p.expect("to")
 		d.NewName = p.name()
 	default:
-		p.refuse("ALTER DATABASE, other than to rename it,")
+		p.refuse("ALTER DATABASE with " + strings.ToUpper(p.token.Text))
 	}
 	p.noOptions(d.Verb, "DATABASE")
 	return &d
@@ -92,11 +98,8 @@ func (p *parser) noOptions(verb Verb, kind string) {
 	}
 }
 
-// rename turns a call of T-SQL's sp_rename into the ALTER TABLE that does the same. Other calls stay as they are.
+// rename turns a call of T-SQL's sp_rename into the ALTER TABLE that does the same.
 func (p *parser) rename(e *Exec, line int) Action {
-	if !strings.EqualFold(strings.TrimPrefix(strings.ToLower(e.Procedure), "sys."), "sp_rename") {
-		return e
-	}
 	args := map[string]string{"objtype": "object"}
 	plain := len(e.Args) <= 3 && e.ReturnTo == "" && e.Database == ""
 	for i := 0; plain && i < len(e.Args); i++ {

@@ -109,10 +109,7 @@ func (r *rewriter) create() {
 func (r *rewriter) createTable() {
 	r.words("table")
 	r.condition()
-	if r.emit(r.objectName()...); r.dialect == Postgres && r.accept("as") {
-		r.words("as")
-		return
-	}
+	r.emit(r.objectName()...)
 	if !r.accept("(") {
 		r.refuseNext("CREATE TABLE")
 	}
@@ -143,29 +140,18 @@ func (r *rewriter) createIndex() {
 	}
 	r.accept("clustered", "nonclustered")
 	r.expect("index")
-	r.accept("concurrently")
-	named := !r.ahead(0).is("on")
-	if named {
-		r.words(kind)
-		r.condition()
-		r.emit(r.identifier())
-		r.words("on")
-	} else {
-		r.out = r.spelled("alter table")
-	}
+	r.words(kind)
+	r.condition()
+	r.emit(r.identifier())
 	r.expect("on")
-	if r.emit(r.objectName()...); !named {
-		r.words("add " + kind)
-	}
-	if r.accept("using") && !r.accept("btree") {
-		r.refuse("an index that is not a btree")
-	}
+	r.words("on")
+	r.emit(r.objectName()...)
 	r.emit(r.columnList()...)
 	r.storage()
 	r.finish("CREATE INDEX")
 }
 
-// layoutOptions change how SQL Server or PostgreSQL lays rows out, and nothing that a query can see.
+// layoutOptions change how SQL Server lays rows out, and nothing that a query can see.
 var layoutOptions = strings.Fields(`allow_page_locks allow_row_locks data_compression fillfactor maxdop online
 	optimize_for_sequential_key pad_index sort_in_tempdb statistics_norecompute`)
 
@@ -175,7 +161,7 @@ func (r *rewriter) storage() {
 		switch {
 		case r.accept("include"):
 			r.columnList()
-		case r.dialect == TSQL && r.accept("on", "textimage_on"):
+		case r.accept("on", "textimage_on"):
 			r.identifier()
 		case r.ahead(1).is("(") && r.accept("with"):
 			r.pos++
@@ -203,8 +189,7 @@ func (r *rewriter) drop() {
 		for r.emit(name...); r.accept(","); r.emit(r.objectName()...) {
 			r.words(",")
 		}
-	case r.dialect == TSQL:
-		r.expect("on")
+	case r.accept("on"):
 		r.emit(name...)
 		r.words("on")
 		r.emit(r.objectName()...)
@@ -218,9 +203,7 @@ func (r *rewriter) drop() {
 }
 
 func (r *rewriter) truncate() {
-	if !r.accept("table") && r.dialect == TSQL {
-		r.unexpected()
-	}
+	r.expect("table")
 	r.words("truncate table")
 	if r.emit(r.objectName()...); r.ahead(0).is(",") {
 		r.refuse("TRUNCATE of several tables")
@@ -233,7 +216,6 @@ func (r *rewriter) truncate() {
 
 func (r *rewriter) alterTable() {
 	r.expect("table")
-	r.accept("only")
 	if r.ahead(0).is("if") {
 		r.refuse("ALTER TABLE IF EXISTS")
 	}
@@ -251,7 +233,7 @@ func (r *rewriter) alterTable() {
 		}
 		if r.accept("add", "drop", "alter", "rename") {
 			verb = r.last()
-		} else if r.dialect != TSQL || !verb.is("add", "drop") {
+		} else if !verb.is("add", "drop") {
 			r.refuseNext("ALTER TABLE")
 		}
 		switch {
@@ -288,7 +270,7 @@ func (r *rewriter) add() {
 	if r.element(&t); t.seed.Kind != end {
 		r.refuse("adding an identity column with a seed")
 	}
-	if len(t.columns) > 0 && r.dialect == TSQL {
+	if len(t.columns) > 0 {
 		r.kept[strings.ToLower(t.columns[0].name.Value)] = Kept{nulls: !t.columns[0].fills}
 	}
 	// A clause cannot see a column that another adds, so a new column's check stays with it.
@@ -358,31 +340,14 @@ func (r *rewriter) alterColumn() {
 	}
 	r.words("modify column")
 	r.emit(name)
-	var kept Kept
-	switch {
-	case r.ahead(1).is("not") && r.accept("set", "drop"):
-		if r.words("int"); r.last().is("set") {
-			r.words("not null")
-		}
-		r.pos++
+	if r.words(r.columnType().spelling(false)); r.accept("not") {
 		r.expect("null")
-		kept.Type = true
-	case r.dialect == TSQL:
-		if r.words(r.columnType().spelling(false)); r.accept("not") {
-			r.expect("null")
-			r.words("not null")
-		} else {
-			r.accept("null")
-		}
-	default:
-		if r.accept("set") && !r.accept("data") || !r.accept("type") {
-			r.refuseNext("ALTER COLUMN")
-		}
-		r.words(r.columnType().spelling(false))
-		kept.Nullability = true
+		r.words("not null")
+	} else {
+		r.accept("null")
 	}
 	if _, twice := r.kept[strings.ToLower(name.Value)]; twice {
 		r.refuse("altering a column twice in one statement")
 	}
-	r.kept[strings.ToLower(name.Value)] = kept
+	r.kept[strings.ToLower(name.Value)] = Kept{}
 }

@@ -1,9 +1,8 @@
 package dialect
 
 import (
-	"github.com/dolthub/go-mysql-server/sql/types"
-
 	"millrace/engine/change"
+	"millrace/wire/dialect/pgtypes"
 )
 
 // exec parses what follows EXEC: [@rc =] name [argument, …].
@@ -17,7 +16,7 @@ func (p *parser) exec() *Exec {
 		p.expect("=")
 	}
 	p.procedureName(&e)
-	if !p.atTerminator() && !p.token.is(starters...) {
+	if !p.atTerminator() && !p.atStarterWord() {
 		e.Args = p.arguments()
 	}
 	return &e
@@ -92,7 +91,7 @@ func (p *parser) argument() Arg {
 func (p *parser) castArgument(value *Token) {
 	switch {
 	case value.Kind == String && p.accept("bytea"):
-		data, err := Postgres.parse(value.Value, types.LongBlob)
+		data, err := pgtypes.Bytea.Parse(nil, value.Value)
 		if err != nil {
 			p.fail(syntaxError(value.Line, "malformed binary constant"))
 			return
@@ -116,7 +115,7 @@ func (p *parser) constant() Token {
 	case t.is("_binary") && p.peek().Kind == String: // how MySQL's drivers fill in bytes
 		p.advance()
 		t.Kind, t.Value = Binary, p.advance().Value
-	case t.isName() && !t.is(starters...):
+	case t.isName() && !p.atStarterWord():
 		t.Kind = String
 		p.advance()
 	case t.Kind == String, t.Kind == Number, t.Kind == Binary, t.Kind == Variable, t.Kind == Placeholder:

@@ -38,13 +38,12 @@ var mysqlFunctions = map[string]function{
 	"version":    fact(func(*sql.Context) string { return MySQLVersion }),
 }
 
-// sharedFunctions are in both postgres and tsql. Those that start with @ stand for syntax.
-var sharedFunctions = map[string]function{
+// tsqlFunctions are all that tsql has, but for count, min, max and those in sys. Those that start with @ stand for syntax.
+var tsqlFunctions = map[string]function{
 	"@+": arithmetic("+"), "@-": arithmetic("-"), "@*": arithmetic("*"), "@/": arithmetic("/"), "@%": arithmetic("%"),
 	"@=": {2, 2, binder.equals},
 	"@<": comparison(expression.NewLessThan), "@<=": comparison(expression.NewLessThanOrEqual),
 	"@>": comparison(expression.NewGreaterThan), "@>=": comparison(expression.NewGreaterThanOrEqual),
-	"@|": {2, 2, func(b binder, args []sql.Expression) (sql.Expression, error) { return b.concatenate(args, false) }},
 
 	"@avg":        {2, 2, binder.average},
 	"@between":    {3, 3, binder.between},
@@ -53,54 +52,52 @@ var sharedFunctions = map[string]function{
 	"@in":         {2, many, binder.in},
 	"@like":       {2, 3, binder.like},
 	"@variable":   {1, 1, binder.variable},
+	"@quotient":   {3, 3, binder.quotient},
 	"@sign":       {2, 2, binder.sign},
 	castFunction:  {2, many, binder.cast},
 	lsnFunction:   {1, 1, binder.lsn},
-	styleFunction: {2, 2, binder.style},
+	styleFunction: {3, 3, binder.style},
 
 	"abs":               {1, 1, binder.abs},
+	"char":              {1, 1, binder.character},
+	"charindex":         {2, 3, binder.charIndex},
 	"coalesce":          {1, many, binder.coalesce},
 	"concat":            {1, many, func(b binder, args []sql.Expression) (sql.Expression, error) { return b.concatenate(args, true) }},
 	"current_timestamp": {0, 0, binder.now},
 	"current_user":      fact(login),
 	"database":          fact((*sql.Context).GetCurrentDatabase), // MySQL's clients ask in any dialect
+	"dateadd":           {3, 3, binder.dateAdd},
+	"datediff":          dateDiff(types.Int32),
+	"datediff_big":      dateDiff(types.Int64),
+	"datepart":          {2, 2, binder.datePart},
+	"db_name":           fact((*sql.Context).GetCurrentDatabase),
+	"day":               partOfDate("day"),
 	"getdate":           {0, 0, binder.now},
-	"left":              {2, 2, binder.left},
+	"getutcdate":        {0, 0, binder.now},
+	"isnull":            {2, 2, binder.isNull},
+	"left":              side("left", left),
+	"len":               {1, 1, binder.length},
 	"lower":             textFunction("lower", strings.ToLower),
 	"ltrim":             textFunction("ltrim", trimLeft),
+	"month":             partOfDate("month"),
+	"nchar":             {1, 1, binder.character},
 	"nullif":            {2, 2, binder.nullIf},
+	"quotename":         textFunction("quotename", bracketed),
+	"replace":           {3, 3, binder.replace},
+	"right":             side("right", right),
 	"round":             {1, 2, binder.round},
 	"rtrim":             textFunction("rtrim", trimRight),
 	"session_user":      fact(login),
 	"substring":         {3, 3, binder.substring},
 	"sum":               {1, 1, binder.sum},
+	"suser_name":        fact(login),
+	"suser_sname":       fact(login),
+	"sysdatetime":       {0, 0, binder.now},
+	"system_user":       fact(login),
+	"sysutcdatetime":    {0, 0, binder.now},
 	"trim":              textFunction("trim", trim),
 	"upper":             textFunction("upper", strings.ToUpper),
-}
-
-var ownFunctions = map[Dialect]map[string]function{
-	Postgres: {
-		"char_length":      {1, 1, binder.length},
-		"current_catalog":  fact((*sql.Context).GetCurrentDatabase),
-		"current_database": fact((*sql.Context).GetCurrentDatabase),
-		"current_date":     {0, 0, binder.today},
-		"current_schema":   fact(func(*sql.Context) string { return "dbo" }),
-		"length":           {1, 1, binder.length},
-		"now":              {0, 0, binder.now},
-		"version":          fact(func(*sql.Context) string { return "PostgreSQL " + PostgresVersion + " (Millrace)" }),
-	},
-	TSQL: {
-		"dateadd":        {3, 3, binder.dateAdd},
-		"datediff":       {3, 3, binder.dateDiff},
-		"db_name":        fact((*sql.Context).GetCurrentDatabase),
-		"getutcdate":     {0, 0, binder.now},
-		"isnull":         {2, 2, binder.isNull},
-		"len":            {1, 1, binder.length},
-		"suser_name":     fact(login),
-		"suser_sname":    fact(login),
-		"sysdatetime":    {0, 0, binder.now},
-		"sysutcdatetime": {0, 0, binder.now},
-	},
+	"year":              partOfDate("year"),
 }
 
 // function returns what a query in d means by a name, or false if that is the engine's own function.
@@ -108,9 +105,7 @@ func (d Dialect) function(name string) (sql.Function, bool) {
 	name = strings.ToLower(name)
 	f, known := mysqlFunctions[name]
 	if d != MySQL {
-		if f, known = ownFunctions[d][name]; !known {
-			f, known = sharedFunctions[name]
-		}
+		f, known = tsqlFunctions[name]
 	}
 	if !known && (d == MySQL || name == "count" || name == "min" || name == "max") {
 		return nil, false

@@ -198,8 +198,8 @@ func (l *lexer) atSubscript() bool {
 }
 
 func (l *lexer) atLineEnd() bool {
-	rest := strings.TrimLeftFunc(l.rest(), func(r rune) bool { return unicode.IsSpace(r) && r != '\n' })
-	return rest == "" || rest[0] == '\n' || strings.HasPrefix(rest, "--")
+	ahead := *l
+	return ahead.skipBlanks() != nil || ahead.line > l.line || ahead.rest() == ""
 }
 
 func (l *lexer) number(t *Token) error {

@@ -141,13 +141,14 @@ func (r resolver) name(qualifier, object string) (Name, error) {
 func (r resolver) place(qualifier, object string, role Role) (string, error) {
 	if schema := strings.ToLower(qualifier[strings.LastIndexAny(qualifier, "@"+SchemaSeparator)+1:]); schema == "pg_catalog" || schema == sql.InformationSchemaDatabaseName {
 		switch {
-		case r.dialect != MySQL || schema == "pg_catalog":
+		case schema == "pg_catalog":
 			return "", change.NotSupported.Errorf("%s is not supported in the %s dialect", schema, r.dialect).
-				Hintf("Query sys.tables, sys.columns and the other views that EXEC sys.sp_help lists.")
+				Hintf("Query information_schema, or SET dialect = 'postgres'.")
 		case role == Written || role == Defined:
 			return "", ReadOnlySchema(schema)
+		case r.dialect == MySQL:
+			return schema, nil
 		}
-		return schema, nil
 	}
 	name, err := r.name(qualifier, object)
 	if err != nil {
@@ -288,8 +289,8 @@ func (r resolver) insert(n *sqlparser.Insert) error {
 	if err := r.table(&n.Table, Written); err != nil {
 		return err
 	}
-	if table := r.names.Table(n.Table.DbQualifier.String(), n.Table.Name.String()); table != nil && len(n.Columns) == 0 {
-		n.Columns = r.dialect.impliedColumns(table.Schema(r.ctx), n.Rows)
+	if table := r.names.Table(n.Table.DbQualifier.String(), n.Table.Name.String()); table != nil && len(n.Columns) == 0 && r.dialect == TSQL {
+		n.Columns = impliedColumns(table.Schema(r.ctx), n.Rows)
 	}
 	return nil
 }

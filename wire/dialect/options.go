@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"slices"
 	"strings"
 
 	"millrace/engine/change"
@@ -15,6 +16,9 @@ func (p *parser) set() Action {
 	switch {
 	case p.token.Kind == Variable:
 		assign := &Assign{Variable: p.advance().Value}
+		if p.lexer.dialect == TSQL && p.token.is(compoundOperators...) {
+			return p.compound(assign)
+		}
 		p.expect("=", ":=")
 		if assign.Value = p.expression(); !mysql || !p.token.is(",") {
 			return assign
@@ -26,6 +30,19 @@ func (p *parser) set() Action {
 	}
 	*p = start
 	return p.query(MySQL)
+}
+
+var compoundOperators = []string{"+", "-", "*", "/", "%"}
+
+// compound reads the rest of SET @v += x as SET @v = @v + (x).
+func (p *parser) compound(assign *Assign) *Assign {
+	op := p.advance().Value
+	p.expect("=")
+	q := p.expression()
+	q.tokens = slices.Concat(q.tokens[:1], q.made(Variable, assign.Variable), q.made(operator, op, "("), q.tokens[1:], q.made(operator, ")"),
+		q.made(Word, "AS", "result"))
+	assign.Value = q
+	return assign
 }
 
 func (p *parser) setDialect() *SetOption {
@@ -61,6 +78,9 @@ func (p *parser) setOption() Action {
 		return &SetOption{Name: "identity_insert", Value: "on"}
 	}
 	option := &SetOption{Name: p.optionName(), Local: local}
+	for p.lexer.dialect == TSQL && p.accept(",") {
+		option.Others = append(option.Others, p.optionName())
+	}
 	p.accept("=", "to")
 	if p.accept("default") || option.Name == "timezone" && p.accept("local") {
 		option.Reset, option.Default = true, true

@@ -20,10 +20,12 @@ func Parse(text string, d Dialect) ([]Statement, error) {
 	var statements []Statement
 	for p.token.Kind != end {
 		if p.token.Kind == separator || p.token.is(";") {
-			p.advance()
+			if p.advance().Kind == separator {
+				p.batch++
+			}
 			continue
 		}
-		p.start, p.placeholders, p.cases = p.token.offset, nil, 0
+		p.start, p.placeholders, p.cases, p.returns = p.token.offset, nil, 0, false
 		statements = append(statements, p.located())
 	}
 	if p.err != nil {
@@ -36,13 +38,13 @@ func Parse(text string, d Dialect) ([]Statement, error) {
 func (p *parser) located() Statement {
 	first := p.token
 	action := p.statement()
-	if !p.atTerminator() && !p.token.is(starters...) {
+	if !p.atTerminator() && !p.atStarterWord() {
 		p.unexpected()
 	}
 	if p.err != nil {
 		return Statement{}
 	}
-	return Statement{p.lexer.text[first.offset:p.end], first.Line, p.placeholders, action}
+	return Statement{p.lexer.text[first.offset:p.end], first.Line, first.offset, p.placeholders, action, p.batch, p.returns}
 }
 
 // parser keeps its first error, and from then on sees the end of the text, so that every
@@ -55,8 +57,11 @@ type parser struct {
 	// start, end and placeholders describe what has been taken of the current statement.
 	start, end   int
 	placeholders []Token
-	// branches and cases count the IFs and CASEs that are open, to tell whose an ELSE or END is.
+	// branches and cases count the IFs, blocks and CASEs that are open, to tell whose an ELSE or END is.
 	branches, cases int
+	// loops counts the open WHILEs, and batch the GO lines so far. returns is set once the statement has a RETURN.
+	loops, batch int
+	returns      bool
 }
 
 // advance takes the current token.
@@ -150,10 +155,15 @@ func (p *parser) statement() Action {
 			return action
 		}
 	}
+	if p.lexer.dialect == TSQL {
+		if action, ok := p.tsqlStatement(); ok {
+			return action
+		}
+	}
 	switch {
 	case p.token.is("exec", "execute"):
 		line := p.advance().Line
-		return p.rename(p.exec(), line)
+		return p.standIn(p.exec(), line)
 	case p.atSecurity():
 		return p.security()
 	case p.accept("call"):
@@ -178,12 +188,10 @@ func (p *parser) statement() Action {
 		return p.defineDatabase()
 	case p.token.is("create", "drop") && p.peek().is("schema"):
 		return p.defineSchema()
-	case p.lexer.dialect == TSQL && p.accept("if"):
-		return p.conditional()
 	case p.accept("waitfor"):
 		return p.wait()
 	case p.token.is("if", "while"): // the whole message, since what follows must not run regardless
-		p.refuse(strings.ToUpper(p.token.Text))
+		p.fail(&LineError{p.token.Line, p.lexer.dialect.Unsupported(strings.ToUpper(p.token.Text)).Hintf("SET dialect = 'tsql' first.")})
 		return nil
 	case p.token.is("kill"):
 		return p.query(MySQL)
@@ -199,7 +207,9 @@ func (p *parser) declare() *Declare {
 	var d Declare
 	for more := true; more; more = p.accept(",") {
 		v := Declaration{Name: p.take(Variable)}
-		p.accept("as")
+		if p.accept("as"); p.token.is("table", "cursor") {
+			p.refuse("a " + strings.ToLower(p.token.Text) + " variable")
+		}
 		v.Type = p.name()
 		if p.accept("(") {
 			for more := true; more; more = p.accept(",") {

@@ -58,9 +58,6 @@ func (t *Translation) Conform(ctx *sql.Context, root sql.Node) (sql.Node, error)
 			}
 		case *plan.InSubquery:
 			first = cmp.Or(first, b.checkAlike("IN", e.Left().Type(ctx), e.Right().Type(ctx)))
-		case interval:
-			_, err := e.Eval(ctx, nil)
-			first = cmp.Or(first, err)
 		}
 	})
 	return root, first

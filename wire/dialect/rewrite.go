@@ -2,36 +2,28 @@ package dialect
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 )
 
-// keywords have the same place in all three grammars. Every other word of a postgres or tsql
+// keywords have the same place in T-SQL's grammar and the engine's. Every other word of a tsql
 // query reaches the engine as a quoted name, so nothing of MySQL's own can be read into it.
 var keywords = strings.Fields(`all and as asc between by case cross desc distinct else end escape except exists false
 	from group having in inner intersect is join left like natural not null on or order outer right select then true
 	union using when where with`)
 
 // bareFunctions are called without parentheses.
-var bareFunctions = strings.Fields("current_catalog current_date current_schema current_timestamp current_user session_user")
+var bareFunctions = strings.Fields("current_timestamp current_user session_user system_user")
 
 // Functions that stand in for syntax start with @, as a user's names cannot.
 const (
 	castFunction  = "@cast"
-	nullsFunction = "@nulls"
 	styleFunction = "@style"
 	// noLimit leaves room for the engine to add an offset.
 	noLimit = "1000000000000000000"
 )
 
-// rewriter respells a postgres or tsql query in the engine's grammar. Where that lacks an
-// operator it borrows one of the same precedence, which adapt then turns into a call:
-//
-//	a || b       a | b
-//	a::int       a ^ @cast('int')
-//	a ILIKE b    a REGEXP b
+// rewriter respells a tsql statement in the engine's grammar.
 type rewriter struct {
-	dialect Dialect
 	in, out []Token
 	pos     int
 	// levels has the query, and then each parenthesis that is open.
@@ -55,7 +47,7 @@ type level struct {
 }
 
 func (q *Query) rewrite() *rewriter {
-	r := &rewriter{dialect: q.Dialect, in: q.tokens, levels: []level{{}}, kept: map[string]Kept{}}
+	r := &rewriter{in: q.tokens, levels: []level{{}}, kept: map[string]Kept{}}
 	if q.step != nil {
 		r.kept = q.step.kept
 	}
@@ -63,6 +55,7 @@ func (q *Query) rewrite() *rewriter {
 		r.out = q.tokens
 		return r
 	}
+	r.dropHints()
 	switch {
 	case r.accept("insert"):
 		r.insert()
@@ -81,8 +74,8 @@ func (q *Query) rewrite() *rewriter {
 	}
 	r.body = r.pos
 	for i := r.body; r.err == nil && i < len(r.in); i++ {
-		if construct := q.foreign(i); construct != "" {
-			r.err = &LineError{r.in[i].Line, q.Dialect.Unsupported(construct)}
+		if construct := foreign(r.in, i); construct != "" {
+			r.err = &LineError{r.in[i].Line, TSQL.Unsupported(construct)}
 		}
 	}
 	for r.err == nil && r.pos < len(r.in) {
@@ -125,7 +118,7 @@ func (r *rewriter) unexpected() {
 
 func (r *rewriter) refuse(construct string) {
 	if r.err == nil {
-		r.err = &LineError{r.last().Line, r.dialect.Unsupported(construct)}
+		r.err = &LineError{r.last().Line, TSQL.Unsupported(construct)}
 	}
 }
 
@@ -155,16 +148,9 @@ func (r *rewriter) step() {
 		r.emit(t)
 	case t.is(",") && r.level().convertTo != nil:
 		r.convertStyle()
-	case t.Kind == systemVariable && r.dialect == TSQL && slices.Contains(tsqlGlobals, strings.ToLower(t.Value[1:])):
+	case t.Kind == systemVariable && slices.Contains(tsqlGlobals, strings.ToLower(t.Value[1:])):
 		r.open("@variable")
 		r.emit(r.made(String, strings.ToLower(t.Value[1:])), r.made(operator, ")"))
-	case t.is("||"):
-		r.syntax("|")
-	case t.is("::"):
-		r.syntax("^")
-		r.open(castFunction)
-		r.emit(r.typeName()...)
-		r.syntax(")")
 	case t.Kind != Word:
 		r.emit(t)
 	case before.is(".", "as") && r.pos-1 != r.body:
@@ -180,9 +166,6 @@ var tsqlGlobals = []string{"@rowcount", "@trancount"}
 func (r *rewriter) name(t Token) { r.emit(r.quoted(t)) }
 
 func (r *rewriter) quoted(t Token) Token {
-	if t.Kind == Word && r.dialect == Postgres {
-		t.Value = strings.ToLower(t.Value)
-	}
 	t.Kind = QuotedName
 	return t
 }
@@ -192,15 +175,12 @@ func (r *rewriter) convertStyle() {
 	if r.ahead(0).Kind != Number || !r.ahead(1).is(")") {
 		r.refuse("CONVERT with a style that is not a number")
 	}
-	if to := r.level().convertTo[0].Value; !strings.HasSuffix(to, "char") && !strings.HasSuffix(to, "binary") {
-		r.refuse("CONVERT with a style, to " + to + ",")
-	}
 	r.out = slices.Insert(r.out, r.level().start, r.made(QuotedName, styleFunction), r.made(operator, "("))
-	r.emit(r.made(operator, ","), r.made(String, r.next().Value), r.made(operator, ")"))
+	r.emit(r.made(operator, ","), r.made(String, r.next().Value), r.made(operator, ","), r.level().convertTo[0], r.made(operator, ")"))
 }
 
 func (r *rewriter) word(t Token) {
-	postgres, after := r.dialect == Postgres, r.ahead(0)
+	after := r.ahead(0)
 	switch {
 	case t.is("cast") && r.accept("("):
 		r.open(castFunction)
@@ -211,25 +191,15 @@ func (r *rewriter) word(t Token) {
 		if r.level().cast = false; !r.ahead(0).is(")") {
 			r.unexpected()
 		}
-	case !postgres && t.is("convert") && r.accept("("):
+	case t.is("convert") && r.accept("("):
 		r.open(castFunction)
 		r.levels = append(r.levels, level{convertTo: r.typeName(), start: len(r.out)})
 		r.expect(",")
-	case postgres && t.is("date", "interval", "timestamp", "timestamptz") && after.Kind == String:
-		r.typedString(t)
-	case !postgres && t.is("dateadd", "datediff") && after.is("(") && r.ahead(1).Kind == Word:
+	case t.is("dateadd", "datediff", "datediff_big", "datepart") && after.is("(") && r.ahead(1).Kind == Word:
 		r.name(t)
 		r.step()
 		r.emit(r.made(String, r.next().Value))
-	case postgres && t.is("ilike"):
-		r.syntax("regexp")
-	case postgres && t.is("nulls") && r.accept("first", "last"):
-		// A constant sort key, which orderNulls reads. The position keeps the engine from merging two.
-		r.syntax(",")
-		r.open(nullsFunction)
-		r.emit(r.made(String, strings.ToLower(r.last().Value)), r.made(operator, ","), r.made(Number, strconv.Itoa(r.pos)))
-		r.syntax(")")
-	case !postgres && t.is("top"):
+	case t.is("top"):
 		r.top()
 	case t.is("limit", "offset", "fetch"):
 		r.pos--
@@ -247,21 +217,8 @@ func (r *rewriter) word(t Token) {
 	}
 }
 
-// typedString reads what follows the type in date '2025-01-31'.
-func (r *rewriter) typedString(typ Token) {
-	r.open(castFunction)
-	r.emit(r.next(), r.made(operator, ","), r.made(String, strings.ToLower(typ.Value)))
-	r.syntax(")")
-	if r.ahead(0).is("year", "month", "day", "hour", "minute", "second") {
-		r.refuse("a unit after the string of an interval")
-	}
-}
-
 // typeName reads a type, and returns it as arguments: its name, and then its sizes.
 func (r *rewriter) typeName() []Token {
-	if r.accept("pg_catalog") {
-		r.expect(".")
-	}
 	if !r.ahead(0).isName() {
 		r.unexpected()
 		return nil
@@ -280,10 +237,6 @@ func (r *rewriter) typeName() []Token {
 			args = append(args, r.made(operator, ","), r.made(String, strings.ToLower(r.next().Value)))
 		}
 		r.expect(")")
-	}
-	if name == "timestamp" && r.ahead(1).is("time") && r.accept("with", "without") {
-		r.expect("time")
-		r.expect("zone")
 	}
 	return args
 }
@@ -361,4 +314,28 @@ func (r *rewriter) closeLevel() {
 		r.emit(r.made(Word, "offset"), l.offset)
 	}
 	r.levels = r.levels[:len(r.levels)-1]
+}
+
+// readHints ask for no more than every query is given: rows that have been committed.
+var readHints = strings.Fields("nolock readuncommitted readcommitted rowlock paglock noexpand forceseek forcescan")
+
+// dropHints takes out WITH (NOLOCK) and its like. Any other hint stays, to be refused.
+func (r *rewriter) dropHints() {
+	var kept []Token
+	for i := 0; i < len(r.in); i++ {
+		open := i
+		if r.in[i].is("with") {
+			open++
+		}
+		last := open + 1
+		for at(r.in, last).is(readHints...) && at(r.in, last+1).is(",") {
+			last += 2
+		}
+		if at(r.in, i-1).isName() && at(r.in, open).is("(") && at(r.in, last).is(readHints...) && at(r.in, last+1).is(")") {
+			i = last + 1
+			continue
+		}
+		kept = append(kept, r.in[i])
+	}
+	r.in = kept
 }

@@ -53,7 +53,7 @@ func (p *parser) security() *Exec {
 	case verb.is("alter"):
 		call = p.alterRole(noun.is("server") && p.accept("role"))
 	}
-	if call == nil || p.err != nil || !p.atTerminator() && !p.token.is(starters...) {
+	if call == nil || p.err != nil || !p.atTerminator() && !p.atStarterWord() {
 		p.err = nil
 		p.fail(&LineError{verb.Line, syntaxError(verb.Line, "incorrect syntax in a statement on logins, users or roles").Err.Hintf("%s", usage)})
 	}

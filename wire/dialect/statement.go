@@ -7,12 +7,15 @@ import (
 
 // Statement is one statement of a message.
 type Statement struct {
-	// Text is the statement as written, with no semicolon. Line is where it starts.
-	Text string
-	Line int
+	// Text is the statement as written, with no semicolon. Line and Offset are where it starts.
+	Text         string
+	Line, Offset int
 	// Placeholders has every $n and ? in it, in the order written.
 	Placeholders []Token
 	Action       Action
+	// Batch counts the GO lines before it. Returns is set if it has a RETURN, which would skip the rest of that batch.
+	Batch   int
+	Returns bool
 }
 
 // Action is what a statement asks for: one of the types below.
@@ -72,6 +75,8 @@ type Use struct{ Database string }
 type SetOption struct {
 	// Name is in lower case. It is "all" for RESET ALL.
 	Name, Value string
+	// Others get Value too, as in SET ANSI_NULLS, QUOTED_IDENTIFIER ON.
+	Others []string
 	// Reset asks for the default in place of Value.
 	Reset bool
 	// Default is set if that was written as SET name TO DEFAULT. Local is SET LOCAL.

@@ -15,7 +15,7 @@ import (
 func (b binder) sum(args []sql.Expression) (sql.Expression, error) {
 	operand, typ := args[0], decimalType
 	switch c := b.class(operand); {
-	case c == intClass && (b.dialect == TSQL || b.dialect == Postgres && !isBigInt(operand.Type(b.ctx))):
+	case c == intClass && b.dialect == TSQL:
 		typ = types.Int64
 	case c == intClass, c == decimalClass, c == boolClass && b.dialect == MySQL:
 	case c == floatClass, b.dialect == MySQL:

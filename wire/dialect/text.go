@@ -1,10 +1,14 @@
 package dialect
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"millrace/wire/dialect/pgtypes"
+
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 )
 
@@ -28,15 +32,10 @@ func trimLeft(s string) string  { return strings.TrimLeft(s, " ") }
 func trimRight(s string) string { return strings.TrimRight(s, " ") }
 func trim(s string) string      { return strings.Trim(s, " ") }
 
-// length counts characters, less the spaces at the end in T-SQL.
+// length counts characters, less the spaces at the end.
 func (b binder) length(args []sql.Expression) (sql.Expression, error) {
 	args, _, err := b.texts("length", args)
-	return map1("length", types.Int32, args[0], func(s string) int64 {
-		if b.dialect == TSQL {
-			s = trimRight(s)
-		}
-		return int64(utf8.RuneCountInString(s))
-	}), err
+	return map1("length", types.Int32, args[0], func(s string) int64 { return int64(utf8.RuneCountInString(trimRight(s))) }), err
 }
 
 func left(s string, n int64) string {
@@ -48,17 +47,74 @@ func left(s string, n int64) string {
 	return s
 }
 
-func (b binder) left(args []sql.Expression) (sql.Expression, error) {
-	text, typ, err := b.texts("left", args[:1])
-	if err != nil {
-		return nil, err
-	}
-	count, err := b.expect("a length", args[1], types.Int64)
-	return &scalar{name: "left", typ: typ, args: append(text, count), apply: func(args []cell) (cell, error) {
-		if args[1].(int64) < 0 {
-			return nil, b.dialect.Unsupported("left of a negative length")
+func right(s string, n int64) string { return s[len(left(s, int64(utf8.RuneCountInString(s))-n)):] }
+
+func bracketed(s string) string { return "[" + strings.ReplaceAll(s, "]", "]]") + "]" }
+
+// side is LEFT or RIGHT.
+func side(name string, cut func(string, int64) string) function {
+	return function{2, 2, func(b binder, args []sql.Expression) (sql.Expression, error) {
+		text, typ, err := b.texts(name, args[:1])
+		if err != nil {
+			return nil, err
 		}
-		return left(args[0].(string), args[1].(int64)), nil
+		count, err := b.expect("a length", args[1], types.Int32)
+		return &scalar{name: name, typ: typ, args: append(text, count), apply: func(args []cell) (cell, error) {
+			if args[1].(int64) < 0 {
+				return nil, b.dialect.Unsupported(name + " of a negative length")
+			}
+			return cut(args[0].(string), args[1].(int64)), nil
+		}}, err
+	}}
+}
+
+// character is CHAR or NCHAR. Only ASCII is the same in every code page.
+func (b binder) character(args []sql.Expression) (sql.Expression, error) {
+	code, err := b.expect("char", args[0], types.Int32)
+	return &scalar{name: "char", typ: b.text(), args: []sql.Expression{code}, apply: func(args []cell) (cell, error) {
+		if n := args[0].(int64); n > 0 && n < utf8.RuneSelf {
+			return string(rune(n)), nil
+		}
+		return nil, b.dialect.Unsupported("char of a code outside 1 to 127").Hintf("Write the character in a string.")
+	}}, err
+}
+
+// find returns where sought next occurs in text under a collation, in characters, or -1.
+func find(typ sql.Type, text, sought []rune, from int) int {
+	weight := typ.(sql.StringType).Collation().Sorter()
+	for i := from; len(sought) > 0 && i+len(sought) <= len(text); i++ {
+		if slices.EqualFunc(text[i:i+len(sought)], sought, func(a, b rune) bool { return weight(a) == weight(b) }) {
+			return i
+		}
+	}
+	return -1
+}
+
+// charIndex takes what to look for, where, and perhaps from which position.
+func (b binder) charIndex(args []sql.Expression) (sql.Expression, error) {
+	operands, typ, err := b.texts("charindex", args[:2])
+	var start sql.Expression = expression.NewLiteral(int32(1), types.Int32)
+	if len(args) == 3 && err == nil {
+		start, err = b.expect("a position", args[2], types.Int32)
+	}
+	return &scalar{name: "charindex", typ: types.Int32, args: append(operands, start), apply: func(args []cell) (cell, error) {
+		return int64(find(typ, []rune(args[1].(string)), []rune(args[0].(string)), int(max(args[2].(int64)-1, 0))) + 1), nil
+	}}, err
+}
+
+func (b binder) replace(args []sql.Expression) (sql.Expression, error) {
+	operands, typ, err := b.texts("replace", args)
+	return &scalar{name: "replace", typ: typ, args: operands, apply: func(args []cell) (cell, error) {
+		var out strings.Builder
+		text, sought, from := []rune(args[0].(string)), []rune(args[1].(string)), 0
+		for i := find(typ, text, sought, 0); i >= 0; i = find(typ, text, sought, from) {
+			out.WriteString(string(text[from:i]) + args[2].(string))
+			if err := pgtypes.CheckBytes(int64(out.Len())); err != nil {
+				return nil, err
+			}
+			from = i + len(sought)
+		}
+		return out.String() + string(text[from:]), nil
 	}}, err
 }
 
@@ -87,8 +143,8 @@ func (b binder) concatenate(args []sql.Expression, skipNulls bool) (_ sql.Expres
 		s.name = "concat"
 	}
 	for i := 0; i < len(args) && err == nil; i++ {
-		if c := b.class(args[i]); c == bytesClass || c == boolClass {
-			return nil, b.dialect.Unsupported("concatenating " + c.String()).Hintf("Cast it to text.")
+		if b.class(args[i]) == bytesClass {
+			return nil, b.dialect.Unsupported("concatenating binary").Hintf("Write CONVERT(varchar(max), value, 1).")
 		}
 		s.args[i], err = b.coerce(args[i], s.typ)
 	}

@@ -1,7 +1,7 @@
 package dialect
 
 import (
-	"strconv"
+	"cmp"
 	"strings"
 	"time"
 
@@ -12,121 +12,138 @@ import (
 
 const day = 24 * time.Hour
 
-// timeUnits are those of fixed length, so not months or years.
-var timeUnits = map[Dialect]map[string]time.Duration{
-	Postgres: {
-		"s": time.Second, "sec": time.Second, "secs": time.Second, "second": time.Second, "seconds": time.Second,
-		"m": time.Minute, "min": time.Minute, "mins": time.Minute, "minute": time.Minute, "minutes": time.Minute,
-		"h": time.Hour, "hour": time.Hour, "hours": time.Hour, "d": day, "day": day, "days": day, "week": 7 * day, "weeks": 7 * day,
-	},
-	TSQL: {
-		"second": time.Second, "ss": time.Second, "s": time.Second, "minute": time.Minute, "mi": time.Minute, "n": time.Minute,
-		"hour": time.Hour, "hh": time.Hour, "day": day, "dd": day, "d": day,
-	},
+// dayZero is the time that T-SQL reads 0 as.
+var dayZero = time.Date(1900, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// datePart is a unit of DATEADD, DATEDIFF and DATEPART.
+type datePart struct {
+	// It lasts either so many months or a fixed length.
+	months int64
+	length time.Duration
+	of     func(time.Time) int
+}
+
+var dateParts = map[string]datePart{
+	"year":        {months: 12, of: time.Time.Year},
+	"quarter":     {months: 3, of: func(t time.Time) int { return (int(t.Month()) + 2) / 3 }},
+	"month":       {months: 1, of: func(t time.Time) int { return int(t.Month()) }},
+	"week":        {length: 7 * day, of: func(t time.Time) int { return (t.YearDay()+5-int(t.Weekday()))/7 + 1 }},
+	"day":         {length: day, of: time.Time.Day},
+	"dayofyear":   {length: day, of: time.Time.YearDay},
+	"weekday":     {length: day, of: func(t time.Time) int { return int(t.Weekday()) + 1 }},
+	"hour":        {length: time.Hour, of: time.Time.Hour},
+	"minute":      {length: time.Minute, of: time.Time.Minute},
+	"second":      {length: time.Second, of: time.Time.Second},
+	"millisecond": {length: time.Millisecond, of: func(t time.Time) int { return t.Nanosecond() / 1e6 }},
+	"microsecond": {length: time.Microsecond, of: func(t time.Time) int { return t.Nanosecond() / 1e3 }},
+}
+
+var shortDateParts = map[string]string{
+	"yy": "year", "yyyy": "year", "qq": "quarter", "q": "quarter", "mm": "month", "m": "month", "wk": "week", "ww": "week",
+	"dd": "day", "d": "day", "dy": "dayofyear", "y": "dayofyear", "dw": "weekday", "w": "weekday", "hh": "hour",
+	"mi": "minute", "n": "minute", "ss": "second", "s": "second", "ms": "millisecond", "mcs": "microsecond",
+}
+
+// ordinal numbers the unit in which t lies. Weeks start on Sunday.
+func (p datePart) ordinal(t time.Time) int64 {
+	if p.months > 0 {
+		return (12*int64(t.Year()) + int64(t.Month()) - 1) / p.months
+	}
+	sunday := time.Date(0, 12, 31, 0, 0, 0, 0, time.UTC)
+	return (t.UnixMicro() - sunday.UnixMicro()) / p.length.Microseconds()
+}
+
+// add stops at the end of a month that is too short.
+func (p datePart) add(t time.Time, n int64) (cell, error) {
+	last := time.Date(9999, 12, 31, 23, 59, 59, 999999000, time.UTC)
+	if n > p.ordinal(last)-p.ordinal(t) || n < p.ordinal(time.Time{})-p.ordinal(t) {
+		return nil, outOfRange()
+	}
+	if p.months == 0 {
+		return time.UnixMicro(t.UnixMicro() + n*p.length.Microseconds()).UTC(), nil
+	}
+	moved := t.AddDate(0, int(n*p.months), 0)
+	if moved.Day() != t.Day() {
+		moved = moved.AddDate(0, 0, -moved.Day())
+	}
+	return moved, nil
 }
 
 func (b binder) now([]sql.Expression) (sql.Expression, error) {
 	return expression.NewLiteral(b.ctx.QueryTime().UTC().Truncate(time.Microsecond), types.DatetimeMaxPrecision), nil
 }
 
-func (b binder) today([]sql.Expression) (sql.Expression, error) {
-	return expression.NewLiteral(b.ctx.QueryTime().UTC().Truncate(day), types.Date), nil
-}
-
-// interval is a constant that can only be added to a time, or taken from one.
-type interval struct {
-	*scalar
-	seconds int64
-}
-
-// interval reads text such as '1 hour 30 minutes'.
-func (b binder) interval(arg sql.Expression) (sql.Expression, error) {
-	text, _ := constant(arg)
-	words := strings.Fields(strings.ToLower(text))
-	ok, seconds := len(words) > 0 && len(words)%2 == 0, int64(0)
-	for i := 0; ok && i < len(words); i += 2 {
-		n, err := strconv.ParseInt(words[i], 10, 24)
-		unit, known := timeUnits[Postgres][words[i+1]]
-		ok, seconds = err == nil && known, seconds+n*int64(unit/time.Second)
-	}
-	if !ok {
-		return nil, b.dialect.Unsupported("this form of interval").Hintf("Write whole seconds, minutes, hours, days or weeks, as in '5 minutes'.")
-	}
-	return interval{&scalar{name: "interval", typ: types.Time, apply: func([]cell) (cell, error) {
-		return nil, b.dialect.Unsupported("an interval that is not added to a time")
-	}}, seconds}, nil
-}
-
-// shiftTime reports whether the operation is on a time and an interval or, in T-SQL, a number of days.
+// shiftTime reports whether the operation is on a time and a number of days.
 func (b binder) shiftTime(op string, x, y sql.Expression) (_ sql.Expression, ok bool, err error) {
-	if b.dialect == TSQL && b.class(x) == timeClass && x.Type(b.ctx) != types.Date && b.class(y) == intClass && (op == "+" || op == "-") {
-		days, err := b.sign([]sql.Expression{y, expression.NewLiteral(op, b.text())})
-		if err == nil {
-			x, err = b.addTime(day, days, x)
-		}
-		return x, true, err
-	}
-	if _, swap := x.(interval); swap && op == "+" {
+	if op == "+" && b.class(y) == timeClass {
 		x, y = y, x
 	}
-	span, ok := y.(interval)
-	if !ok || op != "+" && op != "-" {
+	if b.class(x) != timeClass || x.Type(b.ctx) == types.Date || !b.class(y).isNumber() || op != "+" && op != "-" {
 		return nil, false, nil
 	}
-	if op == "-" {
-		span.seconds = -span.seconds
+	perDay := expression.NewLiteral(day.Milliseconds(), types.Int64)
+	if y, err = b.arithmetic("*", y, perDay); err == nil {
+		y, err = b.sign([]sql.Expression{y, expression.NewLiteral(op, b.text())})
 	}
-	shifted, err := b.addTime(time.Second, expression.NewLiteral(span.seconds, types.Int64), x)
-	return shifted, true, err
+	if err == nil {
+		x, err = b.dateAdd([]sql.Expression{expression.NewLiteral("millisecond", b.text()), y, x})
+	}
+	return x, true, err
 }
 
-func (b binder) addTime(unit time.Duration, count, start sql.Expression) (_ sql.Expression, err error) {
-	if count, err = b.expect("a count", count, types.Int64); err != nil {
-		return nil, err
+// dated reads the arguments of a date function: a part, and then times, which may be given as days from dayZero.
+func (b binder) dated(part sql.Expression, times ...sql.Expression) (name string, _ []sql.Expression, err error) {
+	written, _ := constant(part)
+	name = cmp.Or(shortDateParts[strings.ToLower(written)], strings.ToLower(written))
+	if _, ok := dateParts[name]; !ok {
+		return "", nil, b.dialect.Unsupported("the date part " + written).Hintf("Use one from year to microsecond.")
 	}
-	start, err = b.expect("time arithmetic", start, types.DatetimeMaxPrecision)
-	return &scalar{name: "add " + unit.String(), typ: types.DatetimeMaxPrecision, args: []sql.Expression{count, start}, apply: func(args []cell) (cell, error) {
-		const beyondAnyYear = 1 << 40
-		n, t := max(min(args[0].(int64), beyondAnyYear), -beyondAnyYear), args[1].(time.Time)
-		if t = time.Unix(t.Unix()+n*int64(unit/time.Second), int64(t.Nanosecond())).UTC(); t.Year() < 1 || t.Year() > 9999 {
-			return nil, outOfRange()
-		}
-		return t, nil
-	}}, err
-}
-
-func (b binder) datePart(arg sql.Expression) (time.Duration, error) {
-	name, _ := constant(arg)
-	unit, ok := timeUnits[TSQL][strings.ToLower(name)]
-	if !ok {
-		return 0, b.dialect.Unsupported("the date part " + name).Hintf("Use second, minute, hour or day.")
+	for i := 0; i < len(times) && err == nil; i++ {
+		times[i], err = b.coerce(times[i], types.DatetimeMaxPrecision)
 	}
-	return unit, nil
+	return name, times, err
 }
 
 func (b binder) dateAdd(args []sql.Expression) (sql.Expression, error) {
-	unit, err := b.datePart(args[0])
+	part, start, err := b.dated(args[0], args[2])
 	if err != nil {
 		return nil, err
 	}
-	sum, err := b.addTime(unit, args[1], args[2])
-	if err == nil && args[2].Type(b.ctx) == types.Date {
+	count, err := b.coerce(args[1], types.Int64)
+	if err != nil {
+		return nil, err
+	}
+	sum := &scalar{name: "add " + part, typ: types.DatetimeMaxPrecision, args: append(start, count), apply: func(args []cell) (cell, error) {
+		return dateParts[part].add(args[0].(time.Time), args[1].(int64))
+	}}
+	if args[2].Type(b.ctx) == types.Date {
 		return b.coerce(sum, types.Date)
 	}
-	return sum, err
+	return sum, nil
 }
 
 // dateDiff counts the boundaries crossed, not the time that passed.
-func (b binder) dateDiff(args []sql.Expression) (sql.Expression, error) {
-	unit, err := b.datePart(args[0])
-	ends := make([]sql.Expression, 2)
-	for i := 0; i < len(ends) && err == nil; i++ {
-		ends[i], err = b.expect("datediff", args[i+1], types.DatetimeMaxPrecision)
+func dateDiff(typ sql.Type) function {
+	return function{3, 3, func(b binder, args []sql.Expression) (sql.Expression, error) {
+		part, ends, err := b.dated(args[0], args[1], args[2])
+		return &scalar{name: "datediff " + part, typ: typ, args: ends, apply: func(args []cell) (cell, error) {
+			return dateParts[part].ordinal(args[1].(time.Time)) - dateParts[part].ordinal(args[0].(time.Time)), nil
+		}}, err
+	}}
+}
+
+func (b binder) datePart(args []sql.Expression) (sql.Expression, error) {
+	part, times, err := b.dated(args[0], args[1])
+	if err != nil {
+		return nil, err
 	}
-	return &scalar{name: "datediff " + unit.String(), typ: types.Int32, args: ends, apply: func(args []cell) (cell, error) {
-		from, to := args[0].(time.Time).Truncate(unit), args[1].(time.Time).Truncate(unit)
-		return (to.Unix() - from.Unix()) / int64(unit/time.Second), nil
-	}}, err
+	return map1(part, types.Int32, times[0], func(t time.Time) int64 { return int64(dateParts[part].of(t)) }), nil
+}
+
+func partOfDate(part string) function {
+	return function{1, 1, func(b binder, args []sql.Expression) (sql.Expression, error) {
+		return b.datePart([]sql.Expression{expression.NewLiteral(part, b.text()), args[0]})
+	}}
 }
 
 // timesOfDay readies a comparison of time values, some of which may be written as strings.

@@ -54,8 +54,10 @@ func (p *parser) transaction() Transaction {
 	switch {
 	case verb.is("start", "save") && !named:
 		p.refuse(strings.ToUpper(verb.Text))
-	case verb.is("begin", "end") && !named && p.lexer.dialect == TSQL && !p.atTerminator() && !p.token.is("isolation", "read"):
-		p.refuse("a BEGIN … END block")
+	case verb.is("end") && !named && p.lexer.dialect == TSQL && !p.atTerminator():
+		p.fail(syntaxError(verb.Line, "END has no BEGIN"))
+	case verb.is("begin") && p.token.is("distributed"):
+		p.refuse("a distributed transaction")
 	case verb.is("begin", "start"):
 		return Transaction{Control: Begin, Name: p.transactionName(named), Modes: p.transactionModes()}
 	case verb.is("savepoint", "save"):
@@ -74,7 +76,7 @@ func (p *parser) transaction() Transaction {
 
 // transactionName takes the name that may follow T-SQL's TRANSACTION on its line.
 func (p *parser) transactionName(allowed bool) string {
-	if t := p.token; allowed && p.lexer.dialect == TSQL && t.isName() && !t.startsLine && !t.is(starters...) && !t.is("isolation", "read", "with") && !p.atTerminator() {
+	if t := p.token; allowed && p.lexer.dialect == TSQL && t.isName() && !t.startsLine && !p.atStarterWord() && !t.is("isolation", "read", "with") && !p.atTerminator() {
 		return strings.ToLower(p.advance().Value)
 	}
 	return ""

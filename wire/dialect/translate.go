@@ -199,14 +199,14 @@ func (r rendering) nameColumns(d Dialect, selection *sqlparser.Select) error {
 			if err := d.adaptAlias(column); err != nil {
 				return err
 			}
-			r.nameColumn(d, column)
+			r.nameColumn(column)
 		}
 	}
 	return nil
 }
 
-// nameColumn gives a computed column with no alias the name that its dialect would.
-func (r rendering) nameColumn(d Dialect, column *sqlparser.AliasedExpr) {
+// nameColumn gives a computed column with no alias the name that MySQL would.
+func (r rendering) nameColumn(column *sqlparser.AliasedExpr) {
 	tokens := r.between(column.StartParsePos-1, column.EndParsePos)
 	if at(tokens, 0).is(",") { // the parser's span may start a token early
 		tokens = tokens[1:]
@@ -217,57 +217,9 @@ func (r rendering) nameColumn(d Dialect, column *sqlparser.AliasedExpr) {
 	if name, ok := column.Expr.(*sqlparser.ColName); ok && !strings.HasPrefix(name.Name.String(), "@") {
 		return
 	}
-	switch first := tokens[0]; {
-	case d == Postgres && first.is("-"): // the engine binds a sign before a cast
-		column.InputExpression = "?column?"
-	case d == Postgres:
-		column.InputExpression = cmp.Or(postgresColumnName(column.Expr), "?column?")
-	case len(tokens) == 1 && first.Kind == String:
-		column.InputExpression = first.Value
-	default:
-		column.InputExpression = r.written(tokens)
+	if column.InputExpression = r.written(tokens); len(tokens) == 1 && tokens[0].Kind == String {
+		column.InputExpression = tokens[0].Value
 	}
-}
-
-func postgresColumnName(expr sqlparser.Expr) string {
-	switch e := expr.(type) {
-	case *sqlparser.ParenExpr:
-		return postgresColumnName(e.Expr)
-	case *sqlparser.ColName:
-		if name := e.Name.String(); !strings.HasPrefix(name, "@") {
-			return name
-		}
-	case *sqlparser.BinaryExpr:
-		if cast, ok := e.Right.(*sqlparser.FuncExpr); ok && e.Operator == sqlparser.BitXorStr {
-			return postgresCastName(e.Left, cast.Exprs[0])
-		}
-	case *sqlparser.FuncExpr:
-		if e.Name.String() == castFunction {
-			if operand, ok := e.Exprs[0].(*sqlparser.AliasedExpr); ok {
-				return postgresCastName(operand.Expr, e.Exprs[1])
-			}
-		}
-		return cmp.Or(postgresNames[e.Name.Lowered()], e.Name.Lowered())
-	case *sqlparser.CaseExpr:
-		return "case"
-	case *sqlparser.ExistsExpr:
-		return "exists"
-	}
-	return ""
-}
-
-// postgresNames are PostgreSQL's own names for types and functions that have others.
-var postgresNames = map[string]string{
-	"boolean": "bool", "smallint": "int2", "int": "int4", "integer": "int4", "bigint": "int8", "decimal": "numeric",
-	"float": "float8", "double precision": "float8", "character varying": "varchar", "trim": "btrim",
-}
-
-func postgresCastName(operand sqlparser.Expr, typ sqlparser.SelectExpr) string {
-	var name string
-	if column, ok := typ.(*sqlparser.AliasedExpr); ok {
-		name = strings.Trim(sqlparser.String(column.Expr), "'")
-	}
-	return cmp.Or(postgresColumnName(operand), postgresNames[name], name)
 }
 
 // A replacer returns the expression that takes a node's place, or nil.

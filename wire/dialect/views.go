@@ -17,7 +17,7 @@ type StoredView struct {
 	Dialect Dialect
 	// Database is the identifier of the one that its names are in.
 	Database string
-	// Path is the search_path under which it was made, unless that was the default.
+	// Path is the search_path, or the schema in use, under which it was made, unless that was the default.
 	Path string
 	// Text is its CREATE VIEW.
 	Text string

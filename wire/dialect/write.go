@@ -15,9 +15,7 @@ import (
 
 // insert respells what comes between INSERT and its rows.
 func (r *rewriter) insert() {
-	if !r.accept("into") && r.dialect == Postgres {
-		r.unexpected()
-	}
+	r.accept("into")
 	r.words("insert into")
 	r.targetTable()
 	if r.ahead(0).is("(") && !r.ahead(1).is("select", "with") {
@@ -43,9 +41,7 @@ func (r *rewriter) update() {
 }
 
 func (r *rewriter) delete() {
-	if !r.accept("from") && r.dialect == Postgres {
-		r.unexpected()
-	}
+	r.accept("from")
 	r.words("delete from")
 	r.targetTable()
 	if r.alias() { // which the engine takes only in MySQL's DELETE a FROM t AS a
@@ -54,7 +50,7 @@ func (r *rewriter) delete() {
 }
 
 func (r *rewriter) targetTable() {
-	if r.dialect == TSQL && r.ahead(0).is("top") {
+	if r.ahead(0).is("top") {
 		r.refuse("TOP in a write")
 	}
 	if r.emit(r.objectName()...); r.ahead(0).is("with") && r.ahead(1).is("(") {
@@ -77,13 +73,13 @@ func (r *rewriter) writeWord(t Token) bool {
 	switch {
 	case !verb.is("insert", "update", "delete"):
 		return false
-	case t.is("default"), outer && t.is("returning") && verb.is("insert") && r.dialect == Postgres:
+	case t.is("default"):
 		r.emit(t)
 	case !outer:
 		return false
 	case t.is("on") && r.ahead(0).is("conflict"):
 		r.refuse("ON CONFLICT")
-	case t.is("returning"), t.is("output") && r.dialect == TSQL, t.is("from", "using") && !verb.is("insert"):
+	case t.is("returning", "output"), t.is("from", "using") && !verb.is("insert"):
 		r.refuse(strings.ToUpper(verb.Text) + " with " + strings.ToUpper(t.Text))
 	default:
 		return false
@@ -91,20 +87,13 @@ func (r *rewriter) writeWord(t Token) bool {
 	return true
 }
 
-// impliedColumns lists the columns of an INSERT that names none, or returns nil for all of them.
-// T-SQL leaves out an identity column, and PostgreSQL the last ones, for which there are no values.
-func (d Dialect) impliedColumns(schema sql.Schema, rows sqlparser.InsertRows) (columns sqlparser.Columns) {
-	count := 0
-	switch rows := rows.(type) {
-	case *sqlparser.AliasedValues:
-		if count = len(rows.Values[0]); count == 0 {
-			return nil
-		}
-	case sqlparser.SelectStatement:
-		count = width(rows)
+// impliedColumns lists the columns of a T-SQL INSERT that names none: all but an identity column.
+func impliedColumns(schema sql.Schema, rows sqlparser.InsertRows) (columns sqlparser.Columns) {
+	if listed, ok := rows.(*sqlparser.AliasedValues); ok && len(listed.Values[0]) == 0 { // DEFAULT VALUES
+		return nil
 	}
 	for _, column := range schema {
-		if d == TSQL && !column.AutoIncrement || d == Postgres && len(columns) < count {
+		if !column.AutoIncrement {
 			columns = append(columns, sqlparser.NewColIdent(column.Name))
 		}
 	}
@@ -124,9 +113,9 @@ func (b binder) assign(value sql.Expression, column string, typ sql.Type) (sql.E
 	switch {
 	case from == unknownClass, from == to && to != timeClass, to == otherClass, from == otherClass && to == textClass:
 		return value, nil
-	case !b.assignable(from, to) && !b.adapts(value):
+	case !assignable(from, to) && !b.adapts(value):
 		return nil, b.dialect.Unsupported(fmt.Sprintf("storing %s in the %s column %s", from, to, column)).Hintf("Cast the value.")
-	case to == boolClass && b.dialect == TSQL:
+	case to == boolClass:
 		return b.castToBit(value)
 	}
 	wide := map[class]sql.Type{intClass: types.Int64, decimalClass: decimalType, floatClass: types.Float64,
@@ -138,8 +127,8 @@ func (b binder) assign(value sql.Expression, column string, typ sql.Type) (sql.E
 }
 
 // assignable reports whether a value that is not a constant string needs no cast.
-func (b binder) assignable(from, to class) bool {
-	numeric := func(c class) bool { return c.isNumber() || c == boolClass && b.dialect == TSQL }
+func assignable(from, to class) bool {
+	numeric := func(c class) bool { return c.isNumber() || c == boolClass }
 	return from == to || to == textClass || numeric(from) && numeric(to)
 }
 
@@ -175,9 +164,9 @@ func (b binder) checkSelected(selected sql.Type, column string, typ sql.Type) er
 	from, to := classOf(selected), classOf(typ)
 	switch {
 	case from == to, from == unknownClass, to == otherClass,
-		from.isNumber() && to.isNumber() && (to > from || b.dialect == Postgres && from == decimalClass),
+		from.isNumber() && to.isNumber() && to > from,
 		from == textClass && (to == timeClass || to.isNumber()), to == textClass && (from == intClass || from == otherClass),
-		b.dialect == TSQL && (from == boolClass && to.isNumber() || selected == types.Uint8 && to == boolClass):
+		from == boolClass && to.isNumber(), selected == types.Uint8 && to == boolClass:
 		return nil
 	}
 	return b.dialect.Unsupported(fmt.Sprintf("storing %s in the %s column %s", from, to, column)).Hintf("Cast the value.")

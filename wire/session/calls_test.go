@@ -66,7 +66,9 @@ func TestBatchesAndDatabases(t *testing.T) {
 	inEachDialect(t, func(c client) {
 		c.expect("GO\nUSE [MSDB]\r\ngo  \r\nEXEC sp_say '\nGO\n'\n/*\nGO\n*/\nEXEC sp_say\nGO", "-- \nGO\n*1 in msdb; -- nothing*1 in msdb")
 		c.expect("SELECT name FROM sys.here; SELECT name FROM master.sys.here; SELECT count(*) FROM sys.jobs", "msdb; master; 4")
-		c.refuses("USE sys", 911, "is a schema")
+		if c.Dialect() != dialect.MySQL {
+			c.refuses("USE sys", 911, "is a schema")
+		}
 		c.refuses("USE nowhere", 911, "SHOW DATABASES")
 		c.refuses("SELECT * FROM sys.nothing", 208, "sp_help")
 		c.refuses("PRINT 'not run'; EXEC sp_say 'open", 102, "unclosed")

@@ -1,6 +1,8 @@
 package session
 
 import (
+	"cmp"
+	"context"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -15,22 +17,53 @@ import (
 // Database is the current database.
 func (s *Session) Database() string { return s.database.Name }
 
-// Use changes the current database.
+// Use changes the current database. In the mysql dialect it also takes a schema, by a name that SHOW DATABASES gives.
 func (s *Session) Use(name string) error {
 	database, err := s.server.database(name)
+	var schema string
+	if err != nil && s.Dialect() == dialect.MySQL {
+		if database, schema = s.findSchema(name); schema != "" {
+			err = nil
+		}
+	}
 	if err == nil {
 		err = s.server.registry.Authorize(s.caller(database.Name), procs.Use, "")
 	}
 	if err == nil {
-		s.moveTo(database)
+		s.moveTo(database, schema)
 	}
 	return err
 }
 
-func (s *Session) moveTo(database catalog.Datastore) {
-	s.database = database
-	s.state.SetCurrentDatabase(database.Name)
+// findSchema takes schema or database/schema. It returns no schema if the login knows of no such one.
+func (s *Session) findSchema(name string) (database catalog.Datastore, schema string) {
+	in, name, qualified := strings.Cut(name, dialect.SchemaSeparator)
+	if !qualified {
+		in, name = cmp.Or(s.database.Name, defaultDatabase), in
+	}
+	database, err := s.server.database(in)
+	if err != nil {
+		return database, ""
+	}
+	ctx, statement := s.tables.Start(context.Background(), "", nil)
+	defer func() { _ = statement.End(nil) }() // it wrote nothing
+	for _, known := range s.newScope().schemas(ctx, s.caller(database.Name)) {
+		if strings.EqualFold(known, name) {
+			return database, known
+		}
+	}
+	return database, ""
 }
+
+func (s *Session) moveTo(database catalog.Datastore, schema string) {
+	if s.database, s.schema = database, schema; isDefaultSchema(schema) {
+		s.schema = ""
+	}
+	s.state.SetCurrentDatabase(s.place())
+}
+
+// place is the SQL engine's name for where the session is.
+func (s *Session) place() string { return placeOf(s.database.Name, s.schema) }
 
 func (s *Session) caller(database string) procs.Caller {
 	return procs.Caller{Login: s.login.Name, LoginID: s.login.ID, Database: database}
@@ -67,7 +100,7 @@ func (e execution) followDatabase() {
 		e.notice("the current database is now " + defaultDatabase)
 		now = catalog.Datastore{Name: defaultDatabase}
 	}
-	e.moveTo(now)
+	e.moveTo(now, "")
 }
 
 var databaseProcedures = map[dialect.Verb]string{

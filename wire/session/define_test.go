@@ -57,7 +57,7 @@ func TestWritesAreRefusedByName(t *testing.T) {
 			"CREATE TABLE u (a int, b AS a + 1)":                            "a computed column",
 			"CREATE TABLE u (a int PRIMARY KEY WITH (IGNORE_DUP_KEY = ON))": "IGNORE_DUP_KEY",
 			"CREATE PROCEDURE p AS DELETE t":                                "CREATE PROCEDURE",
-			"WHILE 1 = 0 DELETE t":                                          "WHILE",
+			"DECLARE @t TABLE (id int)":                                     "table variable",
 		},
 		dialect.MySQL: {
 			"CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET new.b = 1": "CREATE TRIGGER",
@@ -97,8 +97,10 @@ func TestMySQLPassesThrough(t *testing.T) {
 		INSERT INTO shop.t SET size = 'm'; INSERT INTO t (id) VALUES (1) ON DUPLICATE KEY UPDATE n = n + 1; REPLACE t VALUES (2, 's', 9);
 		CREATE SCHEMA old; CREATE TABLE old.t LIKE t; INSERT INTO old.t SELECT * FROM t; RENAME TABLE old.t TO old.u;
 		UPDATE t JOIN old.u USING (id) SET t.n = u.n * 2; DELETE t FROM t JOIN old.u ON u.id = t.id WHERE u.n = 9; CREATE VIEW v AS SELECT n FROM t`)
-	c.expect("SELECT * FROM t; SHOW TABLES FROM old; SHOW DATABASES", "1|m|6; u; Shop; information_schema; master; msdb; sys")
-	c.expect("SELECT table_schema, table_name FROM information_schema.tables WHERE table_name IN ('t', 'u', 'v') ORDER BY 2", "Shop|t; Shop/old|u; Shop|v")
+	c.expect("SELECT * FROM t; SHOW TABLES FROM old; SHOW DATABASES", "1|m|6; u; Shop; information_schema; master; msdb; old; sys")
+	c.expect("SELECT table_schema, table_name FROM information_schema.tables WHERE table_name IN ('t', 'u', 'v') ORDER BY 2, length(table_schema)", "Shop|t; old|u; Shop/old|u; Shop|v")
+	c.expect("USE old; SELECT database(); SHOW TABLES; CREATE VIEW w AS SELECT count(*) FROM u; USE `shop/sys`; SELECT count(*) FROM jobs", "Shop/old; u; 4")
+	c.expect("USE shop; SELECT * FROM old.w; DROP VIEW old.w", "0")
 	c.do("SHOW CREATE TABLE old.u; SHOW COLUMNS FROM u FROM old; SHOW INDEX FROM t; DESCRIBE v; SHOW CREATE VIEW v; SHOW TABLE STATUS; SELECT * FROM information_schema.views")
 }
 

@@ -65,11 +65,15 @@ func (e execution) start(statement dialect.Statement) (*cursor, error) {
 	case dialect.Transaction:
 		done, err := e.transact(action)
 		return finished(string(done)), err
-	case *dialect.If:
-		if action.Condition != nil {
-			return nil, change.NotSupported.Errorf("IF is not supported in a prepared statement").Hintf("Send it as a simple query.")
+	case *dialect.If, *dialect.While, dialect.Jump:
+		if empty, ok := action.(*dialect.If); !ok || empty.Condition != nil || empty.Then != nil {
+			return nil, change.NotSupported.Errorf("IF, WHILE and blocks are not supported in a prepared statement").Hintf("Send it as a simple query.")
 		}
 		return finished("IF"), nil
+	case *dialect.Raise:
+		return finished("PRINT"), e.raise(action)
+	case *dialect.Inert:
+		return finished(action.Command), e.inert(action)
 	case *dialect.Wait:
 		select {
 		case <-time.After(action.Delay):

@@ -75,13 +75,25 @@ var parameters = []parameter{
 
 // options are T-SQL's, which SHOW ALL leaves out.
 var options = []parameter{
+	{name: "ansi_null_dflt_on", value: "on"},
 	{name: "ansi_nulls", value: "on"},
-	{name: "ansi_padding", value: "on"},
+	{name: "ansi_padding", value: "on", take: onOrOff}, // scripted tables turn it off after themselves
 	{name: "ansi_warnings", value: "on"},
-	{name: "arithabort", value: "on"},
+	{name: "arithabort", value: "on", take: onOrOff}, // which ansi_warnings overrides
+	{name: "concat_null_yields_null", value: "on"},
+	{name: "cursor_close_on_commit", value: "off"},
+	{name: "datefirst", value: "7"},
+	{name: "dateformat", value: "mdy", same: []string{"ymd"}},
+	{name: "deadlock_priority", value: "normal", take: anyText},
 	{name: "identity_insert", value: "on"},
+	{name: "implicit_transactions", value: "off"},
+	{name: "language", value: "us_english", same: []string{"english"}},
 	{name: "nocount", value: "off", take: anyText},
+	{name: "noexec", value: "off"},
+	{name: "numeric_roundabort", value: "off"},
 	{name: "quoted_identifier", value: "on"},
+	{name: "rowcount", value: "0"},
+	{name: "textsize", value: "2147483647", same: []string{"-1"}},
 	{name: "xact_abort", value: "off", take: anyText},
 }
 

@@ -4,9 +4,11 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"millrace/procs"
 	"millrace/wire/dialect"
+	"millrace/wire/pgcatalog"
 )
 
 // provider shows the instance to the SQL engine, which has databases and no schemas: to it,
@@ -23,8 +25,12 @@ func (provider) Database(ctx *sql.Context, place string) (sql.Database, error) {
 		return bridge{s.findings}, nil
 	}
 	database, schema, _ := strings.Cut(place, dialect.SchemaSeparator)
-	if place == dialect.SysSchema { // as AllDatabases lists it
-		database, schema = s.database, place
+	if _, ok := s.registry.Database(database); !ok && schema == "" && s.IsSchema(place) { // as AllDatabases lists it
+		found, ok := s.schema(ctx, s.caller(s.database), place, place)
+		if !ok {
+			return nil, sql.ErrDatabaseNotFound.New(place)
+		}
+		return renamed{found, place}, nil
 	}
 	caller, err := s.admit(database)
 	if err != nil {
@@ -41,8 +47,9 @@ func (p provider) HasDatabase(ctx *sql.Context, name string) bool {
 	return err == nil
 }
 
-// AllDatabases is what SHOW DATABASES and information_schema go by. Only the second has every schema.
-func (provider) AllDatabases(ctx *sql.Context) (all []sql.Database) {
+// AllDatabases is what SHOW DATABASES and information_schema go by. Both have the schemas of the current
+// database under their own names, and only the second has every database/schema.
+func (p provider) AllDatabases(ctx *sql.Context) (all []sql.Database) {
 	s, ok := scopeOf(ctx)
 	if !ok {
 		return nil
@@ -52,7 +59,13 @@ func (provider) AllDatabases(ctx *sql.Context) (all []sql.Database) {
 			all = append(all, found)
 		}
 	}
-	add(s.caller(s.database), dialect.SysSchema, dialect.SysSchema)
+	for _, schema := range s.schemas(ctx, s.caller(s.database)) {
+		if _, taken := s.registry.Database(schema); !taken && !isDefaultSchema(schema) {
+			if found, err := p.Database(ctx, schema); err == nil {
+				all = append(all, found)
+			}
+		}
+	}
 	for _, name := range s.registry.Databases() {
 		caller, err := s.admit(name)
 		if err != nil {
@@ -109,4 +122,57 @@ func (closedSchema) GetTableNames(*sql.Context) ([]string, error) { return nil, 
 
 func (c closedSchema) GetTableInsensitive(*sql.Context, string) (sql.Table, bool, error) {
 	return nil, false, c.refusal
+}
+
+// renamed is a schema under its name alone. It is only listed: a statement reaches its tables by their Place.
+type renamed struct {
+	sql.Database
+	name string
+}
+
+func (r renamed) Name() string { return r.name }
+
+func (r renamed) AllViews(ctx *sql.Context) ([]sql.ViewDefinition, error) {
+	if views, ok := r.Database.(sql.ViewDatabase); ok {
+		return views.AllViews(ctx)
+	}
+	return nil, nil
+}
+
+func (r renamed) GetViewDefinition(ctx *sql.Context, name string) (sql.ViewDefinition, bool, error) {
+	if views, ok := r.Database.(sql.ViewDatabase); ok {
+		return views.GetViewDefinition(ctx, name)
+	}
+	return sql.ViewDefinition{}, false, nil
+}
+
+func (r renamed) CreateView(*sql.Context, string, string, string) error {
+	return dialect.ReadOnlySchema(r.name)
+}
+func (r renamed) DropView(*sql.Context, string) error { return dialect.ReadOnlySchema(r.name) }
+
+// standardViews is information_schema as T-SQL has it: the standard's, for one database.
+type standardViews struct {
+	scope *scope
+	place string
+}
+
+func (v standardViews) Name() string { return v.place }
+
+func (standardViews) GetTableNames(*sql.Context) ([]string, error) {
+	return pgcatalog.TableNames(pgcatalog.InformationSchema), nil
+}
+
+func (v standardViews) GetTableInsensitive(_ *sql.Context, name string) (sql.Table, bool, error) {
+	table := v.scope.host().catalog(v.scope.database).Table(pgcatalog.InformationSchema, strings.ToLower(name))
+	if table == nil {
+		return nil, false, nil
+	}
+	made := v.scope.forEngine(table, v.place)
+	for _, column := range made.schema {
+		if types.IsTextOnly(column.Type) {
+			column.Type = types.CreateLongText(dialect.TSQL.Collation(0))
+		}
+	}
+	return made, true, nil
 }

@@ -65,7 +65,7 @@ func (e execution) bind(ctx *sql.Context, q *query) (err error) {
 		if err != nil {
 			return err
 		}
-		text = dialect.StoredView{Dialect: q.dialect, Database: database.ID.String(), Text: e.text}.String()
+		text = dialect.StoredView{Dialect: q.dialect, Database: database.ID.String(), Path: e.schema, Text: e.text}.String()
 	}
 	if q.node, q.flags, err = binder.BindOnly(q.Tree, text, nil); err != nil {
 		return engineError(err)
@@ -130,7 +130,7 @@ func (e execution) query(written *dialect.Query) (*cursor, error) {
 // actIn lasts until its result is called. The engine renames, and looks for an index, in the current database whatever the statement says.
 func (s *Session) actIn(place string) (leave func()) {
 	s.state.SetCurrentDatabase(place)
-	return func() { s.state.SetCurrentDatabase(s.database.Name) }
+	return func() { s.state.SetCurrentDatabase(s.place()) }
 }
 
 // open starts q, which holds its snapshot, or its database, until the rows are closed.

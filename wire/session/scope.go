@@ -23,6 +23,8 @@ type scope struct {
 	ctx      *sql.Context
 	// database is the one that a name with fewer than three parts is in.
 	database string
+	// bare is the schema of a name with one part, if that is not dbo.
+	bare string
 }
 
 // findings are shared by a statement and the views that it reads.
@@ -48,7 +50,7 @@ func scopeOf(ctx context.Context) (*scope, bool) {
 
 func (s *Session) newScope() *scope {
 	found := &findings{changes: map[string]bool{}, tableFunctions: map[string]sql.TableFunction{}, catalogs: map[string]*pgcatalog.Catalog{}}
-	return &scope{findings: found, registry: s.server.registry, session: s, database: s.database.Name}
+	return &scope{findings: found, registry: s.server.registry, session: s, database: s.database.Name, bare: s.schema}
 }
 
 // enter returns the context in which the engine works for this statement.
@@ -97,6 +99,9 @@ func (s *scope) schema(ctx context.Context, caller procs.Caller, schema, place s
 	if isDefaultSchema(schema) {
 		schema = dialect.DefaultSchema
 	}
+	if strings.EqualFold(schema, pgcatalog.InformationSchema) {
+		return standardViews{s.within(caller.Database), place}, true
+	}
 	if found, ok := s.registry.Schema(caller, strings.ToLower(schema), place); ok {
 		// Told that a schema is read-only, the engine refuses a view or an UPDATE that only reads it.
 		return struct{ sql.Database }{found}, true
@@ -137,6 +142,9 @@ func (s *scope) Place(name dialect.Name, role dialect.Role) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if name.Database == "" && name.Schema == "" {
+		name.Schema = s.bare
+	}
 	schema, changes := strings.ToLower(name.Schema), role == dialect.Written || role == dialect.Defined
 	if isDefaultSchema(schema) {
 		schema = dialect.DefaultSchema
@@ -150,7 +158,7 @@ func (s *scope) Place(name dialect.Name, role dialect.Role) (string, error) {
 	case schema == dialect.CDCSchema && !builtIn:
 		return "", noSuchTable.Errorf("there is no %.256s, since database %s is not enabled for change data capture", name, caller.Database).
 			Hintf("Run EXEC sys.sp_cdc_enable_db in it, or USE the database that you mean.")
-	case builtIn && !changes, role == dialect.Mentioned:
+	case (builtIn || schema == pgcatalog.InformationSchema) && !changes, role == dialect.Mentioned:
 		return place, nil
 	case !embedded:
 		return place, s.notServed(caller, name, role)

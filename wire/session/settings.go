@@ -222,7 +222,11 @@ func (e execution) setOption(o *dialect.SetOption) (*cursor, error) {
 	case o.Local:
 		return finished("SET"), e.set(o.Name, o.Value, true)
 	}
-	return finished("SET"), e.Set(o.Name, o.Value)
+	err := e.Set(o.Name, o.Value)
+	for i := 0; err == nil && i < len(o.Others); i++ {
+		err = e.Set(o.Others[i], o.Value)
+	}
+	return finished("SET"), err
 }
 
 // discard runs DISCARD, with which a pool readies a connection for its next user. Only ALL has anything to do.

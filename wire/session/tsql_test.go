@@ -1,7 +1,9 @@
 package session
 
 import (
+	"context"
 	"testing"
+	"time"
 
 	"millrace/engine/change"
 	"millrace/wire/dialect"
@@ -37,13 +39,12 @@ func TestTSQLQueries(t *testing.T) {
 		"SELECT TOP 10 PERCENT name FROM sys.jobs":           "PERCENT",
 		"SELECT TOP 1 name FROM sys.jobs UNION SELECT 'a'":   "TOP beside UNION",
 		"SELECT name FROM sys.jobs WHERE name LIKE '[a-f]%'": "[ in a LIKE pattern",
-		"SELECT CAST(at AS varchar) FROM sys.jobs":           "converting timestamp to text",
-		"SELECT CONVERT(varchar, at, 120) FROM sys.jobs":     "CONVERT with a style",
-		"SELECT 1 / 3.0":                               "dividing decimals",
-		"SELECT @n = @n + 1 FROM sys.jobs":             "reading @n",
-		"SELECT * FROM sys.jobs WITH (NOLOCK)":         "a table hint",
-		"SELECT datediff(month, at, at) FROM sys.jobs": "the date part month",
-		"WHILE 1 = 1 PRINT 'x'":                        "WHILE",
+		"SELECT CONVERT(varchar, at, 131) FROM sys.jobs":     "the style 131",
+		"SELECT 1.0 / bytes FROM sys.jobs":                   "dividing decimals",
+		"SELECT @n = @n + 1 FROM sys.jobs":                   "reading @n",
+		"SELECT @n += 1":                                     "+= outside SET",
+		"SELECT * FROM sys.jobs WITH (NOLOCK, UPDLOCK)":      "a table hint",
+		"SELECT datediff(ns, at, at) FROM sys.jobs":          "the date part ns",
 	} {
 		c.refuses(query, change.NotSupported.Number, name)
 	}
@@ -64,4 +65,101 @@ func TestTSQLConditions(t *testing.T) {
 	c.expect(script, `one; 1|\xab00`)
 	c.refuses("IF 1 = 0 BEGIN DELETE t", 102, "ends too early")
 	c.refuses("IF 1 / 0 = 1 PRINT 'a' ELSE PRINT 'b'", 8134, "")
+}
+
+func TestTSQLValues(t *testing.T) {
+	c := connect(t, dialect.TSQL)
+	c.expect("DECLARE @t datetime = '2024-01-31 09:05:07.250', @d date = '20240229'", "")
+	for expression, want := range map[string]string{
+		"dateadd(month, 1, @t), dateadd(yy, 1, @d), dateadd(qq, -1, @t)":                                            "2024-02-29 09:05:07.25|2025-02-28|2023-10-31 09:05:07.25",
+		"dateadd(ms, 750, @t), dateadd(week, 1, @d), dateadd(day, 1.9, @d)":                                         "2024-01-31 09:05:08|2024-03-07|2024-03-01",
+		"dateadd(day, datediff(day, 0, @t), 0), @t + 0.5, 1 + @t":                                                   "2024-01-31 00:00:00|2024-01-31 21:05:07.25|2024-02-01 09:05:07.25",
+		"datediff(year, '2024-12-31', '2025-01-01'), datediff(mm, @t, @d), datediff(ms, @t, '2024-01-31 09:05:08')": "1|1|750",
+		"datediff(week, '2025-01-04', '2025-01-05'), datediff(week, '2025-01-05', '2025-01-11')":                    "1|0",
+		"datepart(week, '2025-01-04'), datepart(wk, '2025-01-05'), datepart(ww, '2023-01-01'), datepart(dw, @t)":    "1|2|1|4",
+		"year(@d), month(@d), day(@d), datepart(dy, @d), datepart(hour, @t)":                                        "2024|2|29|60|9",
+		"'at ' + CAST(@t AS varchar), CAST(@d AS varchar), CONVERT(varchar(10), @t, 120)":                           "at Jan 31 2024  9:05AM|2024-02-29|2024-01-31",
+		"CONVERT(varchar, @t, 121), CONVERT(char(8), @t, 112), CONVERT(varchar, @d, 126)":                           "2024-01-31 09:05:07.250|20240131|2024-02-29",
+		"CONVERT(date, '02/03/2025', 103), CONVERT(datetime, '02/03/2025 10:00:00', 101)":                           "2025-03-02|2025-02-03 10:00:00",
+		"1 / 3.0, 200 / 3.0, 2.00 / 3, 1 / 30000.00, 7 / 2":                                                         "0.333333|66.666666|0.666666|0.00003333|3",
+		"replace('aXbx', 'x', '--'), charindex('B', 'abcb', 3), right('abc', 2), right('abc', 5), quotename('a]b')": "a--b--|4|bc|abc|[a]]b]",
+		"CAST('a' AS char(3)) + char(33), CAST(1.23456 AS money)":                                                   "a  !|1.2346",
+	} {
+		c.expect("SELECT "+expression, want)
+	}
+	c.expect("SELECT n AS 'a b', 'c' = n, n 'd' FROM (SELECT count(*) AS 'n' FROM sys.jobs j WITH (NOLOCK, ROWLOCK)) x ORDER BY [a b], c, d", "4|4|4")
+	c.expect("SELECT avg(CAST(bytes AS decimal(9,1))) FROM sys.jobs (NOLOCK) WHERE busy = 1", "1026.500000")
+	c.refuses("SELECT dateadd(year, 8000, @t)", 8115, "out of range")
+	c.refuses("SELECT datediff(ms, '2000-01-01', @t)", 8115, "out of range")
+	c.refuses("SELECT CONVERT(date, '31/01/2025', 101)", 245, "in the style 101")
+	c.refuses("SELECT 1 / 0.0", 8134, "")
+}
+
+func TestTSQLLoops(t *testing.T) {
+	c := connect(t, dialect.TSQL)
+	c.expect(`DECLARE @i int = 0, @j int, @s varchar(40) = ''
+		WHILE 1 = 1 BEGIN
+			SET @i += 1
+			IF @i = 2 CONTINUE
+			IF @i > 3 BREAK
+			SET @j = 0
+			WHILE @j < 9 BEGIN SET @j = @j + 1 IF @j > @i BREAK SET @s += CAST(@j AS varchar) END
+			BEGIN SET @s += ';' END
+		END
+		SELECT @s`, "1;123;")
+	c.expect("SET @i *= 1 + 1 WHILE @i > 99 PRINT 'never' SELECT @i", "8")
+	c.expect("PRINT 'a'\nIF @i = 8 BEGIN PRINT 'b'\nRETURN END\nPRINT 'c'\nGO\nPRINT 'd'", "-- a; -- b; -- d")
+	c.refuses("PRINT 'a' BREAK", 102, "outside any WHILE")
+
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	if err := c.Run(ctx, "WHILE 1 = 1 CONTINUE", new(oneValue)); !change.Cancelled.Matches(err) {
+		t.Errorf("an endless loop ended with %v", err)
+	}
+}
+
+func TestTSQLRaises(t *testing.T) {
+	c := connect(t, dialect.TSQL)
+	c.expect("DECLARE @s sysname = 'x' RAISERROR('%s is %-3d|%04i|%x, 100%% %s', 10, 1, @s, 7, 8, 255) WITH NOWAIT, LOG", "-- x is 7  |0008|ff, 100% (null)")
+	c.refuses("RAISERROR(N'no %.2s', 16, -1, 'luck')", 50000, "no lu")
+	c.refuses("THROW 51000, '100% wrong', 1", 51000, "100% wrong")
+	c.refuses("THROW 1, 'a', 1", change.InvalidArgument.Number, "from 50000")
+	c.refuses("RAISERROR('%q', 0, 1)", 2787, "%q")
+	c.refuses("RAISERROR('a', 16)", 102, "")
+	c.refuses("RAISERROR(50001, 16, 1)", change.NotSupported.Number, "by its number")
+}
+
+func TestTSQLSettingsThatChangeNothing(t *testing.T) {
+	c := inShop(t, dialect.TSQL)
+	const notice = "-- that setting of database Shop makes no difference here"
+	c.expect("SET ANSI_NULLS, QUOTED_IDENTIFIER ON SET ANSI_PADDING OFF SET NOCOUNT, XACT_ABORT ON", "")
+	c.expect("SHOW xact_abort", "ON")
+	for _, statement := range []string{
+		"ALTER DATABASE [shop] SET RECOVERY FULL, ALLOW_SNAPSHOT_ISOLATION ON", "ALTER DATABASE CURRENT SET COMPATIBILITY_LEVEL = 150",
+		"ALTER DATABASE shop SET SINGLE_USER WITH ROLLBACK IMMEDIATE", "EXEC dbo.sp_changedbowner @loginame = N'sa', @map = false",
+		"ALTER AUTHORIZATION ON DATABASE::[shop] TO [sa]",
+	} {
+		c.expect(statement, notice)
+	}
+	c.refuses("ALTER DATABASE nowhere SET RECOVERY FULL", 911, "nowhere")
+	c.refuses("ALTER TABLE nowhere CHECK CONSTRAINT ALL", 208, "nowhere")
+	c.refuses("CREATE TABLE t (id int) ALTER TABLE dbo.t WITH CHECK CHECK CONSTRAINT nothing", 3728, "nothing")
+	for statement, name := range map[string]string{
+		"ALTER DATABASE shop SET READ_ONLY":            "READ_ONLY",
+		"ALTER DATABASE shop SET CHANGE_TRACKING = ON": "CHANGE_TRACKING ON",
+		"EXEC sp_changedbowner 'clerk'":                "db_owner",
+		"ALTER TABLE t NOCHECK CONSTRAINT ALL":         "NOCHECK",
+		"SET ANSI_NULLS OFF":                           "ansi_nulls",
+		"SET ROWCOUNT 5":                               "rowcount",
+	} {
+		c.refuses(statement, change.NotSupported.Number, name)
+	}
+}
+
+func TestTSQLHasInformationSchema(t *testing.T) {
+	c := inShop(t, dialect.TSQL)
+	c.expect(`CREATE TABLE Orders (id int NOT NULL, item nvarchar(9)) USE master
+		SELECT COLUMN_NAME, IS_NULLABLE, CHARACTER_MAXIMUM_LENGTH FROM shop.INFORMATION_SCHEMA.COLUMNS
+		WHERE TABLE_SCHEMA = 'dbo' AND TABLE_NAME = 'ORDERS' ORDER BY ORDINAL_POSITION`, "id|NO|NULL; item|YES|9")
+	c.refuses("DELETE INFORMATION_SCHEMA.TABLES", 259, "built in")
 }

@@ -22,7 +22,7 @@ const maxViews = 256
 // within returns the scope of something in another database.
 func (s *scope) within(database string) *scope {
 	other := *s
-	other.database = database
+	other.database, other.bare = database, ""
 	return &other
 }
 
@@ -153,6 +153,7 @@ func (s *scope) translateView(view dialect.StoredView) (sqlparser.Statement, err
 		if err != nil {
 			return nil, err
 		}
+		own.bare = view.Path
 		return view.Translate(s.ctx, own)
 	}
 	table, err := s.postgresView(view.String())
