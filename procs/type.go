@@ -171,7 +171,7 @@ func (t Type) SQL() sql.Type {
 
 // TypeOf returns the type nearest to one of the SQL engine's. What has no counterpart is text.
 func TypeOf(t sql.Type) Type {
-	for _, own := range []Type{{}, TinyInt, SmallInt, Int, Binary10} {
+	for _, own := range []Type{{}, TinyInt, SmallInt, Int, Binary10, {kind: dateKind}} {
 		if own.SQL().Equals(t) {
 			return own
 		}

@@ -48,7 +48,7 @@ func (s shop) capture() {
 func (s shop) same(client func(url string) *exec.Cmd) string {
 	s.t.Helper()
 	got := rig.Run(s.t, client(s.millrace.URL("shop")))
-	want := strings.NewReplacer(s.postgres.Owner, "admin", s.postgres.Name, "shop").Replace(rig.Run(s.t, client(s.postgres.OwnerURL())))
+	want := strings.NewReplacer(s.postgres.Owner, "dbo", s.postgres.Name, "shop").Replace(rig.Run(s.t, client(s.postgres.OwnerURL())))
 	gotLines, wantLines := strings.Split(got, "\n"), strings.Split(want, "\n")
 	if got != want {
 		s.t.Errorf("the outputs differ\nonly from Millrace:\n%s\nonly from PostgreSQL:\n%s", without(gotLines, wantLines), without(wantLines, gotLines))
@@ -76,7 +76,7 @@ func psql(t *testing.T, url string, args ...string) *exec.Cmd {
 func TestPsql(t *testing.T) {
 	s := newShop(t)
 	described := s.same(func(url string) *exec.Cmd { return psql(t, url, "-f", "testdata/describe.psql") })
-	hasLines(t, described, "dbo|orders|table|admin", "price|numeric(10,2)|")
+	hasLines(t, described, "dbo|orders|table|dbo", "price|numeric(10,2)|")
 
 	for _, format := range []string{"", "CSV HEADER", "(FORMAT csv, DELIMITER ';', NULL 'none', FORCE_QUOTE (item))"} {
 		copied := s.same(func(url string) *exec.Cmd { return psql(t, url, "-c", `\copy orders TO STDOUT `+format) })
@@ -85,7 +85,7 @@ func TestPsql(t *testing.T) {
 
 	s.capture()
 	own := func(command string) string { return rig.Run(t, psql(t, s.millrace.URL("shop"), "-c", command)) }
-	hasLines(t, own(`\l`), "master|", "msdb|", "shop|admin|UTF8")
+	hasLines(t, own(`\l`), "master|", "msdb|", "shop|dbo|UTF8")
 	hasLines(t, own(`\dn`), "archive|", "cdc|", "dbo|", "sys|")
 	hasLines(t, own(`\du`), "admin|Superuser")
 	hasLines(t, own(`\dt cdc.*`), "cdc|dbo_orders_CT|table")

@@ -63,7 +63,7 @@ func TestConnectorJ(t *testing.T) {
 			"table orders|TABLE", "table big_orders|VIEW", "column orders|5|price|3|DECIMAL|10|2|YES", "key id|1|PRIMARY",
 			"imported orders_customer_fkey|orders|customer|customers|id|0", "exported orders_customer_fkey|orders|customer|customers|id|0",
 			"index orders_by_customer|", "identifier id", "row 1|oats|12.50|2025-01-31 09:15:00.0|[0, -1]|true|2024-02-29",
-			"result price|orders|DECIMAL|10|2|1", "between 2", "fetched 5", "limited 1")
+			"result price|o|DECIMAL|10|2|1", "result vip|c|BOOLEAN", "between 2", "fetched 5", "limited 1")
 	}
 }
 

@@ -91,8 +91,6 @@ func foreign(tokens []Token, i int) string {
 		if !t.is("(", ")", ",", ".", "=", "<>", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "%") {
 			return "the operator " + t.Text
 		}
-	case t.Kind == String && after.Kind == String:
-		return "a string next to a string"
 	case t.Kind != Word, before.is(".", "as"):
 	case t.is("apply", "array", "collate", "describe", "explain", "extract", "for", "full", "into", "over", "pivot",
 		"recursive", "rollup", "similar", "symmetric", "tablesample", "values", "window"),

@@ -151,6 +151,9 @@ func (r *rewriter) step() {
 	case t.Kind == systemVariable && slices.Contains(tsqlGlobals, strings.ToLower(t.Value[1:])):
 		r.open("@variable")
 		r.emit(r.made(String, strings.ToLower(t.Value[1:])), r.made(operator, ")"))
+	case t.Kind == String && before.Kind == String: // an alias, which the engine would join to the value
+		r.words("as")
+		r.name(t)
 	case t.Kind != Word:
 		r.emit(t)
 	case before.is(".", "as") && r.pos-1 != r.body:

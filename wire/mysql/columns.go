@@ -34,10 +34,14 @@ func (c *conn) sendColumns(schema sql.Schema) {
 		if t := column.Type.Type(); sqltypes.IsText(t) || t == sqltypes.Enum || t == sqltypes.Set || t == sqltypes.TypeJSON {
 			collation = textCollation
 		}
+		width := column.Type.MaxTextResponseByteLength(c.formatting)
+		if types.IsBoolean(column.Type) { // which drivers know by its width alone
+			width = 1
+		}
 		const fixedFieldsLength = 12
 		c.send(c.packet().string("def").string(column.DatabaseSource).string(column.Source).string(column.Source).
 			string(column.Name).string(column.Name).length(fixedFieldsLength).
-			uint16(uint16(collation)).uint32(column.Type.MaxTextResponseByteLength(c.formatting)).
+			uint16(uint16(collation)).uint32(width).
 			byte(byte(code)).uint16(uint16(flags)).byte(scale(column.Type)).zeros(2))
 	}
 	c.sendEOF(0, false)

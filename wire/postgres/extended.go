@@ -41,6 +41,8 @@ func (c *conn) parse(ctx context.Context, msg *pgproto3.Parse) error {
 	for i, oid := range msg.ParameterOIDs {
 		if t := pgtypes.ByOID(oid); t != nil && t != pgtypes.Unknown && t.Category != pgtypes.PseudoCategory {
 			declared[i] = t.Column()
+		} else if t == nil && oid != 0 { // whose bytes could be misread as another type's
+			return change.NotSupported.Errorf("parameter $%d has the type %d, which is not supported", i+1, oid).Hintf("Send it as text.")
 		}
 	}
 	prepared, err := c.session.Prepare(ctx, msg.Query, declared)

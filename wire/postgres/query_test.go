@@ -101,7 +101,7 @@ func TestDeclaredParameterTypes(t *testing.T) {
 		{pgtype.Int4OID, binary, "\x01", "22P03"},
 		{pgtype.Int4OID, text, "1.5", "22P02"},
 		{pgtype.TextOID, text, "\xff", "22021"},
-		{999999, binary, "x", "22P02"},
+		{999999, binary, "x", "0A000"},
 	} {
 		result := conn.ExecParams(t.Context(), "EXEC sp_echo $1", [][]byte{[]byte(c.raw)}, []uint32{c.oid}, []int16{c.format}, nil).Read()
 		if result.Err != nil {

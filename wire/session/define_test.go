@@ -99,8 +99,9 @@ func TestMySQLPassesThrough(t *testing.T) {
 		UPDATE t JOIN old.u USING (id) SET t.n = u.n * 2; DELETE t FROM t JOIN old.u ON u.id = t.id WHERE u.n = 9; CREATE VIEW v AS SELECT n FROM t`)
 	c.expect("SELECT * FROM t; SHOW TABLES FROM old; SHOW DATABASES", "1|m|6; u; Shop; information_schema; master; msdb; old; sys")
 	c.expect("SELECT table_schema, table_name FROM information_schema.tables WHERE table_name IN ('t', 'u', 'v') ORDER BY 2, length(table_schema)", "Shop|t; old|u; Shop/old|u; Shop|v")
-	c.expect("USE old; SELECT database(); SHOW TABLES; CREATE VIEW w AS SELECT count(*) FROM u; USE `shop/sys`; SELECT count(*) FROM jobs", "Shop/old; u; 4")
-	c.expect("USE shop; SELECT * FROM old.w; DROP VIEW old.w", "0")
+	c.expect("USE old; SELECT database(); SHOW TABLES; CREATE VIEW w AS SELECT count(*) FROM u; USE `shop/sys`; SELECT name FROM tables ORDER BY 1", "Shop/old; u; t; u")
+	c.expect("USE shop; SELECT * FROM old.w; DROP VIEW old.w", "2")
+	c.refuses("DESCRIBE nothing", 1146, "nothing")
 	c.do("SHOW CREATE TABLE old.u; SHOW COLUMNS FROM u FROM old; SHOW INDEX FROM t; DESCRIBE v; SHOW CREATE VIEW v; SHOW TABLE STATUS; SELECT * FROM information_schema.views")
 }
 

@@ -26,6 +26,9 @@ var (
 	missingParameter    = change.Code{Number: 8178, SQLState: "42P02"}
 )
 
+// notDescribed is MySQL's own, since its clients test for a table with DESCRIBE, and go by this number.
+var notDescribed = change.Code{Number: 1146, SQLState: "42S02"}
+
 // Line is the line of the message, from 1, on which err arose; 0 if it has none.
 func Line(err error) int {
 	if located, ok := errors.AsType[*dialect.LineError](err); ok {

@@ -68,6 +68,9 @@ func (e execution) bind(ctx *sql.Context, q *query) (err error) {
 		text = dialect.StoredView{Dialect: q.dialect, Database: database.ID.String(), Path: e.schema, Text: e.text}.String()
 	}
 	if q.node, q.flags, err = binder.BindOnly(q.Tree, text, nil); err != nil {
+		if _, shows := q.Tree.(*sqlparser.Show); shows && sql.ErrTableNotFound.Is(err) {
+			return notDescribed.Errorf("%v", err).Hintf("SHOW TABLES lists them.")
+		}
 		return engineError(err)
 	}
 	q.node, err = q.Conform(ctx, q.node)

@@ -60,6 +60,7 @@ GO
 [Mill].[sys].[sp_cdc_enable_table] @source_schema = N'dbo', @source_name = N'Sacks',
     @role_name = NULL, @supports_net_changes = 1
 GO
+EXECUTE sp_cdc_stop_job N'capture'
 
 SET NOCOUNT ON
 DECLARE @i AS int = 0, @farm int
@@ -76,6 +77,7 @@ UPDATE Sacks SET Notes = N'größer' WHERE SackID = 3
 DELETE Sacks WHERE SackID = 1
 GO
 
+EXEC sys.sp_cdc_start_job
 WHILE (SELECT COUNT(*) FROM cdc.dbo_Sacks_CT) < 6
     WAITFOR DELAY '00:00:00.020'
 

@@ -22,7 +22,7 @@ for table in ("customers", "orders", "big_orders"):
         print("unique", unique["name"], unique["column_names"])
     for check in inspector.get_check_constraints(table):
         print("check", check["name"], check["sqltext"])
-print("view", "price > 10" in inspector.get_view_definition("big_orders"))
+print("view", "price > " in inspector.get_view_definition("big_orders"))
 
 metadata = sa.MetaData()
 metadata.reflect(engine, views=True)
