@@ -184,6 +184,8 @@ func zeros(n int) string { return strings.Repeat("\x00", max(n, 0)) }
 var timeLayouts = []string{
 	"2006-01-02 15:04:05", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 Z07:00", "2006-01-02 15:04:05Z07",
 	"2006-01-02 15:04", "2006-01-02", "20060102 15:04:05", "20060102 15:04", "20060102",
+	"2006-1-2 3:04 PM", "2006-1-2 3:04:05 PM", "2006-1-2", "20060102T15:04:05", "20060102T15:04", "2006/1/2", "2006/1/2 15:04", "2006/1/2 15:04:05",
+	"Jan 2 2006", "Jan 2, 2006", "2 Jan 2006", "Jan 2 2006 3:04PM",
 }
 
 // toTime reads a number as days since 1900.
@@ -192,7 +194,10 @@ func (v Value) toTime() (time.Time, bool) {
 		return v.time, true
 	}
 	if v.typ.isText() {
-		text := strings.Replace(strings.TrimSpace(v.text), "T", " ", 1)
+		text := strings.TrimSpace(v.text)
+		if date := len(time.DateOnly); len(text) > date && text[date] == 'T' {
+			text = text[:date] + " " + text[date+1:]
+		}
 		for _, layout := range timeLayouts {
 			if t, err := time.Parse(layout, text); err == nil {
 				return TimeValue(t).time, true

@@ -2,6 +2,7 @@ package procs
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -9,6 +10,11 @@ import (
 	"millrace/engine"
 	"millrace/engine/change"
 )
+
+const namePart = `(?:\[[^]]*]|"[^"]*"|[^.["]*)`
+
+// threeParts cuts database.schema.name after the database.
+var threeParts = regexp.MustCompile(`^(` + namePart + `)\.(` + namePart + `\..+)$`)
 
 func objectFunctions(eng *engine.Engine) []Function {
 	optional := func(name string, typ Type) []Param { return []Param{{Name: name, Type: typ, Default: Default(Null)}} }
@@ -43,14 +49,21 @@ func objectFunctions(eng *engine.Engine) []Function {
 		})
 	}
 	numbered := func(pick func(change.TableName) string) func(context.Context, Caller, []Value) (Value, error) {
-		return inContents(func(c contents, args []Value) Value {
-			if at := slices.IndexFunc(c.objects, func(o object) bool { return int64(o.id) == args[0].integer }); at >= 0 {
-				return TextValue(pick(c.objects[at].name))
+		return func(ctx context.Context, caller Caller, args []Value) (_ Value, err error) {
+			if len(args) > 1 {
+				name, _ := database(func(d catalog.Datastore) Value { return TextValue(d.Name) })(ctx, caller, args[1:])
+				if caller.Database = name.text; name.IsNull() {
+					return Null, nil
+				}
 			}
-			return Null
-		})
+			c, err := contentsOf(ctx, eng, caller)
+			if at := slices.IndexFunc(c.objects, func(o object) bool { return int64(o.id) == args[0].integer }); at >= 0 {
+				return TextValue(pick(c.objects[at].name)), err
+			}
+			return Null, err
+		}
 	}
-	id := []Param{{Name: "object_id", Type: Int}}
+	id := append([]Param{{Name: "object_id", Type: Int}}, optional("database_id", Int)...)
 
 	return []Function{{
 		Name: "DB_ID", Params: optional("name", Sysname), Result: Int, Doc: "A database's number; by default the current one's.",
@@ -66,20 +79,20 @@ func objectFunctions(eng *engine.Engine) []Function {
 		Eval: schema(TextValue),
 	}, {
 		Name: "OBJECT_ID", Params: append([]Param{{Name: "name", Type: tableNameType}}, optional("type", Sysname)...), Result: Int, Slow: true,
-		Doc: "The number of a table in `sys.tables`. The only type is `U`.",
-		Eval: inContents(func(c contents, args []Value) Value {
-			names := make([]change.TableName, len(c.objects))
-			for i, o := range c.objects {
-				names[i] = o.name
+		Doc: "The number of an object in `sys.objects`, if it has that type. The name may start with a database.",
+		Eval: func(ctx context.Context, caller Caller, args []Value) (Value, error) {
+			name := args[0].text
+			if parts := threeParts.FindStringSubmatch(name); parts != nil {
+				caller.Database, name = strings.Trim(parts[1], `[]"`), strings.TrimPrefix(parts[2], ".")
 			}
-			at := engine.FindTable(args[0].text, c.defaultSchema, names)
-			if at < 0 || len(args) > 1 && !strings.EqualFold(strings.TrimSpace(args[1].text), "U") {
-				return Null
+			c, err := contentsOf(ctx, eng, caller)
+			if o, ok := c.find(name); ok && (len(args) == 1 || strings.EqualFold(strings.TrimSpace(args[1].text), o.kind)) {
+				return IntValue(int64(o.id)), err
 			}
-			return IntValue(int64(c.objects[at].id))
-		}),
+			return Null, err
+		},
 	}, {
-		Name: "OBJECT_NAME", Params: id, Result: Sysname, Slow: true, Doc: "That table's name.",
+		Name: "OBJECT_NAME", Params: id, Result: Sysname, Slow: true, Doc: "That object's name.",
 		Eval: numbered(func(name change.TableName) string { return name.Name }),
 	}, {
 		Name: "OBJECT_SCHEMA_NAME", Params: id, Result: Sysname, Slow: true, Doc: "Its schema's name.",

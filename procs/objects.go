@@ -22,8 +22,18 @@ const (
 	dboSchema = "dbo"
 )
 
-// object is a table as sys.tables lists it.
+// The types of object, as SQL Server abbreviates them.
+const (
+	userTable      = "U"
+	userView       = "V"
+	inlineFunction = "IF"
+)
+
+var objectTypes = map[string]string{userTable: "USER_TABLE", userView: "VIEW", inlineFunction: "SQL_INLINE_TABLE_VALUED_FUNCTION"}
+
+// object is a row of sys.objects.
 type object struct {
+	kind    string
 	id      int
 	name    change.TableName
 	created time.Time
@@ -63,7 +73,9 @@ func contentsOf(ctx context.Context, eng *engine.Engine, caller Caller) (c conte
 		captured := state.TablesCaptured(d.ID)
 		for _, t := range listing.Tables {
 			if t.Unmappable == "" {
-				c.objects = append(c.objects, object{id: objectID(t.ID), name: t.Name, tracked: slices.Contains(captured, t.ID), own: t.ID})
+				c.objects = append(c.objects, object{kind: userTable, id: objectID(t.ID), name: t.Name, tracked: slices.Contains(captured, t.ID), own: t.ID})
+			} else if t.View {
+				c.objects = append(c.objects, object{kind: userView, id: objectID(t.ID), name: t.Name, own: t.ID})
 			}
 		}
 	}
@@ -74,12 +86,39 @@ func contentsOf(ctx context.Context, eng *engine.Engine, caller Caller) (c conte
 		c.schemas = append(c.schemas, cdcSchema)
 	}
 	for i, name := range metadataTables {
-		c.objects = append(c.objects, object{id: engine.FirstObjectID - len(metadataTables) + i, name: change.TableName{Schema: cdcSchema, Name: name}})
+		c.objects = append(c.objects, object{kind: userTable, id: engine.FirstObjectID - len(metadataTables) + i, name: change.TableName{Schema: cdcSchema, Name: name}})
 	}
 	for _, i := range caller.readable(state) {
-		c.objects = append(c.objects, object{id: int(i.ObjectID), name: change.TableName{Schema: cdcSchema, Name: i.Name + changeTableSuffix}, created: i.Created})
+		c.objects = append(c.objects, object{kind: userTable, id: int(i.ObjectID), name: change.TableName{Schema: cdcSchema, Name: i.Name + changeTableSuffix}, created: i.Created})
+		c.objects = append(c.objects, changeFunctionObject(i, "all", 0))
+		if i.Net {
+			c.objects = append(c.objects, changeFunctionObject(i, "net", 1))
+		}
 	}
 	return c, nil
+}
+
+// changeFunctionObject takes its number from the change table's, below those of the metadata tables.
+func changeFunctionObject(i catalog.Instance, changes string, nth int) object {
+	id := engine.FirstObjectID - len(metadataTables) - 1 - 2*(int(i.ObjectID)-engine.FirstObjectID) - nth
+	name := change.TableName{Schema: cdcSchema, Name: "fn_cdc_get_" + changes + "_changes_" + i.Name}
+	return object{kind: inlineFunction, id: id, name: name, created: i.Created}
+}
+
+func (c contents) tables() []object {
+	return slices.DeleteFunc(slices.Clone(c.objects), func(o object) bool { return o.kind != userTable })
+}
+
+// find takes a name of one or two parts.
+func (c contents) find(typed string) (object, bool) {
+	names := make([]change.TableName, len(c.objects))
+	for i, o := range c.objects {
+		names[i] = o.name
+	}
+	if at := engine.FindTable(typed, c.defaultSchema, names); at >= 0 {
+		return c.objects[at], true
+	}
+	return object{}, false
 }
 
 // objectColumn is a row of sys.columns.
@@ -96,7 +135,7 @@ func columnsIn(ctx context.Context, eng *engine.Engine, caller Caller) (columns 
 		return nil, err
 	}
 	var own []change.TableID
-	for _, o := range c.objects {
+	for _, o := range c.tables() {
 		if o.own != 0 {
 			own = append(own, o.own)
 		}
@@ -113,7 +152,7 @@ func columnsIn(ctx context.Context, eng *engine.Engine, caller Caller) (columns 
 	for _, i := range caller.readable(state) {
 		builtIn[i.Name+changeTableSuffix] = newChangeRows(i, tableLayout).schema
 	}
-	for _, o := range c.objects {
+	for _, o := range c.tables() {
 		if o.own == 0 {
 			for at, column := range builtIn[o.name.Name] {
 				info := value.Of(change.Column{Type: value.TypeOf(column.Type), Encoding: change.MySQLText}).Info

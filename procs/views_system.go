@@ -2,6 +2,7 @@ package procs
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"millrace/catalog"
@@ -31,18 +32,17 @@ func systemViews(eng *engine.Engine) []View {
 			return c.schemas, err
 		}),
 
-		NewView("tables", "The current database's tables that the caller has some right to, those in `cdc` included.", Anyone, Columns[object]{
-			TextColumn("name", "The table.", func(o object) string { return o.name.Name }),
-			IntColumn("object_id", "Its number; in PostgreSQL, its OID.", func(o object) int { return o.id }),
-			IntColumn("schema_id", "As in `sys.schemas`.", func(o object) int { return schemaID(o.name.Schema) }),
-			TextColumn("type", "Always `U`.", func(object) string { return "U" }),
-			TextColumn("type_desc", "Always `USER_TABLE`.", func(object) string { return "USER_TABLE" }),
-			TimeColumn("create_date", "For a change table, in UTC.", func(o object) time.Time { return o.created }).NullIfZero(),
-			BitColumn("is_ms_shipped", "1 for the tables in `cdc`.", func(o object) bool { return o.own == 0 }),
+		NewView("objects", "The current database's tables, views and change functions that the caller has some right to.", Anyone, objectColumns,
+			func(ctx context.Context, caller Caller) ([]object, error) {
+				c, err := contentsOf(ctx, eng, caller)
+				return c.objects, err
+			}),
+
+		NewView("tables", "The tables among them, those in `cdc` included.", Anyone, append(slices.Clip(objectColumns),
 			BitColumn("is_tracked_by_cdc", "Whether it has a capture instance.", func(o object) bool { return o.tracked }),
-		}, func(ctx context.Context, caller Caller) ([]object, error) {
+		), func(ctx context.Context, caller Caller) ([]object, error) {
 			c, err := contentsOf(ctx, eng, caller)
-			return c.objects, err
+			return c.tables(), err
 		}),
 
 		NewView("columns", "The columns of those tables.", Anyone, Columns[objectColumn]{
@@ -57,4 +57,14 @@ func systemViews(eng *engine.Engine) []View {
 			BitColumn("is_computed", "Whether it is generated.", func(c objectColumn) bool { return c.computed }),
 		}, func(ctx context.Context, caller Caller) ([]objectColumn, error) { return columnsIn(ctx, eng, caller) }),
 	}
+}
+
+var objectColumns = Columns[object]{
+	TextColumn("name", "Its name.", func(o object) string { return o.name.Name }),
+	IntColumn("object_id", "Its number; in PostgreSQL, its OID.", func(o object) int { return o.id }),
+	IntColumn("schema_id", "As in `sys.schemas`.", func(o object) int { return schemaID(o.name.Schema) }),
+	TextColumn("type", "`U` for a table, `V` for a view, `IF` for a function.", func(o object) string { return o.kind }),
+	TextColumn("type_desc", "The same in words, such as `USER_TABLE`.", func(o object) string { return objectTypes[o.kind] }),
+	TimeColumn("create_date", "For what a capture instance made, in UTC.", func(o object) time.Time { return o.created }).NullIfZero(),
+	BitColumn("is_ms_shipped", "1 for what is in `cdc`.", func(o object) bool { return o.own == 0 }),
 }

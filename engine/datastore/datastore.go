@@ -82,6 +82,7 @@ type Listed struct {
 	// Unmappable, if set, says why it cannot be a mapping's source, as for a view or a
 	// partition. It completes a sentence that begins with the name. 'schema.*' leaves these out.
 	Unmappable string
+	View       bool
 }
 
 // Notify passes on a remark about work in progress.

@@ -25,6 +25,9 @@ func (d Dialect) adapt(node sqlparser.SQLNode) (sqlparser.Expr, error) {
 		if divisor, ok := n.Right.(*sqlparser.SQLVal); ok && n.Operator == sqlparser.DivStr && (divisor.Type == sqlparser.IntVal || divisor.Type == sqlparser.FloatVal) {
 			return call("@quotient", n.Left, n.Right, sqlparser.NewStrVal(divisor.Val)), nil
 		}
+		if right, ok := n.Right.(*sqlparser.FuncExpr); ok && n.Operator == sqlparser.BitAndStr && (right.Name.EqualString("@+") || right.Name.EqualString("@-")) {
+			return nil, d.Unsupported("& before + or -").Hintf("Add parentheses.") // to T-SQL they bind alike
+		}
 		return call("@"+n.Operator, n.Left, n.Right), nil
 	case *sqlparser.UnaryExpr:
 		return call("@sign", n.Expr, sqlparser.NewStrVal([]byte(n.Operator))), nil
@@ -53,6 +56,11 @@ func adaptMySQL(node sqlparser.SQLNode) (sqlparser.Expr, error) {
 			}
 		}
 	case *sqlparser.FuncExpr:
+		if n.Name.Lowered() == "avg" && n.Over == nil && len(n.Exprs) == 1 { // its own is a float, whatever it is given
+			if exact, err := MySQL.adaptAverage(n); err == nil {
+				return exact, nil
+			}
+		}
 		// It takes a call with no arguments for a column that is missing from GROUP BY.
 		if name := n.Name.Lowered(); len(n.Exprs) == 0 && (name == "now" || name == "current_timestamp" || name == "utc_timestamp") {
 			return call(name, sqlparser.NewIntVal([]byte("0"))), nil

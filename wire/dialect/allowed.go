@@ -81,6 +81,9 @@ func (q *Query) objectKind() Token {
 	return at(q.tokens, i)
 }
 
+// otherGlobals are the @@ variables of T-SQL's that we lack. Any other is left to the engine, since MySQL's clients ask in any dialect.
+var otherGlobals = strings.Fields("datefirst dbts error fetch_status identity language nestlevel options procid servername servicename spid")
+
 // foreign names the T-SQL construct at token i, if the engine lacks it or means something else by it.
 func foreign(tokens []Token, i int) string {
 	before, t, after := at(tokens, i-1), tokens[i], at(tokens, i+1)
@@ -88,15 +91,17 @@ func foreign(tokens []Token, i int) string {
 	case t.is(compoundOperators...) && after.is("="):
 		return t.Text + "= outside SET @variable"
 	case t.Kind == operator:
-		if !t.is("(", ")", ",", ".", "=", "<>", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "%") {
+		if !t.is("(", ")", ",", ".", "=", "<>", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "%", "&") {
 			return "the operator " + t.Text
 		}
+	case t.Kind == systemVariable && slices.Contains(otherGlobals, strings.ToLower(t.Value[2:])):
+		return t.Text
 	case t.Kind != Word, before.is(".", "as"):
 	case t.is("apply", "array", "collate", "describe", "explain", "extract", "for", "full", "into", "over", "pivot",
 		"recursive", "rollup", "similar", "symmetric", "tablesample", "values", "window"),
 		t.is("any", "some", "filter") && after.is("("),
 		t.is("all") && before.Kind == operator && after.is("("),
-		t.is("ilike", "option"):
+		t.is("ilike", "option", "try_cast", "try_convert", "datename", "within"):
 		return strings.ToUpper(t.Text)
 	case t.is("distinct") && after.is("on", "from"), t.is("nulls") && after.is("first", "last"):
 		return strings.ToUpper(t.Text + " " + after.Text)

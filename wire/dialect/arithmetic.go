@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strings"
 
 	"github.com/cockroachdb/apd/v3"
@@ -161,16 +162,47 @@ func (b binder) sign(args []sql.Expression) (sql.Expression, error) {
 
 // average takes a sum and a count.
 func (b binder) average(args []sql.Expression) (sql.Expression, error) {
-	if b.class(args[0]) != decimalClass {
+	sum, exact := args[0].Type(b.ctx).(sql.DecimalType)
+	switch {
+	case !exact && b.dialect == MySQL:
+		return expression.NewDiv(args[0], args[1]), nil
+	case !exact:
 		return b.arithmetic("/", args[0], args[1])
 	}
-	return &scalar{name: "avg", typ: decimalType, args: args, apply: func(args []cell) (cell, error) {
+	const mysqlExtraPlaces = 4
+	typ, places := decimalType, min(sum.Scale()+mysqlExtraPlaces, maxScale)
+	if b.dialect == MySQL {
+		typ = types.MustCreateDecimalType(maxDigits, places)
+	}
+	return &scalar{name: "avg", typ: typ, args: args, apply: func(args []cell) (cell, error) {
 		sum, result := args[0].(*apd.Decimal), new(apd.Decimal)
 		if _, err := exactly.Quo(result, sum, apd.New(args[1].(int64), 0)); err != nil {
 			return nil, outOfRange()
 		}
+		if b.dialect == MySQL {
+			_, err := exactly.Quantize(result, result, -int32(places))
+			return result, err
+		}
 		return roundDecimal(result, max(fewestPlaces, int64(-sum.Exponent)), apd.RoundDown)
 	}}, nil
+}
+
+// bitAnd is &, which also takes an update mask.
+func (b binder) bitAnd(args []sql.Expression) (_ sql.Expression, err error) {
+	s := &scalar{name: "&", typ: types.Int32, args: slices.Clone(args), apply: func(args []cell) (cell, error) {
+		return args[0].(int64) & args[1].(int64), nil
+	}}
+	for _, arg := range args {
+		if c := b.class(arg); c > intClass && c != bytesClass {
+			return nil, b.dialect.Unsupported("& of " + c.String())
+		} else if isBigInt(arg.Type(b.ctx)) {
+			s.typ = types.Int64
+		}
+	}
+	for i := 0; i < len(args) && err == nil; i++ {
+		s.args[i], err = b.coerce(args[i], s.typ)
+	}
+	return s, err
 }
 
 // number returns a function's argument, as the widest type of its class.

@@ -1,6 +1,9 @@
 package dialect
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // starters are the words that may start a statement when no semicolon has ended the last.
 var starters = []string{
@@ -98,12 +101,20 @@ func (p *parser) query(d Dialect) *Query {
 func (p *parser) expression() *Query {
 	q := &Query{Dialect: p.lexer.dialect, source: p.lexer.text}
 	q.tokens = []Token{{Kind: Word, Text: "SELECT", Value: "SELECT", Line: p.token.Line, offset: p.token.offset}}
-	ends := func(before Token) bool { return p.token.is(",") || p.atStarter() && !before.is(".") }
+	ends := func(before Token) bool {
+		return p.token.is(",") || p.atStarter() && !before.is(".") || p.lexer.dialect == TSQL && looksLikeAlias(before, p.token)
+	}
 	if p.atTerminator() || ends(Token{}) {
 		p.unexpected()
 	}
 	p.collect(q, ends)
 	return q
+}
+
+// looksLikeAlias reports whether t follows a whole value, and cannot go on with it. An expression has no alias.
+func looksLikeAlias(before, t Token) bool {
+	value := before.is(")", "end", "null") || slices.Contains([]Kind{String, Number, Binary, Variable, systemVariable}, before.Kind)
+	return value && (t.isName() || t.Kind == String) && (t.is("as") || !t.is(keywords...) && !t.is("collate", "over", "within", "at"))
 }
 
 // collect adds at least one token to q, and stops at a terminator or where ends says so

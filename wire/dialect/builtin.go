@@ -49,6 +49,10 @@ func (t *Translation) qualifyCall(f *sqlparser.FuncExpr, names Names) error {
 	if qualifier != "" {
 		return sql.ErrFunctionNotFound.New(name.String())
 	}
+	if _, known := tsqlFunctions[function]; t.dialect == TSQL && !known && !slices.Contains(engineAggregates, function) {
+		at := slices.IndexFunc(t.query.tokens, func(t Token) bool { return strings.EqualFold(t.Value, function) })
+		return &LineError{t.query.tokens[max(at, 0)].Line, TSQL.Unsupported("the function " + function)}
+	}
 	f.Qualifier = sqlparser.NewTableIdent(t.dialect.mark())
 	return nil
 }

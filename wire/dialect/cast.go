@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"strconv"
@@ -22,7 +23,7 @@ var castTypes = map[string]sql.Type{
 	"bigint": types.Int64, "numeric": decimalType, "decimal": decimalType, "float": types.Float64,
 	"varchar": types.LongText, "nvarchar": types.LongText, "binary": types.LongBlob, "varbinary": types.LongBlob,
 	"date": types.Date, "datetime": types.DatetimeMaxPrecision, "datetime2": types.DatetimeMaxPrecision,
-	"char": types.LongText, "nchar": types.LongText, "sysname": types.LongText, "money": decimalType,
+	"char": types.LongText, "nchar": types.LongText, "sysname": types.LongText,
 }
 
 // maxFixedLength is the longest char or binary.
@@ -40,8 +41,8 @@ func (b binder) cast(args []sql.Expression) (sql.Expression, error) {
 	}
 	var sizes []int
 	if len(args) == 2 {
-		if sizes = map[string][]int{"sysname": {128}, "money": {19, 4}}[name]; sizes == nil {
-			sizes = defaultSizes[classOf(typ)]
+		if sizes = defaultSizes[classOf(typ)]; name == "sysname" {
+			sizes = []int{128}
 		}
 	}
 	for _, arg := range args[2:] {
@@ -96,6 +97,10 @@ func (b binder) resize(value sql.Expression, name string, sizes []int, from clas
 			}
 			return cut, nil
 		}
+	case name == "datetime2" && len(sizes) == 1 && sizes[0] <= 7:
+		s.apply = func(args []cell) (cell, error) {
+			return args[0].(time.Time).Round(time.Duration(math.Pow10(9 - sizes[0]))), nil
+		}
 	case c == decimalClass && len(sizes) <= 2 && sizes[0] > 0 && sizes[0] <= maxDigits:
 		scale := append(sizes[1:len(sizes):len(sizes)], 0)[0]
 		s.apply = func(args []cell) (cell, error) {
@@ -120,6 +125,14 @@ func conversion(from, to sql.Type) (func(cell) (cell, error), error) {
 		return func(v cell) (cell, error) { return v, nil }, nil
 	case source <= floatClass && target.isNumber():
 		return func(v cell) (cell, error) { return convertNumber(v, target) }, nil
+	case source == bytesClass && (to == types.Int32 || to == types.Int64): // from its last bytes
+		return func(v cell) (cell, error) {
+			padded := append(make([]byte, 8), v.([]byte)...)
+			if to == types.Int32 {
+				return int64(int32(binary.BigEndian.Uint32(padded[len(padded)-4:]))), nil
+			}
+			return int64(binary.BigEndian.Uint64(padded[len(padded)-8:])), nil
+		}, nil
 	case source == intClass && target == boolClass:
 		return func(v cell) (cell, error) { return v.(int64) != 0, nil }, nil
 	case target == textClass && (types.IsEnum(from) || types.IsSet(from) || types.IsJSON(from)):

@@ -3,7 +3,6 @@ package dialect
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"millrace/engine/change"
 )
@@ -33,7 +32,7 @@ const (
 )
 
 // Wait is T-SQL's WAITFOR DELAY.
-type Wait struct{ Delay time.Duration }
+type Wait struct{ Delay Token }
 
 // Raise is RAISERROR or THROW.
 type Raise struct {
@@ -47,6 +46,16 @@ func (*While) action() {}
 func (Jump) action()   {}
 func (*Wait) action()  {}
 func (*Raise) action() {}
+
+// declaredFirst makes the variables of a statement's branches before it runs. In T-SQL they exist whichever is taken, and once.
+func (p *parser) declaredFirst(s Statement) Statement {
+	if p.nested != nil {
+		declare := s
+		declare.Action, p.nested = &Declare{p.nested}, nil
+		s.Action = &If{Then: []Statement{declare, s}}
+	}
+	return s
+}
 
 // atBlock tells a block's BEGIN from a transaction's.
 func (p *parser) atBlock() bool {
@@ -135,17 +144,10 @@ func (p *parser) branch() (statements []Statement) {
 
 // wait parses what follows WAITFOR.
 func (p *parser) wait() *Wait {
-	if !p.accept("delay") || p.token.Kind != String {
-		p.refuse("WAITFOR, other than DELAY with a constant,")
+	if !p.accept("delay") {
+		p.refuse("WAITFOR, other than DELAY,")
 	}
-	t := p.advance()
-	for _, layout := range []string{"15:4:5", "15:4"} {
-		if at, err := time.Parse(layout, t.Value); err == nil {
-			return &Wait{at.Sub(at.Truncate(day))}
-		}
-	}
-	p.fail(&LineError{t.Line, ConversionFailed.Errorf("cannot read the delay").Hintf("Write it as in '00:00:05'.")})
-	return nil
+	return &Wait{p.constant()}
 }
 
 // raise parses RAISERROR (message, severity, state [, value …]) [WITH option, …] or THROW number, message, state.

@@ -27,6 +27,7 @@ const many = math.MaxInt
 
 // mysqlFunctions replace those of the engine's that answer wrongly.
 var mysqlFunctions = map[string]function{
+	"@avg":       {2, 2, binder.average},
 	"@distinct":  {1, 1, binder.distinct},
 	"@in":        {2, many, binder.mysqlIn},
 	"database":   fact((*sql.Context).GetCurrentDatabase),
@@ -38,9 +39,10 @@ var mysqlFunctions = map[string]function{
 	"version":    fact(func(*sql.Context) string { return MySQLVersion }),
 }
 
-// tsqlFunctions are all that tsql has, but for count, min, max and those in sys. Those that start with @ stand for syntax.
+// tsqlFunctions are all that tsql has, but for engineAggregates and those in sys. Those that start with @ stand for syntax.
 var tsqlFunctions = map[string]function{
 	"@+": arithmetic("+"), "@-": arithmetic("-"), "@*": arithmetic("*"), "@/": arithmetic("/"), "@%": arithmetic("%"),
+	"@&": {2, 2, binder.bitAnd},
 	"@=": {2, 2, binder.equals},
 	"@<": comparison(expression.NewLessThan), "@<=": comparison(expression.NewLessThanOrEqual),
 	"@>": comparison(expression.NewGreaterThan), "@>=": comparison(expression.NewGreaterThanOrEqual),
@@ -100,6 +102,9 @@ var tsqlFunctions = map[string]function{
 	"year":              partOfDate("year"),
 }
 
+// engineAggregates mean the same in T-SQL.
+var engineAggregates = []string{"count", "min", "max"}
+
 // function returns what a query in d means by a name, or false if that is the engine's own function.
 func (d Dialect) function(name string) (sql.Function, bool) {
 	name = strings.ToLower(name)
@@ -107,14 +112,11 @@ func (d Dialect) function(name string) (sql.Function, bool) {
 	if d != MySQL {
 		f, known = tsqlFunctions[name]
 	}
-	if !known && (d == MySQL || name == "count" || name == "min" || name == "max") {
+	if !known {
 		return nil, false
 	}
 	return sql.FunctionN{Name: name, Fn: func(ctx *sql.Context, args ...sql.Expression) (sql.Expression, error) {
-		switch {
-		case !known:
-			return nil, d.Unsupported("the function " + name)
-		case len(args) < f.fewest || len(args) > f.most:
+		if len(args) < f.fewest || len(args) > f.most {
 			return nil, change.NotSupported.Errorf("the function %s does not take %d arguments here", name, len(args))
 		}
 		return f.build(binder{d, ctx}, args)

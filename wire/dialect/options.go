@@ -62,7 +62,7 @@ func (p *parser) setDialect() *SetOption {
 // setOption parses PostgreSQL's SET name = value, … and T-SQL's SET name ON.
 func (p *parser) setOption() Action {
 	local := p.lexer.dialect == Postgres && p.accept("local")
-	if p.token.is("global", "persist", "persist_only", "local") {
+	if p.token.is("global", "persist", "persist_only", "local", "statistics") {
 		p.refuse("SET " + strings.ToUpper(p.token.Text))
 	}
 	lasting := p.accept("session") && p.accept("characteristics")

@@ -26,7 +26,7 @@ func Parse(text string, d Dialect) ([]Statement, error) {
 			continue
 		}
 		p.start, p.placeholders, p.cases, p.returns = p.token.offset, nil, 0, false
-		statements = append(statements, p.located())
+		statements = append(statements, p.declaredFirst(p.located()))
 	}
 	if p.err != nil {
 		return nil, p.err
@@ -62,6 +62,8 @@ type parser struct {
 	// loops counts the open WHILEs, and batch the GO lines so far. returns is set once the statement has a RETURN.
 	loops, batch int
 	returns      bool
+	// nested has the variables that the current statement declares inside an IF, a WHILE or a block.
+	nested []Declaration
 }
 
 // advance takes the current token.
@@ -220,7 +222,12 @@ func (p *parser) declare() *Declare {
 		if p.accept("=") {
 			v.Initial = p.expression()
 		}
-		d.Variables = append(d.Variables, v)
+		if p.branches > 0 {
+			p.nested = append(p.nested, Declaration{v.Name, v.Type, v.Sizes, nil})
+		}
+		if p.branches == 0 || v.Initial != nil {
+			d.Variables = append(d.Variables, v)
+		}
 	}
 	return &d
 }

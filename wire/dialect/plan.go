@@ -105,9 +105,8 @@ func (b binder) checkAlike(construct string, x, y sql.Type) error {
 	return nil
 }
 
-// checkSetOp looks through the conversions that the engine has put on each side.
 func (b binder) checkSetOp(n *plan.SetOp) error {
-	left, right := b.ownTypes(n.Left()), b.ownTypes(n.Right())
+	left, right := OwnTypes(b.ctx, n.Left()), OwnTypes(b.ctx, n.Right())
 	for i := range left {
 		if err := b.checkAlike("UNION, INTERSECT or EXCEPT", left[i], right[i]); err != nil {
 			return err
@@ -116,9 +115,10 @@ func (b binder) checkSetOp(n *plan.SetOp) error {
 	return nil
 }
 
-func (b binder) ownTypes(node sql.Node) []sql.Type {
+// OwnTypes are those of one side of a set operation, before the conversions that the engine has put on it.
+func OwnTypes(ctx *sql.Context, node sql.Node) []sql.Type {
 	var own []sql.Type
-	for _, column := range node.Schema(b.ctx) {
+	for _, column := range node.Schema(ctx) {
 		own = append(own, column.Type)
 	}
 	if project, ok := node.(*plan.Project); ok {
@@ -127,7 +127,7 @@ func (b binder) ownTypes(node sql.Node) []sql.Type {
 				expr = alias.Child
 			}
 			if convert, ok := expr.(*expression.Convert); ok {
-				own[i] = convert.Child.Type(b.ctx)
+				own[i] = convert.Child.Type(ctx)
 			}
 		}
 	}

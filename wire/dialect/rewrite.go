@@ -249,7 +249,9 @@ func (r *rewriter) top() {
 		r.pos--
 		r.unexpected()
 	}
-	r.level().top = true
+	if r.level().top = true; r.level().union {
+		r.refuse("TOP beside UNION, INTERSECT or EXCEPT")
+	}
 	r.count(&r.level().limit)
 	if r.accept("percent") || r.ahead(1).is("ties") && r.accept("with") {
 		r.refuse("TOP with PERCENT or WITH TIES")

@@ -193,6 +193,7 @@ func sessionFunctions() []pgfunc.Func {
 	return slices.Concat(
 		constant("PostgreSQL "+dialect.PostgresVersion+" (Millrace)", "version() text"),
 		constant("UTF8", "getdatabaseencoding() name", "pg_client_encoding() name"),
+		overloads(func(c *Catalog, _ []Value) (Value, error) { return int64(c.source.Context().ID()), nil }, "pg_backend_pid() int4"),
 		overloads(func(c *Catalog, _ []Value) (Value, error) { return c.database(), nil }, "current_database() name", "database() name"),
 		overloads(func(c *Catalog, _ []Value) (Value, error) { return c.source.Caller().Login, nil }, "current_user() name", "user() name"),
 		overloads(func(c *Catalog, _ []Value) (Value, error) { return orNull(append(c.source.SearchPath(), "")[0]), nil }, "current_schema() name"),

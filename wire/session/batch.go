@@ -87,6 +87,7 @@ func (b *Batch) choose(ctx context.Context, at dialect.Statement, condition *dia
 		if _, err := test.Fetch(ctx, 0, &holds); err != nil {
 			return err
 		}
+		b.session.state.rowCount = 0
 	}
 	if !holds {
 		then = otherwise

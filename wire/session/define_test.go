@@ -101,6 +101,8 @@ func TestMySQLPassesThrough(t *testing.T) {
 	c.expect("SELECT table_schema, table_name FROM information_schema.tables WHERE table_name IN ('t', 'u', 'v') ORDER BY 2, length(table_schema)", "Shop|t; old|u; Shop/old|u; Shop|v")
 	c.expect("USE old; SELECT database(); SHOW TABLES; CREATE VIEW w AS SELECT count(*) FROM u; USE `shop/sys`; SELECT name FROM tables ORDER BY 1", "Shop/old; u; t; u")
 	c.expect("USE shop; SELECT * FROM old.w; DROP VIEW old.w", "2")
+	c.expect("SELECT table_name FROM information_schema.views WHERE table_schema = database()", "v")
+	c.expect("SELECT avg(x), avg(1), avg(1e0) FROM (SELECT 123456789012345678.91 AS x UNION ALL SELECT 123456789012345678.93) s", "123456789012345678.920000|1.0000|1")
 	c.refuses("DESCRIBE nothing", 1146, "nothing")
 	c.do("SHOW CREATE TABLE old.u; SHOW COLUMNS FROM u FROM old; SHOW INDEX FROM t; DESCRIBE v; SHOW CREATE VIEW v; SHOW TABLE STATUS; SELECT * FROM information_schema.views")
 }

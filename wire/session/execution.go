@@ -75,12 +75,7 @@ func (e execution) start(statement dialect.Statement) (*cursor, error) {
 	case *dialect.Inert:
 		return finished(action.Command), e.inert(action)
 	case *dialect.Wait:
-		select {
-		case <-time.After(action.Delay):
-			return finished("WAITFOR"), nil
-		case <-e.ctx.Done():
-			return nil, e.ctx.Err()
-		}
+		return finished("WAITFOR"), e.wait(action)
 	case *dialect.DefineDatabase:
 		return e.defineDatabase(action)
 	case *dialect.DefineSchema:
@@ -151,6 +146,26 @@ func (e execution) print(p *dialect.Print) error {
 		e.notice(value.String())
 	}
 	return nil
+}
+
+func (e execution) wait(w *dialect.Wait) error {
+	delay, err := e.argument(w.Delay)
+	if err != nil {
+		return err
+	}
+	at, err := time.Parse("15:4:5", delay.String())
+	if err != nil {
+		at, err = time.Parse("15:4", delay.String())
+	}
+	if err != nil {
+		return dialect.ConversionFailed.Errorf("cannot read the delay").Hintf("Write it as in '00:00:05'.")
+	}
+	select {
+	case <-time.After(at.Sub(at.Truncate(24 * time.Hour))):
+		return nil
+	case <-e.ctx.Done():
+		return e.ctx.Err()
+	}
 }
 
 // assignRows gives variables the values of the last row. With no rows, they keep their own.

@@ -112,9 +112,7 @@ func (p *Portal) fetch(limit int, out Output) (suspended bool, err error) {
 	if err := p.closeRows(); err != nil {
 		return false, err
 	}
-	if result.Counted {
-		p.session.state.rowCount = result.Rows
-	}
+	p.session.state.count(p.statement.Action, result)
 	return false, out.Done(result)
 }
 

@@ -36,7 +36,9 @@ type Server struct {
 func NewServer(cat *catalog.Catalog, registry *procs.Registry) *Server {
 	configureEngine()
 	overrides := sql.EngineOverrides{Builder: sql.BuilderOverrides{Parser: viewParser{sql.NewMysqlParser()}}}
-	return &Server{cat, registry, gms.New(analyzer.NewBuilder(provider{}).AddOverrides(overrides).Build(), nil)}
+	engine := gms.New(analyzer.NewBuilder(provider{}).AddOverrides(overrides).Build(), nil)
+	engine.Analyzer.ExecBuilder.PriorityBuilder = mender{engine.Analyzer.ExecBuilder}
+	return &Server{cat, registry, engine}
 }
 
 // configureEngine sets what go-mysql-server keeps for the whole process.

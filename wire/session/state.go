@@ -48,6 +48,19 @@ func newState(login string, d dialect.Dialect) *state {
 // stateOf returns the state of the session that is running ctx.
 func stateOf(ctx *sql.Context) *state { return ctx.Session.(*state) }
 
+// count sets @@ROWCOUNT after a statement.
+func (s *state) count(action dialect.Action, result Result) {
+	switch action.(type) {
+	case *dialect.Assign:
+		s.rowCount = 1
+	case *dialect.Print, *dialect.Raise, *dialect.Use, *dialect.SetOption, *dialect.Wait, dialect.Transaction:
+		s.rowCount = 0
+	}
+	if result.Counted {
+		s.rowCount = result.Rows
+	}
+}
+
 // foldName gives the form in which variables' names are compared.
 func foldName(name string) string { return strings.ToLower(name) }
 

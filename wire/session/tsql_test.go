@@ -42,6 +42,9 @@ func TestTSQLQueries(t *testing.T) {
 		"SELECT CONVERT(varchar, at, 131) FROM sys.jobs":     "the style 131",
 		"SELECT 1.0 / bytes FROM sys.jobs":                   "dividing decimals",
 		"SELECT @n = @n + 1 FROM sys.jobs":                   "reading @n",
+		"SELECT try_cast(1 AS int)":                          "TRY_CAST",
+		"SELECT @@ERROR":                                     "@@ERROR",
+		"SELECT 1 & 2 + 3":                                   "& before +",
 		"SELECT @n += 1":                                     "+= outside SET",
 		"SELECT * FROM sys.jobs WITH (NOLOCK, UPDLOCK)":      "a table hint",
 		"SELECT datediff(ns, at, at) FROM sys.jobs":          "the date part ns",
@@ -83,7 +86,9 @@ func TestTSQLValues(t *testing.T) {
 		"CONVERT(date, '02/03/2025', 103), CONVERT(datetime, '02/03/2025 10:00:00', 101)":                           "2025-03-02|2025-02-03 10:00:00",
 		"1 / 3.0, 200 / 3.0, 2.00 / 3, 1 / 30000.00, 7 / 2":                                                         "0.333333|66.666666|0.666666|0.00003333|3",
 		"replace('aXbx', 'x', '--'), charindex('B', 'abcb', 3), right('abc', 2), right('abc', 5), quotename('a]b')": "a--b--|4|bc|abc|[a]]b]",
-		"CAST('a' AS char(3)) + char(33), CAST(1.23456 AS money)":                                                   "a  !|1.2346",
+		"CAST('a' AS char(3)) + char(33) + N''":                                                                     "a  !",
+		"0x0108 & 8, 6 & 3, CAST(0x0100 AS int), CAST(@t AS datetime2(1))":                                          "8|2|256|2024-01-31 09:05:07.3",
+		"CAST('2024/1/5' AS date), CAST('5 OCT 2024' AS date), CAST('2024-01-05 1:00 PM' AS datetime)":              "2024-01-05|2024-10-05|2024-01-05 13:00:00",
 	} {
 		c.expect("SELECT "+expression, want)
 	}
@@ -109,6 +114,12 @@ func TestTSQLLoops(t *testing.T) {
 		SELECT @s`, "1;123;")
 	c.expect("SET @i *= 1 + 1 WHILE @i > 99 PRINT 'never' SELECT @i", "8")
 	c.expect("PRINT 'a'\nIF @i = 8 BEGIN PRINT 'b'\nRETURN END\nPRINT 'c'\nGO\nPRINT 'd'", "-- a; -- b; -- d")
+	c.expect("WHILE @i < 10 BEGIN DECLARE @kept int, @reset int = 0 SET @kept = isnull(@kept, 0) + 1 SET @reset += 1 SET @i += 1 END SELECT @kept, @reset", "2|1")
+	c.expect("IF 1 = 0 DECLARE @y int = 1 SELECT @y", "NULL")
+	c.expect("SET @s = '0:0:0.001' SELECT @@ROWCOUNT WAITFOR DELAY @s SELECT @@ROWCOUNT IF @@ROWCOUNT = 1 SELECT @@ROWCOUNT", "1; 0; 0")
+	for _, swallowing := range []string{"PRINT 'a'\nsp_say", "SET @i = 1 sp_say", "DECLARE @z int = (1) sp_say"} {
+		c.refuses(swallowing, 102, "sp_say")
+	}
 	c.refuses("PRINT 'a' BREAK", 102, "outside any WHILE")
 
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
@@ -162,4 +173,24 @@ func TestTSQLHasInformationSchema(t *testing.T) {
 		SELECT COLUMN_NAME, IS_NULLABLE, CHARACTER_MAXIMUM_LENGTH FROM shop.INFORMATION_SCHEMA.COLUMNS
 		WHERE TABLE_SCHEMA = 'dbo' AND TABLE_NAME = 'ORDERS' ORDER BY ORDINAL_POSITION`, "id|NO|NULL; item|YES|9")
 	c.refuses("DELETE INFORMATION_SCHEMA.TABLES", 259, "built in")
+}
+
+func TestRowsAreToldApartByTheirCollation(t *testing.T) {
+	c := inShop(t, dialect.TSQL)
+	c.do("CREATE TABLE t (name varchar(9)) INSERT t VALUES ('Ann'), ('ANN'), ('Ann '), ('Bo')")
+	c.expect("SELECT DISTINCT name FROM t", "Ann; Bo")
+	c.expect("SELECT name FROM t UNION SELECT 'bo'", "Ann; Bo")
+	c.expect("SELECT 'a' EXCEPT SELECT 'A'", "")
+	c.expect("SELECT count(*) FROM (SELECT name FROM t INTERSECT SELECT 'BO') x", "1")
+	c.expect("SET dialect = 'mysql'; SELECT DISTINCT name FROM t", "Ann; Ann ; Bo")
+	c.expect("SHOW FULL COLUMNS FROM t", "name|varchar(9)|utf8mb4_0900_as_ci|YES||NULL|||")
+}
+
+func TestObjectsOfEveryKindHaveNumbers(t *testing.T) {
+	c := inShop(t, dialect.TSQL)
+	c.do("CREATE TABLE t (id int PRIMARY KEY); CREATE VIEW v AS SELECT id FROM t; EXEC sp_cdc_enable_db; EXEC sp_cdc_enable_table 'dbo', 't', @role_name = NULL")
+	c.expect("SELECT name, type FROM sys.objects WHERE object_id IN (OBJECT_ID('dbo.v', 'V'), OBJECT_ID('t', 'V'), OBJECT_ID('cdc.fn_cdc_get_net_changes_dbo_t'))",
+		"v|V; fn_cdc_get_net_changes_dbo_t|IF")
+	c.expect("SELECT count(*) FROM sys.objects GROUP BY object_id HAVING count(*) > 1", "")
+	c.expect("USE master SELECT OBJECT_NAME(OBJECT_ID('[shop].dbo.[t]'), DB_ID('shop')), OBJECT_NAME(OBJECT_ID('shop..v'), DB_ID('shop')), OBJECT_ID('none.dbo.t')", "t|v|NULL")
 }

@@ -170,25 +170,12 @@ func (s *scope) forEngine(table sql.Table, place string) *madeTable {
 	own := table.Schema(s.ctx)
 	made := &madeTable{name: table.Name(), schema: pgtypes.EngineSchema(own), rows: func() (sql.RowIter, error) {
 		partitions, err := table.Partitions(s.ctx)
-		return engineValues{sql.NewTableRowIter(s.ctx, table, partitions), own}, err
+		return mappedRows{sql.NewTableRowIter(s.ctx, table, partitions), func(row sql.Row) (sql.Row, error) { return pgtypes.EngineRow(own, row) }}, err
 	}}
 	for _, column := range made.schema {
 		column.Source, column.DatabaseSource = made.name, place
 	}
 	return made
-}
-
-type engineValues struct {
-	sql.RowIter
-	schema sql.Schema
-}
-
-func (r engineValues) Next(ctx *sql.Context) (sql.Row, error) {
-	row, err := r.RowIter.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return pgtypes.EngineRow(r.schema, row)
 }
 
 // bridgeName cannot be written by a user.

@@ -62,7 +62,7 @@ func (d *definitions) list() (all []datastore.Listed) {
 		all = append(all, datastore.Listed{ID: t.ID, Name: t.Name})
 	}
 	for _, v := range d.Views {
-		all = append(all, datastore.Listed{ID: v.ID, Name: v.Name, Unmappable: "is a view, which has no changes of its own"})
+		all = append(all, datastore.Listed{ID: v.ID, Name: v.Name, View: true, Unmappable: "is a view, which has no changes of its own"})
 	}
 	return all
 }

@@ -20,3 +20,4 @@ SELECT constraint_name::text, column_name::text, ordinal_position::int, position
 SELECT constraint_name::text, unique_constraint_name::text, update_rule::text, delete_rule::text FROM information_schema.referential_constraints
 SELECT constraint_name::text, table_name::text, column_name::text FROM information_schema.constraint_column_usage WHERE table_schema = 'dbo'
 SELECT has_table_privilege('parts', 'select, insert'), has_schema_privilege('dbo', 'USAGE'), has_table_privilege(current_user, 'pg_class', 'UPDATE')
+SELECT pg_backend_pid() > 0, pg_typeof(pg_backend_pid())
