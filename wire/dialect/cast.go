@@ -170,7 +170,8 @@ func convertNumber(v cell, target class) (cell, error) {
 	}
 	if target == decimalClass {
 		return exact, nil
-	} else if target == floatClass {
+	}
+	if target == floatClass {
 		return exact.Float64()
 	}
 	whole, err := roundDecimal(exact, 0, apd.RoundDown)

@@ -185,6 +185,8 @@ func (l *lexer) scan(t *Token) (err error) {
 		t.Kind, t.Value = Word, l.word()
 		if t.startsLine && strings.EqualFold(t.Value, "go") && l.atLineEnd() {
 			t.Kind = separator
+		} else if strings.ContainsAny(t.Value, "‘’“”") {
+			err = &LineError{t.Line, syntaxError(t.Line, "a curly quote").Err.Hintf("A word processor puts those in. Type straight ones.")}
 		}
 	default:
 		t.Kind, t.Value = operator, l.skip(operatorLength(l.rest()))

@@ -7,11 +7,10 @@ import (
 	"millrace/wire/dialect/pgtypes"
 )
 
-const (
-	// operatorClassOID is the one class, the default, that every column of an index has.
-	operatorClassOID oid = 1978
-	utf8Encoding         = 6
-)
+// operatorClassOID is the one class, the default, that every column of an index has.
+const operatorClassOID oid = 1978
+
+const utf8Encoding = 6
 
 func serverTables() []*definition {
 	return []*definition{

@@ -69,6 +69,7 @@ func TestBatchesAndDatabases(t *testing.T) {
 		if c.Dialect() != dialect.MySQL {
 			c.refuses("USE sys", 911, "is a schema")
 		}
+		c.refuses("SELECT N’a’", 102, "curly quote")
 		c.refuses("USE nowhere", 911, "SHOW DATABASES")
 		c.refuses("SELECT * FROM sys.nothing", 208, "sp_help")
 		c.refuses("PRINT 'not run'; EXEC sp_say 'open", 102, "unclosed")

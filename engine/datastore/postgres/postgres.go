@@ -84,6 +84,7 @@ func (d *Datastore) Tables(ctx context.Context) (_ datastore.Listing, err error)
 			'tables', json_agg(json_build_object(
 				'id', c.oid::int8,
 				'name', json_build_object('schema', nspname, 'name', relname),
+				'view', relkind in ('v', 'm'),
 				'unmappable', case
 					when relname = $1 then 'holds Millrace''s bookmarks'
 					when relkind = 'v' then 'is a view'

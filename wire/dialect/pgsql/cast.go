@@ -138,11 +138,12 @@ func (b *binder) literal(n *pg.A_Const) *expr {
 	case *pg.A_Const_Ival:
 		return b.constant(pgtypes.Int4, int64(v.Ival.GetIval()))
 	case *pg.A_Const_Fval:
-		if whole, err := strconv.ParseInt(v.Fval.GetFval(), 10, 64); err != nil {
+		switch whole, err := strconv.ParseInt(v.Fval.GetFval(), 10, 64); {
+		case err != nil:
 			return b.constant(pgtypes.Numeric, must(pgtypes.ParseNumeric(v.Fval.GetFval())))
-		} else if whole == int64(int32(whole)) {
+		case whole == int64(int32(whole)):
 			return b.constant(pgtypes.Int4, whole)
-		} else {
+		default:
 			return b.constant(pgtypes.Int8, whole)
 		}
 	case *pg.A_Const_Boolval:

@@ -34,7 +34,7 @@ func (s *selection) groupsSets() bool { return slices.Contains(readsOf(s.keys), 
 
 func (s *selection) bindGroupKeys() {
 	for _, n := range s.GetGroupClause() {
-		keys := []*expr{findColumn(s.scope.columns, bareName(n))}
+		keys := []*expr{findColumn(s.columns, bareName(n))}
 		if n.GetRowExpr() != nil {
 			keys = s.operands(n)
 		} else if keys[0] == nil {
@@ -117,7 +117,7 @@ func (s *selection) checkGrouping() {
 	if s.groupsSets() {
 		inputs = inputs.with(relations{&s.setItems})
 	}
-	for _, t := range s.scope.tables {
+	for _, t := range s.tables {
 		if t.key != nil && !slices.ContainsFunc(t.key, func(e *expr) bool { return !hasShape(s.keys, e) }) {
 			fixed = append(fixed, exprsOf(t.columns)...)
 		}

@@ -86,12 +86,12 @@ func (s *scope) query(n *pg.SelectStmt) *query {
 // over makes the selection one of all of a query's columns, for its ORDER BY and LIMIT.
 func (s *selection) over(q *query) {
 	s.input = s.subquery(q, dialect.Name{}, nil)
-	s.scope.names, s.targets = s.input.names, slices.Clone(s.input.columns)
+	s.names, s.targets = s.input.names, slices.Clone(s.input.columns)
 }
 
 func (s *selection) bindClauses() {
 	s.input = s.from(s.GetFromClause())
-	s.scope.names, s.scope.selection = s.input.names, s
+	s.names, s.selection = s.input.names, s
 	s.where = s.conditions(s.GetWhereClause())
 	s.allowing(aggregateCalls|windowCalls|setCalls, func() { s.targets = s.targetList(s.GetTargetList()) })
 	s.allowing(aggregateCalls, func() { s.having = s.conditions(s.GetHavingClause()) })
@@ -154,7 +154,7 @@ func hasShape(exprs []*expr, e *expr) bool {
 
 func (s *selection) bindOrder() {
 	kinds := aggregateCalls | windowCalls | setCalls
-	if s.scope.selection == nil {
+	if s.selection == nil {
 		kinds = 0
 	}
 	s.allowing(kinds, func() {

@@ -44,7 +44,7 @@ func Members(document string) (members []Member) {
 	decoder := json.NewDecoder(strings.NewReader(document))
 	opening, _ := decoder.Token()
 	for _, nested := opening.(json.Delim); nested && decoder.More(); {
-		var key json.Token = ""
+		key := json.Token("")
 		if opening == json.Delim('{') {
 			key, _ = decoder.Token()
 		}
