@@ -90,9 +90,20 @@ func TestEmbeddedTypesOnBothProtocols(t *testing.T) {
 
 		values := must(pgx.CollectOneRow(must(pg.Query(t.Context(), query)), pgx.CollectableRow.Values))
 		values[2], values[3] = must(values[2].(pgtype.Numeric).Value()), must(values[3].(pgtype.Numeric).Value())
-		equal(t, fmt.Sprint(values), "[255 -5 18446744073709551615 1.500 0.1 1e+300 [65 66] 2024 -838:59:59.000000 0001-01-01 00:00:00 +0000 UTC "+
+		equal(t, fmt.Sprint(values), "[255 -5 18446744073709551615 1.500 0.1 1e+300 [65 66] 2024 {-3020399000000 0 0 true} 0001-01-01 00:00:00 +0000 UTC "+
 			"2025-01-31 23:59:00.12 +0000 UTC é [97 98] y u,v [1] true]")
 	}
+}
+
+func TestMySQLsTimeIsAnIntervalInPostgres(t *testing.T) {
+	m := rig.StartMillrace(t)
+	my := m.Connect(rig.MySQLProtocol)
+	my.Exec("CREATE DATABASE shop; USE shop; CREATE TABLE t (lap time(6) PRIMARY KEY); INSERT INTO t VALUES ('-838:59:59'), ('00:00:01'), ('24:00:00')")
+	m.Exec("USE shop; INSERT INTO t VALUES ('100 hours'); CREATE TABLE u (at time); INSERT INTO u VALUES ('10:00')")
+	m.Expect("SELECT lap FROM t ORDER BY 1", "-838:59:59", "00:00:01", "24:00:00", "100:00:00")
+	m.Expect("SELECT lap FROM t WHERE lap = '1 day'", "24:00:00")
+	m.Expect("SELECT pg_typeof(lap), pg_typeof(at) FROM t, u LIMIT 1", "interval|time without time zone")
+	m.Refuses("INSERT INTO t VALUES ('900 hours')", 50005, "839 hours")
 }
 
 func TestAnAttachedDatabaseServesItsChangesAlone(t *testing.T) {

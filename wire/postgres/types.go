@@ -32,7 +32,7 @@ func (c *conn) columns(schema sql.Schema) (columns []column) {
 			switch {
 			case sent.Of == pgtypes.Bool && c.session.Dialect() != dialect.Postgres:
 				sent.Of = pgtypes.Int2
-			case sent.Of == pgtypes.Time: // MySQL's may be negative, or more than a day
+			case types.IsTimespan(from.Type) && sent.Of != pgtypes.Time: // MySQL's may be negative, or more than a day
 				sent.Of = pgtypes.Text
 			}
 		}

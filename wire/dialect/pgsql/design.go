@@ -197,7 +197,7 @@ func storage(t pgtypes.Column, keyed bool) (spelled string, declared bool) {
 	case keyed && t.Of.Category == pgtypes.StringCategory && t.Modifier < 0:
 		return "varchar(768)", true
 	case plainTypes[t.Of] != "" && (t.Modifier < 0 || t.Modifier == pgtypes.FinestFraction):
-		return plainTypes[t.Of], false
+		return plainTypes[t.Of], t.Of == pgtypes.Time
 	case t.Of == pgtypes.Numeric && t.Modifier < 0:
 		return "decimal(65, 30)", true
 	case t.Of == pgtypes.Numeric && precision <= types.DecimalTypeMaxPrecision && scale >= 0 && scale <= min(precision, types.DecimalTypeMaxScale):

@@ -243,7 +243,11 @@ func (t *table) ranges(s *seek) (all sql.MySQLRangeCollection) {
 
 // narrow leaves the range open if the column cannot hold the value.
 func (t *table) narrow(r *sql.MySQLRangeColumnExpr, b bound, of *pgtypes.Type, v Value) {
-	key, fit, err := r.Typ.Convert(t.Env.Ctx, must(of.Column().ToEngine(v)))
+	cell, err := of.Column().ToStored(r.Typ, v)
+	if err != nil {
+		return
+	}
+	key, fit, err := r.Typ.Convert(t.Env.Ctx, cell)
 	if err != nil || fit != sql.InRange {
 		return
 	}

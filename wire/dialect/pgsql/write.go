@@ -74,7 +74,7 @@ func (w *writer) valueFor(s *scope, column int, n *pg.Node) *expr {
 // stored returns a value as its column holds it.
 func (w *writer) stored(column int, v Value) any {
 	t, own := w.schema[column].Type, w.columns[column]
-	cell := must(own.ToEngine(v))
+	cell := must(own.ToStored(t, v))
 	if d, ok := v.(*apd.Decimal); ok && types.IsDecimal(t) {
 		refuseIf(d.Form != apd.Finite, "storing NaN or an infinity in a numeric column")
 		refuseIf(-pgtypes.TrimScale(d).Exponent > types.DecimalTypeMaxScale, "storing a numeric with more than 30 places")

@@ -25,7 +25,7 @@ var counterparts = map[query.Type]*Type{
 	sqltypes.Uint32: Int8, sqltypes.Int64: Int8, sqltypes.Uint64: Numeric, sqltypes.Decimal: Numeric,
 	sqltypes.Float32: Float4, sqltypes.Float64: Float8, sqltypes.Char: VarChar, sqltypes.VarChar: VarChar,
 	sqltypes.Binary: Bytea, sqltypes.VarBinary: Bytea, sqltypes.Blob: Bytea, sqltypes.Bit: Bytea, sqltypes.Geometry: Bytea,
-	sqltypes.Date: Date, sqltypes.Time: Time, sqltypes.Datetime: Timestamp, sqltypes.Timestamp: Timestamp, sqltypes.TypeJSON: JSONB,
+	sqltypes.Date: Date, sqltypes.Time: Interval, sqltypes.Datetime: Timestamp, sqltypes.Timestamp: Timestamp, sqltypes.TypeJSON: JSONB,
 }
 
 // TypeOf returns the counterpart of one of the SQL engine's types.
@@ -105,6 +105,9 @@ func (c Column) FromEngine(ctx context.Context, t sql.Type, cell any) (Value, er
 		}
 		return c.Of.Fit(v, c.Modifier, Assignment)
 	case Clock:
+		if c.Of == Interval {
+			return Span{Micros: int64(v)}, nil
+		}
 		return v, nil
 	case float64:
 		if c.Of == Float8 {
@@ -193,6 +196,19 @@ func (c Column) Engine() sql.Type {
 		}
 	}
 	return types.CreateLongText(collation)
+}
+
+// ToStored is ToEngine for a column of the type t. MySQL's time, which may be negative or more than a day, reads as an interval.
+func (c Column) ToStored(t sql.Type, v Value) (any, error) {
+	span, isSpan := v.(Span)
+	if !isSpan || !types.IsTimespan(t) {
+		return c.ToEngine(v)
+	}
+	const longest = int64((839*time.Hour - time.Second) / time.Microsecond)
+	if span.Months != 0 || span.Days != 0 || span.Micros > longest || span.Micros < -longest {
+		return nil, Unsupported("an interval of days, or of 839 hours or more, in a time column of MySQL's")
+	}
+	return Clock(span.Micros), nil
 }
 
 // ToEngine returns a value as a column of the type Engine holds it. A timestamptz is in UTC there.
