@@ -96,6 +96,12 @@ func TestGeneratedQueries(t *testing.T) {
 			continue
 		}
 		compared++
+		// A plan that folds coalesce(name, NULL) away shows name's length, so the types are those from before planning.
+		prepared, err := p.postgres.Prepare(t.Context(), "", query, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		want.columns = described(prepared.Fields)
 		if difference := got.difference(want); difference != "" {
 			t.Errorf("seed %d: %s\n%s", seed, query, difference)
 		}

@@ -86,11 +86,16 @@ func (a answer) difference(want answer) string {
 	return ""
 }
 
+func described(fields []pgconn.FieldDescription) (columns []string) {
+	for _, field := range fields {
+		columns = append(columns, fmt.Sprintf("%s:%d(%d)", field.Name, field.DataTypeOID, field.TypeModifier))
+	}
+	return columns
+}
+
 func (p pair) ask(conn *pgconn.PgConn, statement string, format int16, params [][]byte) (a answer) {
 	reader := conn.ExecParams(p.t.Context(), statement, params, nil, nil, []int16{format})
-	for _, field := range reader.FieldDescriptions() {
-		a.columns = append(a.columns, fmt.Sprintf("%s:%d(%d)", field.Name, field.DataTypeOID, field.TypeModifier))
-	}
+	a.columns = described(reader.FieldDescriptions())
 	for reader.NextRow() {
 		var cells []string
 		for _, cell := range reader.Values() {

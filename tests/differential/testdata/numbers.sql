@@ -40,6 +40,7 @@ SELECT CASE WHEN age = 0 THEN 0 ELSE 100 / age END FROM people
 SELECT to_char(1234.567, 'FM9,999.00'), to_char(-5, '999'), to_char(0.5, '0.99'), to_char(42, '0000'), to_char(12345, '99'), to_char(1.5, 'FM990.99')
 SELECT pg_typeof(1 + 1.0), pg_typeof(sum(1)), pg_typeof(avg(1::float4)), pg_typeof('a'), pg_typeof(now()), pg_typeof(ARRAY[1])::text
 SELECT to_hex(255), scale(1.230), trim_scale(1.2300), pi(), gcd(12, 18), lcm(4, 6)
+SELECT lcm(0, 0), lcm(-4, 6), lcm(4::int8, -6), lcm(2147483647::int8, 2)
 SELECT $1 + 1, $2::numeric / 3, $3 || 'x', $4 = true -- with: 41|1|a|yes
 SELECT id FROM orders WHERE id > $1 AND price <= $2 AND item LIKE $3 ORDER BY id LIMIT $4 -- with: 1|99.999|%s|5
 SELECT id FROM people WHERE id = ANY($1) AND born < $2 AND paid > $3 -- with: {1,2,4}|2001-01-01|2025-03-30 02:00+01

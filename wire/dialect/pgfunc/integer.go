@@ -78,6 +78,21 @@ func gcd(a, b int64) (int64, error) {
 	return 0, pgtypes.OutOfRange(pgtypes.Int8)
 }
 
+func lcm(a, b int64) (int64, error) {
+	if a == 0 || b == 0 {
+		return 0, nil
+	}
+	divisor, err := gcd(a, b)
+	if err != nil {
+		return 0, err
+	}
+	product, err := multiplyInt(a/divisor, b)
+	if err != nil {
+		return 0, err
+	}
+	return absInt(0, product)
+}
+
 // shift wraps round, as the processor does.
 func shift(f func(n int64, by uint) int64) Body {
 	return func(s Scope, args []Value) (Value, error) {
@@ -103,6 +118,7 @@ func integers() []Func {
 		each("<<(T, int4) T", shift(func(n int64, by uint) int64 { return n << by })),
 		each(">>(T, int4) T", shift(func(n int64, by uint) int64 { return n >> by })),
 		family("int4 int8", "gcd(T, T) T", checked(gcd)),
+		family("int4 int8", "lcm(T, T) T", checked(lcm)),
 		[]Func{
 			Scalar("to_hex(int4) text", Of1(func(n int64) string { return strconv.FormatUint(uint64(uint32(n)), 16) })),
 			Scalar("to_hex(int8) text", Of1(func(n int64) string { return strconv.FormatUint(uint64(n), 16) })),
