@@ -22,7 +22,6 @@ import (
 	"millrace/engine"
 	"millrace/engine/change"
 	"millrace/procs"
-	"millrace/wire/dialect"
 	"millrace/wire/mysql"
 	"millrace/wire/postgres"
 	"millrace/wire/session"
@@ -118,7 +117,6 @@ func (o serveOptions) serve(ctx context.Context, in instance, stdout io.Writer) 
 		return err
 	}
 	defer func() { err = errors.Join(err, eng.Close()) }()
-	go dialect.WarmUp()
 	sessions := session.NewServer(cat, procs.New(eng))
 	if err := announce(in, cat, pgListener.Addr(), myListener.Addr(), stdout); err != nil {
 		return err

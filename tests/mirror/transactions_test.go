@@ -10,7 +10,7 @@ import (
 // The values compress well, so they cost the databases little, but Millrace gets them at full length.
 func TestMemoryDoesNotGrowWithATableOrTransaction(t *testing.T) {
 	t.Parallel()
-	const width, limit = 100_000, 512 << 20
+	const width, limit = 100_000, 384 << 20
 	rows := rig.Size(6_000, 30_000)
 	p := newPair(t, setup{source: ownDatabase(t)})
 	p.source.Exec(`CREATE TABLE wide (id int PRIMARY KEY, body text COMPRESSION lz4)`)

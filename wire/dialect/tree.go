@@ -37,8 +37,9 @@ type Tree struct {
 	starts []int
 }
 
-// WarmUp compiles PostgreSQL's parser, which takes seconds. A query that needs it meanwhile waits.
-var WarmUp = sync.OnceFunc(func() {
+// compileParser takes seconds and some 300 MB, so a server that only replicates never does it.
+var compileParser = sync.OnceFunc(func() {
+	defer debug.SetGCPercent(debug.SetGCPercent(25)) // or rows that pass meanwhile double that
 	_, _ = pgquery.Parse("")
 	go debug.FreeOSMemory()
 })
@@ -56,7 +57,7 @@ func (q *Query) Tree() (*Tree, error) {
 	if zero := strings.IndexByte(text, 0); zero >= 0 { // where the parser would stop reading
 		return nil, &LineError{t.Line(int32(zero)), change.Explain(pgtypes.CheckText(text))}
 	}
-	WarmUp()
+	compileParser()
 	parsed, err := pgquery.Parse(text)
 	if syntax, ok := errors.AsType[*pgparser.Error](err); ok {
 		return nil, t.syntaxError(text, syntax)

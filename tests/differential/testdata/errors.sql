@@ -48,4 +48,4 @@ SELECT id FROM people LIMIT -1 -- fails
 SELECT raw FROM extras ORDER BY raw -- fails
 SELEC 1 -- fails
 SELECT 'open -- fails
-SELECT lcm(2147483647, 2)
+SELECT lcm(2147483647, 2) -- fails
