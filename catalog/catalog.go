@@ -58,7 +58,7 @@ func Open(db *pebble.DB) (*Catalog, error) {
 	}
 	c := &Catalog{db: db, lastEvent: lastEvent}
 	c.state.Store(state)
-	return c, nil
+	return c, c.Update((*State).migrate)
 }
 
 // State returns the current state, which must not be changed.

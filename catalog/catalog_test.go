@@ -63,7 +63,7 @@ var (
 	shop    = Datastore{ID: uuid.UUID{1}, Name: "Shop", Kind: "postgres", URL: "postgres://shop"}
 	reports = Datastore{ID: uuid.UUID{2}, Name: "reports", Kind: "postgres", URL: "postgres://reports"}
 	finance = Subscription{ID: uuid.UUID{3}, Name: "FINANCE", Source: shop.ID, Target: reports.ID, OnDDL: Follow, Bookmarked: true}
-	orders  = Mapping{ID: uuid.UUID{4}, Subscription: finance.ID, Source: &change.Table{ID: 7}, Status: Refresh}
+	orders  = Mapping{ID: uuid.UUID{4}, Subscription: finance.ID, Shape: Shape{Source: &change.Table{ID: 7}, Text: change.PostgresText}, Status: Refresh}
 )
 
 func addFinance(s *State) error {

@@ -4,14 +4,18 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/google/uuid"
 )
 
-// MaxEvents is how many events are kept; the oldest go first.
-const MaxEvents = 10_000
+// The last MaxEvents events are kept, each with up to MaxEventLength characters of its message.
+const (
+	MaxEvents      = 10_000
+	MaxEventLength = 2000
+)
 
 // Severity ranks an event.
 type Severity string
@@ -40,7 +44,7 @@ func (c *Catalog) Record(e Event) error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	c.lastEvent++
-	e.ID, e.Time = c.lastEvent, time.Now()
+	e.ID, e.Time, e.Message = c.lastEvent, time.Now(), fmt.Sprintf("%.*s", MaxEventLength, e.Message)
 	text, err := json.Marshal(e)
 	if err != nil {
 		return err

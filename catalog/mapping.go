@@ -9,17 +9,16 @@ import (
 	"millrace/engine/change"
 )
 
-// MappingType is how a source change is applied to the target.
-type MappingType string
-
-// Standard repeats each change; a duplicate or missing row is an error.
-const Standard MappingType = "STANDARD"
-
 // Method is how a target table is kept up to date.
 type Method string
 
-// Mirror follows the source's log.
-const Mirror Method = "MIRROR"
+// The methods.
+const (
+	// Mirror follows the source's log.
+	Mirror Method = "MIRROR"
+	// CopyOnly takes snapshots, and leaves the table parked between them.
+	CopyOnly Method = "REFRESH"
+)
 
 // TableStatus is where a mapping stands.
 type TableStatus string
@@ -30,33 +29,48 @@ const (
 	Refresh TableStatus = "REFRESH"
 	// Active means that the target holds the copy, and takes the changes since.
 	Active TableStatus = "ACTIVE"
+	// Parked means that the table is left out, and its changes are missed.
+	Parked TableStatus = "PARKED"
 )
 
 // Mapping sends one source table to one target table.
 type Mapping struct {
 	ID           uuid.UUID `json:"id"`
 	Subscription uuid.UUID `json:"subscription"`
-	// Source is the definition that the mapping was made for.
-	Source *change.Table    `json:"source"`
-	Target change.TableName `json:"target"`
-	// Created is set if Millrace makes, or made, the target table.
-	Created bool            `json:"created,omitzero"`
-	Columns []ColumnMapping `json:"columns"`
-	Type    MappingType     `json:"type"`
-	Method  Method          `json:"method"`
-	Status  TableStatus     `json:"status"`
+	Shape
+	// HistoryOf is set for the history of a temporal table. The two have one status, and are copied together.
+	HistoryOf uuid.UUID   `json:"history_of,omitzero"`
+	Method    Method      `json:"method"`
+	Status    TableStatus `json:"status"`
 	// Copy names the refresh that is wanted. The target's bookmark says whether it was done.
-	Copy   uuid.UUID `json:"copy"`
-	Counts Counts    `json:"counts"`
+	Copy uuid.UUID `json:"copy"`
+	// Point is a capture point that was marked in place of a copy, until the bookmark has it.
+	Point *Point `json:"point,omitzero"`
+	// Order is nil for a table that is in no group of the refresh order.
+	Order *Order `json:"order,omitzero"`
+	// Readded has the source's changes of definition up to there followed, whatever the subscription's OnDDL.
+	Readded *change.LSN `json:"readded,omitzero"`
+	// Altering is set while the target is being altered.
+	Altering *Altering `json:"altering,omitzero"`
+	Counts   Counts    `json:"counts"`
 }
 
-// ColumnMapping fills one target column.
-type ColumnMapping struct {
-	Target string          `json:"target"`
-	Type   string          `json:"type"`
-	Source change.ColumnID `json:"source"`
-	// As is the type that values are converted to, for a target of another engine.
-	As *change.Type `json:"as,omitzero"`
+// Point is a place in the log after which a table's changes are sent.
+type Point struct {
+	LSN    change.LSN    `json:"lsn"`
+	Offset change.Offset `json:"offset"`
+}
+
+// Order is a table's place in the refresh order.
+type Order struct {
+	Group    int `json:"group"`
+	Sequence int `json:"sequence"`
+}
+
+// Altering is the intent to alter a target table. If the table no longer has the columns Before, it was done.
+type Altering struct {
+	Before []string `json:"before"`
+	Next   Shape    `json:"next"`
 }
 
 // Counts is the work done for a mapping. It is for people: a crash can lose the last few seconds.
@@ -65,17 +79,43 @@ type Counts struct {
 	Inserts int64 `json:"inserts"`
 	Updates int64 `json:"updates"`
 	Deletes int64 `json:"deletes"`
+	// Nulled counts the values that became NULL because the target could not hold them.
+	Nulled int64 `json:"nulled,omitzero"`
+}
+
+// Add adds more to each count.
+func (c *Counts) Add(more Counts) {
+	*c = Counts{c.Copied + more.Copied, c.Inserts + more.Inserts, c.Updates + more.Updates, c.Deletes + more.Deletes, c.Nulled + more.Nulled}
 }
 
 func (m Mapping) key() string { return m.ID.String() }
 
-// Converts reports whether the target is of another engine, so that the source must send text.
-func (m Mapping) Converts() bool { return len(m.Columns) > 0 && m.Columns[0].As != nil }
-
 // FlagForRefresh asks for a new copy of the table.
 func (m *Mapping) FlagForRefresh() {
-	m.Status, m.Copy = Refresh, uuid.New()
+	m.Status, m.Copy, m.Point, m.Since = Refresh, uuid.New(), nil, Place{}
 }
+
+// MarkCapturePoint declares that the target equals the source as of a point.
+func (m *Mapping) MarkCapturePoint(at Point) {
+	m.Status, m.Copy, m.Point, m.Since, m.Order, m.Readded = Active, uuid.New(), &at, Place{}, nil, nil
+}
+
+// Park leaves the table out, until it is flagged or has a capture point marked.
+func (m *Mapping) Park() {
+	m.Status, m.Copy, m.Point, m.Order = Parked, uuid.Nil, nil, nil
+}
+
+// InScope reports whether a refresh of all tables takes this one. It is false only once a person has parked it.
+func (m Mapping) InScope() bool { return m.Copy != uuid.Nil }
+
+// Flagged reports whether the table is to be copied, or is not yet level since its copy.
+func (m Mapping) Flagged() bool { return m.Status == Refresh }
+
+// IsActive reports whether the target depends on the log for the table.
+func (m Mapping) IsActive() bool { return m.Status == Active }
+
+// Unit identifies what is copied as one: a table with its history.
+func (m Mapping) Unit() uuid.UUID { return cmp.Or(m.HistoryOf, m.ID) }
 
 // MappingsOf returns a subscription's mappings, in the order of their source tables' names.
 func (s *State) MappingsOf(subscription uuid.UUID) []Mapping {
@@ -92,13 +132,40 @@ func (s *State) MappingWithID(id uuid.UUID) Mapping {
 	return m
 }
 
-// TablesInUse returns the tables of a source that must be captured.
-func (s *State) TablesInUse(source uuid.UUID) []change.TableID {
-	var tables []change.TableID
-	for _, m := range s.Mappings.All() {
-		if s.SubscriptionWithID(m.Subscription).Source == source {
-			tables = append(tables, m.Source.ID)
+// EditUnits edits some mappings, and the other half of each temporal pair among them.
+func (s *State) EditUnits(mappings []Mapping, edit func(*Mapping)) {
+	units := map[uuid.UUID]bool{}
+	for _, m := range mappings {
+		units[m.Unit()] = true
+	}
+	for _, m := range s.Mappings.Where(func(m Mapping) bool { return units[m.Unit()] }) {
+		s.Mappings.Edit(m.ID, edit)
+	}
+}
+
+// MappingsFrom returns the mappings of every subscription that reads a datastore.
+func (s *State) MappingsFrom(source uuid.UUID) []Mapping {
+	return s.Mappings.Where(func(m Mapping) bool { return s.SubscriptionWithID(m.Subscription).Source == source })
+}
+
+// Mirrored returns the tables that some mappings read from the log, and those of them that need whole before images.
+func Mirrored(mappings []Mapping) (tables, whole []change.TableID) {
+	for _, m := range mappings {
+		if m.Method != Mirror {
+			continue
+		}
+		if tables = append(tables, m.Source.ID); m.NeedsWhole() {
+			whole = append(whole, m.Source.ID)
 		}
 	}
-	return tables
+	return tables, whole
+}
+
+// SourceTables returns the source table of each mapping.
+func SourceTables(mappings []Mapping) []change.TableID {
+	ids := make([]change.TableID, len(mappings))
+	for i, m := range mappings {
+		ids[i] = m.Source.ID
+	}
+	return ids
 }

@@ -20,7 +20,7 @@ import (
 )
 
 // FormatVersion is the layout of the instance folder that this build reads and writes.
-const FormatVersion = 1
+const FormatVersion = 2
 
 // The first byte of a key says who owns it.
 const (
@@ -90,8 +90,9 @@ func (s *Store) Close() error {
 func checkFormat(dir string) error {
 	path := filepath.Join(dir, "format")
 	text, err := os.ReadFile(path)
+	stamp := func() error { return atomic.WriteFile(path, bytes.NewReader(fmt.Appendln(nil, FormatVersion))) }
 	if errors.Is(err, fs.ErrNotExist) {
-		return atomic.WriteFile(path, bytes.NewReader(fmt.Appendln(nil, FormatVersion)))
+		return stamp()
 	}
 	if err != nil {
 		return err
@@ -103,6 +104,8 @@ func checkFormat(dir string) error {
 	case version > FormatVersion:
 		return change.NewerFormat.Errorf("the instance in %s has format version %d, and this Millrace reads up to %d", dir, version, FormatVersion).
 			Hintf("Run it with the release that wrote it, or a later one.")
+	case version < FormatVersion:
+		return stamp() // first, so that no earlier release reads what Open migrates
 	}
 	return nil
 }

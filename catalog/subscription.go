@@ -1,12 +1,15 @@
 package catalog
 
 import (
+	"slices"
+	"time"
+
 	"github.com/google/uuid"
 
 	"millrace/engine/change"
 )
 
-// OnDDL is what a subscription does when a source table changes without logging its rows.
+// OnDDL is what a subscription does when a source table's definition changes, or its rows do without being logged.
 type OnDDL string
 
 // The choices of OnDDL.
@@ -22,17 +25,64 @@ type Subscription struct {
 	Source uuid.UUID `json:"source"`
 	Target uuid.UUID `json:"target"`
 	OnDDL  OnDDL     `json:"on_ddl"`
-	// Schemas lists the source schemas that were mapped whole, as 'schema.*'.
-	Schemas []string `json:"schemas,omitzero"`
+	// Wildcards has the source schemas that were mapped whole, as 'schema.*'. Format 1 had only their names, in Schemas.
+	Wildcards []Wildcard `json:"wildcards,omitzero"`
+	Schemas   []string   `json:"schemas,omitzero"`
 	// Started is the user's wish; a server that starts up resumes what is started.
 	Started bool `json:"started,omitzero"`
+	// End, if set, is where it stops by itself, and Ended is set from then until the next start.
+	End   *End `json:"end,omitzero"`
+	Ended bool `json:"ended,omitzero"`
 	// Bookmarked is set before the first bookmark is written to the target.
 	Bookmarked bool `json:"bookmarked,omitzero"`
 	// Failure is why it stopped by itself. The next start clears it.
 	Failure *change.Error `json:"failure,omitzero"`
 }
 
+// End is a scheduled end. It comes once every table is copied and level, and the target has the commits up to LSN and Time.
+type End struct {
+	LSN  change.LSN `json:"lsn,omitzero"`
+	Time time.Time  `json:"time,omitzero"`
+}
+
+// Wildcard is a call that mapped 'schema.*', kept for the tables that are created later.
+type Wildcard struct {
+	Schema  string  `json:"schema"`
+	Request Request `json:"request"`
+	// Passed has the tables that were left out on purpose, and Missed the new ones that could not be mapped.
+	Passed []change.TableID `json:"passed,omitzero"`
+	Missed []change.TableID `json:"missed,omitzero"`
+	// Unsurveyed is set while it is not known which tables were left out on purpose.
+	Unsurveyed bool `json:"unsurveyed,omitzero"`
+}
+
+// Request is how a user asked for tables to be mapped, in their own words.
+type Request struct {
+	Target      string      `json:"target,omitzero"`
+	Type        MappingType `json:"type"`
+	Method      Method      `json:"method"`
+	KeyColumns  string      `json:"key_columns,omitzero"`
+	Excluded    string      `json:"excluded,omitzero"`
+	History     string      `json:"history,omitzero"`
+	NullInvalid bool        `json:"null_invalid,omitzero"`
+}
+
 func (s Subscription) key() string { return s.ID.String() }
+
+// EditWildcard changes what is kept of a schema that was mapped whole, if it was.
+func (s *Subscription) EditWildcard(schema string, edit func(*Wildcard)) {
+	if at := slices.IndexFunc(s.Wildcards, func(w Wildcard) bool { return w.Schema == schema }); at >= 0 {
+		s.Wildcards = slices.Clone(s.Wildcards)
+		w := &s.Wildcards[at]
+		w.Passed, w.Missed = slices.Clone(w.Passed), slices.Clone(w.Missed)
+		edit(w)
+	}
+}
+
+// DropWildcard stops the mapping of a schema's new tables.
+func (s *Subscription) DropWildcard(schema string) {
+	s.Wildcards = slices.DeleteFunc(slices.Clone(s.Wildcards), func(w Wildcard) bool { return w.Schema == schema })
+}
 
 // Subscription finds a subscription by name.
 func (s *State) Subscription(name string) (Subscription, error) {
@@ -53,6 +103,15 @@ func (s *State) SubscriptionWithID(id uuid.UUID) Subscription {
 // SubscriptionsFrom returns the subscriptions that read a datastore.
 func (s *State) SubscriptionsFrom(source uuid.UUID) []Subscription {
 	return s.Subscriptions.Where(func(sub Subscription) bool { return sub.Source == source })
+}
+
+// Engines returns a Shape's Unlike and Text for the mappings of a subscription.
+func (s *State) Engines(sub Subscription) (unlike bool, text change.Encoding) {
+	from, to := s.DatastoreWithID(sub.Source).Kind, s.DatastoreWithID(sub.Target).Kind
+	if to == Postgres {
+		return from != to, change.PostgresText
+	}
+	return from != to, change.MySQLText
 }
 
 // AddSubscription adds sub if its name is valid and free.

@@ -115,9 +115,9 @@ func (e *Engine) tidySource(ctx context.Context, s *store, notify datastore.Noti
 		return nil
 	}
 	captured := state.TablesCaptured(s.id)
-	inUse := append(state.TablesInUse(s.id), captured...)
-	if subs := state.SubscriptionsFrom(s.id); len(inUse) > 0 || slices.ContainsFunc(subs, func(sub catalog.Subscription) bool { return sub.Started || e.runner(sub.ID) != nil }) {
-		return errors.Join(s.db.Retain(ctx, inUse, captured, notify), e.publishCaptured(ctx, s, notify))
+	inUse, whole := catalog.Mirrored(state.MappingsFrom(s.id))
+	if inUse = append(inUse, captured...); len(inUse) > 0 || slices.ContainsFunc(state.SubscriptionsFrom(s.id), e.running) {
+		return errors.Join(s.db.Retain(ctx, inUse, append(whole, captured...), notify), e.publishCaptured(ctx, s, notify))
 	}
 	e.switching.Lock()
 	s.capture.Stop()

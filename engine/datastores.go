@@ -165,7 +165,7 @@ func (e *Engine) reconnect(ctx context.Context, d catalog.Datastore, old *store,
 
 // sameDatabase gives the benefit of the doubt to an old URL that no longer works.
 func sameDatabase(ctx context.Context, old, next datastore.Datastore) bool {
-	ctx, cancel := context.WithTimeout(ctx, retainedTimeout)
+	ctx, cancel := context.WithTimeout(ctx, viewTimeout)
 	defer cancel()
 	was, oldErr := old.Identify(ctx)
 	now, err := next.Identify(ctx)

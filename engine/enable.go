@@ -82,9 +82,7 @@ func (e *Engine) startInstance(ctx context.Context, s *store, instance catalog.I
 	if err := s.db.PublishWhole(ctx, []change.TableID{instance.Table}, remark); err != nil {
 		return err
 	}
-	if s.capture.Status().Err != nil {
-		s.capture.Start() // the cause may have been cured
-	}
+	s.retryCapture()
 	setEnabling(true)
 	defer setEnabling(false)
 	addJobsAndRole := func(state *catalog.State) error {

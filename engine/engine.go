@@ -61,8 +61,8 @@ type store struct {
 	jobs    *capture.Jobs
 	// tidy is set once the database is known to have just what the catalog calls for.
 	tidy atomic.Bool
-	// enabling is set while a capture instance is being added. It needs switching.
-	enabling bool
+	// enabling is set while a capture instance is being added, and marking while a place in the log is wanted. They need switching.
+	enabling, marking bool
 }
 
 // Open resumes whatever was running when the instance last stopped.
@@ -91,6 +91,7 @@ func Open(config Config) (*Engine, error) {
 	e.stopChores = cancel
 	e.chores.Go(func() { every(ctx, trimInterval, e.trimAndSave) })
 	e.chores.Go(func() { every(ctx, tidyInterval, e.tidyAll) })
+	e.chores.Go(func() { every(ctx, tidyInterval, e.surveyAll) })
 	return e, nil
 }
 
@@ -119,6 +120,13 @@ func (e *Engine) newStore(d catalog.Datastore, db datastore.Datastore, log *chan
 	s.scanner = capture.NewScanner(d.ID, e.Catalog, s.capture, func() { s.tidy.Store(false) })
 	s.jobs = capture.NewJobs(s.scanner)
 	return s
+}
+
+// retryCapture has a reader that is in trouble try again at once, since the cause may have been cured.
+func (s *store) retryCapture() {
+	if s.capture.Status().Err != nil {
+		s.capture.Start()
+	}
 }
 
 func (s *store) close() {
@@ -164,13 +172,18 @@ func (e *Engine) runner(subscription uuid.UUID) *replicate.Runner {
 	}
 }
 
+// running reports whether a subscription is at work, or is to be.
+func (e *Engine) running(sub catalog.Subscription) bool {
+	return sub.Started || e.runner(sub.ID) != nil
+}
+
 // reconcile starts what should be running, and stops the readers that nothing needs. A source
 // is read while its subscriptions are stopped too, so that its own log does not pile up.
 func (e *Engine) reconcile() {
 	state := e.Catalog.State()
 	for _, s := range e.allStores() {
 		subs := state.SubscriptionsFrom(s.id)
-		started := slices.ContainsFunc(subs, func(sub catalog.Subscription) bool { return sub.Started })
+		started := s.marking || slices.ContainsFunc(subs, e.running)
 		captured := s.enabling || len(state.InstancesOf(s.id)) > 0
 		s.db.UseText(captured || slices.ContainsFunc(subs, func(sub catalog.Subscription) bool {
 			return state.DatastoreWithID(sub.Source).Kind != state.DatastoreWithID(sub.Target).Kind
@@ -185,7 +198,7 @@ func (e *Engine) reconcile() {
 	for _, sub := range state.Subscriptions.All() {
 		// A runner that has just failed cleared Started before it ended, so that is read afresh.
 		if e.runner(sub.ID) == nil && e.Catalog.State().SubscriptionWithID(sub.ID).Started {
-			e.launch(sub)
+			e.launch(sub, false)
 		}
 	}
 }
@@ -203,10 +216,11 @@ func (e *Engine) update(edit func(*catalog.State) error) error {
 	return e.switchOver(func() error { return e.Catalog.Update(edit) })
 }
 
-func (e *Engine) launch(sub catalog.Subscription) {
+func (e *Engine) launch(sub catalog.Subscription, refreshOnly bool) *replicate.Runner {
 	source, target := e.store(sub.Source), e.store(sub.Target)
 	r := replicate.Start(replicate.Config{
 		Subscription: sub.ID, Catalog: e.Catalog, Source: source.db, Target: target.db, Log: source.log, Capture: source.capture,
+		RefreshOnly: refreshOnly,
 		Report: func(severity catalog.Severity, table, message string) {
 			e.report(catalog.Event{Subscription: sub.Name, SubscriptionID: sub.ID, SourceTable: table, Severity: severity, Message: message})
 		},
@@ -214,6 +228,7 @@ func (e *Engine) launch(sub catalog.Subscription) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.runners[sub.ID] = r
+	return r
 }
 
 // halt ends the runners of some subscriptions, and leaves them marked as started.

@@ -250,7 +250,7 @@ func TestCleanupLeavesWhatASubscriptionNeeds(t *testing.T) {
 		in.set(catalog.CleanupJob, catalog.JobSettings{Retention: 1, Threshold: 1})
 		in.must(in.CreateDatabase(ctx, "copy"))
 		in.must(in.AddSubscription(ctx, "S", "shop", "copy", catalog.Follow))
-		in.must(in.MapTables(ctx, "S", "t", "", quiet))
+		in.must(in.MapTables(ctx, "S", "t", catalog.Request{Type: catalog.Standard, Method: catalog.Mirror}, quiet))
 		in.must(in.StartMirror(ctx, "S", quiet))
 		in.must(in.Wait(ctx, "S", time.Minute))
 		in.must(in.EndReplication(ctx, "S", false, quiet))

@@ -11,13 +11,15 @@ import (
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/datastore"
-	"millrace/engine/mapping"
 )
 
 // mapper works out one call's new mappings. Its remarks are passed on only if the call succeeds.
 type mapper struct {
 	*Engine
-	sub      subscription
+	sub     subscription
+	request catalog.Request
+	// unasked is set for a table that a wildcard found, whose target must not lose rows.
+	unasked  bool
 	unlike   bool   // set if the source and the target are of different engines
 	caseless bool   // set if the target takes names that differ in case for one
 	schema   string // set for 'schema.*'
@@ -26,62 +28,98 @@ type mapper struct {
 	remarks  []string
 }
 
-// MapTables adds the tables that source names to a subscription, all or none. target may be empty.
-func (e *Engine) MapTables(ctx context.Context, name, source, target string, notify datastore.Notify) error {
+func (e *Engine) newMapper(sub subscription, request catalog.Request) *mapper {
+	unlike, text := e.Catalog.State().Engines(sub.Subscription)
+	return &mapper{Engine: e, sub: sub, request: request, unlike: unlike, caseless: text == change.MySQLText}
+}
+
+// MapTables adds the tables that source names to a subscription, all or none.
+func (e *Engine) MapTables(ctx context.Context, name, source string, request catalog.Request, notify datastore.Notify) error {
 	return e.withSubscription(ctx, name, func(sub subscription) error {
-		state := e.Catalog.State()
-		from, to := state.DatastoreWithID(sub.Source).Kind, state.DatastoreWithID(sub.Target).Kind
-		m := &mapper{Engine: e, sub: sub, unlike: from != to, caseless: to == catalog.Embedded}
-		if err := m.choose(ctx, source, target); err != nil {
+		m := e.newMapper(sub, request)
+		ids, err := m.choose(ctx, source)
+		if err != nil {
 			return err
 		}
-		if err := sub.checkEnds(ctx); err != nil {
-			return err
-		}
-		if err := e.routes(ctx).check(m.mappings); err != nil {
-			return err
-		}
-		if err := m.pairColumns(ctx); err != nil {
-			return err
-		}
-		if err := m.setUp(ctx); err != nil {
-			e.tidyOrDefer(ctx, sub.source, func(string) {})
-			return err
-		}
-		for _, remark := range m.remarks {
-			notify(remark)
-		}
-		for _, added := range m.mappings {
-			e.note(sub.Subscription, added.Source.Name.String(), "mapped to "+added.Target.String())
-		}
-		return e.reload(ctx, sub)
+		return m.add(ctx, ids, notify)
 	})
+}
+
+func (m *mapper) add(ctx context.Context, ids []change.TableID, notify datastore.Notify) error {
+	if err := m.name(ctx, ids); err != nil {
+		return err
+	}
+	if err := m.sub.checkEnds(ctx); err != nil {
+		return err
+	}
+	if err := m.routes(ctx).check(m.mappings); err != nil {
+		return err
+	}
+	if err := m.pairColumns(ctx); err != nil {
+		return err
+	}
+	if err := m.setUp(ctx); err != nil {
+		m.tidyOrDefer(ctx, m.sub.source, func(string) {})
+		return err
+	}
+	for _, remark := range m.remarks {
+		notify(remark)
+	}
+	for _, added := range m.mappings {
+		m.note(m.sub.Subscription, added.Source.Name.String(), "mapped to "+added.Target.String())
+	}
+	return m.reload(ctx, m.sub)
 }
 
 func (m *mapper) remarkf(format string, args ...any) {
 	m.remarks = append(m.remarks, fmt.Sprintf(format, args...))
 }
 
-// choose finds the source tables, and names their targets.
-func (m *mapper) choose(ctx context.Context, source, target string) error {
+// choose finds the source tables. A history table comes after its table.
+func (m *mapper) choose(ctx context.Context, source string) ([]change.TableID, error) {
 	from, err := parsePattern(source)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	to := pattern{table: word{text: "*"}}
-	if target != "" {
-		if to, err = parsePattern(target); err != nil {
-			return err
-		}
-	}
-	if from.star() && !to.star() {
-		return change.InvalidArgument.Errorf("the tables of %s cannot all go to %s", from.typed, to.typed).
+	to, err := m.targetPattern()
+	switch {
+	case err != nil:
+		return nil, err
+	case from.star() && !to.star():
+		return nil, change.InvalidArgument.Errorf("the tables of %s cannot all go to %s", from.typed, to.typed).
 			Hintf("Leave @target_table out, or give another schema as 'schema.*'.")
+	case from.star() && m.request.History != "":
+		return nil, change.InvalidArgument.Errorf("the tables of %s cannot share a @history_table", from.typed).Hintf("Map the temporal table by its own name first.")
 	}
-	ids, err := m.sourceTables(ctx, from)
+	listing, err := m.sub.source.db.Tables(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	ids, err := m.sourceTables(listing, from)
+	if err != nil || m.request.History == "" {
+		return ids, err
+	}
+	history, err := parsePattern(m.request.History)
+	if err != nil {
+		return nil, err
+	}
+	listing.DefaultSchema, _, _ = from.find(listing)
+	past, err := m.sourceTables(listing, history)
+	if err == nil && (history.star() || past[0] == ids[0]) {
+		err = change.InvalidArgument.Errorf("%s cannot be the history of %s", history.typed, from.typed).Hintf("Name the one other table that holds its past rows.")
+	}
+	return append(ids, past...), err
+}
+
+func (m *mapper) targetPattern() (pattern, error) {
+	if m.request.Target == "" {
+		return pattern{table: word{text: "*"}}, nil
+	}
+	return parsePattern(m.request.Target)
+}
+
+// name makes a mapping for each table, with its target's name.
+func (m *mapper) name(ctx context.Context, ids []change.TableID) error {
 	tables, err := m.sub.source.db.Describe(ctx, ids)
 	if err != nil {
 		return err
@@ -90,17 +128,28 @@ func (m *mapper) choose(ctx context.Context, source, target string) error {
 	if err != nil {
 		return err
 	}
-	for _, id := range ids {
+	for i, id := range ids {
 		table := tables[id]
 		if table == nil {
-			return change.NotFound.Errorf("a table of %s was dropped just now", from.typed).Hintf("Try again.")
+			return change.NotFound.Errorf("a table was dropped on the source just now").Hintf("Try again.")
 		}
-		if target == "" && m.unlike {
+		added := catalog.Mapping{ID: uuid.New(), Subscription: m.sub.ID, Method: m.request.Method}
+		added.Shape = catalog.Shape{Source: table, Type: m.request.Type, NullInvalid: m.request.NullInvalid}
+		added.Unlike, added.Text = m.Catalog.State().Engines(m.sub.Subscription)
+		to, err := m.targetPattern()
+		if err != nil {
+			return err
+		}
+		if m.request.Target == "" && m.unlike {
 			to.schema = word{listing.DefaultSchema, true}
-		} else if target == "" {
+		} else if m.request.Target == "" {
 			to.schema = word{table.Name.Schema, true}
 		}
-		added := catalog.Mapping{ID: uuid.New(), Subscription: m.sub.ID, Source: table, Type: catalog.Standard, Method: catalog.Mirror}
+		if m.request.History != "" && i > 0 {
+			if added.HistoryOf, to.table = m.mappings[0].ID, (word{text: "*"}); added.Type.KeepsHistory() {
+				added.Type = catalog.Standard
+			}
+		}
 		if added.Target, err = to.target(listing, table.Name); err != nil {
 			return err
 		}
@@ -135,11 +184,7 @@ func (m *mapper) spelling(name change.TableName, listing datastore.Listing) chan
 	return name
 }
 
-func (m *mapper) sourceTables(ctx context.Context, from pattern) (ids []change.TableID, err error) {
-	listing, err := m.sub.source.db.Tables(ctx)
-	if err != nil {
-		return nil, err
-	}
+func (m *mapper) sourceTables(listing datastore.Listing, from pattern) (ids []change.TableID, err error) {
 	schema, found, err := from.find(listing)
 	if err != nil {
 		return nil, err
@@ -154,7 +199,7 @@ func (m *mapper) sourceTables(ctx context.Context, from pattern) (ids []change.T
 	}
 	existing := m.Catalog.State().MappingsOf(m.sub.ID)
 	for _, t := range found {
-		mapped := slices.ContainsFunc(existing, func(other catalog.Mapping) bool { return other.Source.ID == t.ID || other.Source.Name == t.Name })
+		mapped := isMapped(existing, t)
 		switch {
 		case t.Unmappable != "":
 			return nil, change.InvalidArgument.Errorf("%s %s, and cannot be mapped", t.Name, t.Unmappable).Hintf("Map an ordinary or a partitioned table.")
@@ -171,136 +216,6 @@ func (m *mapper) sourceTables(ctx context.Context, from pattern) (ids []change.T
 	return ids, nil
 }
 
-// pairColumns fills in each mapping's columns, and vets the target tables that exist.
-func (m *mapper) pairColumns(ctx context.Context) error {
-	db := m.sub.target.db
-	targets, err := describeTargets(ctx, db, m.mappings)
-	if err != nil {
-		return err
-	}
-	for i := range m.mappings {
-		added := &m.mappings[i]
-		target := targets[added.Target]
-		if added.Created = target == nil; added.Created {
-			if target, err = m.define(*added); err != nil {
-				return err
-			}
-			m.missing = append(m.missing, target)
-		}
-		var remarks []string
-		if added.Columns, remarks, err = mapping.Columns(added.Source, target); err != nil {
-			return err
-		}
-		if m.unlike {
-			if added.Columns, err = mapping.Converted(added.Columns, added.Source, target); err != nil {
-				return err
-			}
-		}
-		if m.remarks = append(m.remarks, remarks...); added.Created {
-			continue
-		}
-		if err := checkAccepted(ctx, db, *added); err != nil {
-			return err
-		}
-		if err := mapping.CheckFilled(*added, target); err != nil {
-			m.remarkf("The subscription cannot start yet: %v", err)
-		}
-		if hasRows, err := db.HasRows(ctx, added.Target); err != nil {
-			return err
-		} else if hasRows {
-			m.remarkf("%s already holds rows on the target. The refresh will clear it.", added.Target)
-		}
-	}
-	return nil
-}
-
-// define returns the target table to create for a mapping.
-func (m *mapper) define(added catalog.Mapping) (*change.Table, error) {
-	if m.unlike {
-		return mapping.Counterpart(added.Source, added.Target)
-	}
-	like := *added.Source
-	like.Name = added.Target
-	return &like, nil
-}
-
-// setUp publishes the tables, creates their targets, and only then stores the mappings.
-func (m *mapper) setUp(ctx context.Context) error {
-	if err := m.Catalog.Update(func(s *catalog.State) error {
-		s.Datastores.Edit(m.sub.Source, func(d *catalog.Datastore) { d.Published = true })
-		return nil
-	}); err != nil {
-		return err
-	}
-	var all, toCreate []change.TableID
-	for _, added := range m.mappings {
-		if all = append(all, added.Source.ID); added.Created && !m.unlike {
-			toCreate = append(toCreate, added.Source.ID)
-		}
-	}
-	if err := m.sub.source.db.Publish(ctx, all, func(text string) { m.remarkf("%s", text) }); err != nil {
-		return err
-	}
-	types, err := m.sub.source.db.Types(ctx, toCreate)
-	if err != nil {
-		return err
-	}
-	if err := m.sub.target.db.Create(ctx, m.missing, types); err != nil {
-		return err
-	}
-	return m.Catalog.Update(func(s *catalog.State) error {
-		for _, added := range m.mappings {
-			s.Mappings.Put(added)
-		}
-		if m.schema != "" && !slices.Contains(m.sub.Schemas, m.schema) {
-			s.Subscriptions.Edit(m.sub.ID, func(sub *catalog.Subscription) { sub.Schemas = append([]string{m.schema}, sub.Schemas...) })
-		}
-		return nil
-	})
-}
-
-// describeTargets returns the definitions of the mappings' target tables that exist.
-func describeTargets(ctx context.Context, db datastore.Datastore, mappings []catalog.Mapping) (map[change.TableName]*change.Table, error) {
-	names := make([]change.TableName, len(mappings))
-	for i, m := range mappings {
-		names[i] = m.Target
-	}
-	return describeNamed(ctx, db, names)
-}
-
-func describeNamed(ctx context.Context, db datastore.Datastore, names []change.TableName) (map[change.TableName]*change.Table, error) {
-	listing, err := db.Tables(ctx)
-	if err != nil {
-		return nil, err
-	}
-	listed := map[change.TableName]datastore.Listed{}
-	for _, t := range listing.Tables {
-		listed[t.Name] = t
-	}
-	var ids []change.TableID
-	for _, name := range names {
-		if t, ok := listed[name]; ok {
-			ids = append(ids, t.ID)
-		}
-	}
-	tables, err := db.Describe(ctx, ids)
-	if err != nil {
-		return nil, err
-	}
-	named := map[change.TableName]*change.Table{}
-	for _, name := range names {
-		t, exists := listed[name]
-		if named[name] = tables[t.ID]; exists && named[name] == nil {
-			return nil, change.InvalidArgument.Errorf("%s %s", name, t.Unmappable).Hintf("Only tables can be mapped.")
-		}
-	}
-	return named, nil
-}
-
-func checkAccepted(ctx context.Context, target datastore.Target, m catalog.Mapping) error {
-	plan, err := mapping.Compile(m, m.Source)
-	if err != nil {
-		return err
-	}
-	return target.Accepts(ctx, plan.Target)
+func isMapped(mappings []catalog.Mapping, t datastore.Listed) bool {
+	return slices.ContainsFunc(mappings, func(m catalog.Mapping) bool { return m.Source.ID == t.ID || m.Source.Name == t.Name })
 }

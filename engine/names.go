@@ -43,6 +43,36 @@ func parseWord(typed string) word {
 	return word{strings.ReplaceAll(typed[1:len(typed)-1], closing+closing, closing), true}
 }
 
+// itemSyntax matches one name of a list. A quote that is never closed takes the rest, so that it is refused.
+var itemSyntax = regexp.MustCompile(`(?s)(?:"[^"]*"|\[(?:[^\]]|\]\])*\]|["\[].*|[^\s,])+`)
+
+// SplitList cuts a list of names at spaces and commas that are not in quotes.
+func SplitList(list string) []string { return itemSyntax.FindAllString(list, -1) }
+
+// pickColumns returns the columns that a list names, or the first name that is none of them.
+func pickColumns(list string, t *change.Table) (names []string, unknown string, err error) {
+	for _, typed := range SplitList(list) {
+		p, err := parsePattern(typed)
+		if err != nil || p.schema.text != "" {
+			return nil, "", change.InvalidArgument.Errorf("%.200q is not a column's name", typed).Hintf("Put double quotes around a name that holds a space, a comma or a period.")
+		}
+		name, err := p.table.pick(t.ColumnNames())
+		if name == "" {
+			unknown = cmp.Or(unknown, typed)
+		} else if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+		if err != nil {
+			return nil, "", err
+		}
+	}
+	return names, unknown, nil
+}
+
+func noColumn(t *change.Table, typed string) error {
+	return change.NotFound.Errorf("%s has no column %s", t.Name, typed).Hintf("Its columns are %.1000s.", strings.Join(t.ColumnNames(), ", "))
+}
+
 func (p pattern) star() bool { return p.table == word{text: "*"} }
 
 // pick returns the name that a word means, or "". Case matters only in quotes, or between names that differ in nothing else.

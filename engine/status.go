@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// retainedTimeout keeps a source that is down from holding up the view of all datastores.
-	retainedTimeout = 2 * time.Second
+	// viewTimeout keeps a source that is down from holding up a view.
+	viewTimeout = 2 * time.Second
 	// heartbeatSlack is how long a healthy, idle source may be silent.
 	heartbeatSlack = 2 * time.Second
 )
@@ -32,7 +32,7 @@ type DatastoreStatus struct {
 
 // Datastores returns the state of every datastore.
 func (e *Engine) Datastores(ctx context.Context) []*DatastoreStatus {
-	ctx, cancel := context.WithTimeout(ctx, retainedTimeout)
+	ctx, cancel := context.WithTimeout(ctx, viewTimeout)
 	defer cancel()
 	state := e.Catalog.State()
 	var all []*DatastoreStatus
@@ -121,7 +121,7 @@ func (s *store) lag(sub catalog.Subscription, status replicate.Status) *time.Dur
 // MappingStatus is a mapping with its latest counts.
 type MappingStatus struct {
 	catalog.Mapping
-	SubscriptionName string
+	SubscriptionName, HistoryOfName string
 }
 
 // Mappings returns every mapping.
@@ -137,7 +137,11 @@ func (e *Engine) Mappings() []MappingStatus {
 			}
 		}
 		for _, m := range mappings {
-			all = append(all, MappingStatus{m, sub.Name})
+			status := MappingStatus{Mapping: m, SubscriptionName: sub.Name}
+			if table := e.Catalog.State().MappingWithID(m.HistoryOf).Source; table != nil {
+				status.HistoryOfName = table.Name.String()
+			}
+			all = append(all, status)
 		}
 	}
 	return all

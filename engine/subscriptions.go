@@ -2,16 +2,13 @@ package engine
 
 import (
 	"context"
-	"errors"
-	"time"
+	"slices"
 
 	"github.com/google/uuid"
 
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/datastore"
-	"millrace/engine/mapping"
-	"millrace/engine/replicate"
 )
 
 // subscription is a subscription with its two ends.
@@ -22,16 +19,31 @@ type subscription struct {
 
 // withSubscription runs work on a subscription, in the turns of its two ends.
 func (e *Engine) withSubscription(ctx context.Context, name string, work func(subscription) error) error {
-	var sub catalog.Subscription
-	release, err := e.takeTurns(ctx, func(state *catalog.State) (_ []uuid.UUID, err error) {
-		sub, err = state.Subscription(name)
-		return []uuid.UUID{routing, sub.Source, sub.Target}, err
+	return e.withSubscriptions(ctx, []string{name}, func(subs []subscription) error { return work(subs[0]) })
+}
+
+// withSubscriptions is withSubscription for several. One that is named twice comes once.
+func (e *Engine) withSubscriptions(ctx context.Context, names []string, work func([]subscription) error) error {
+	var subs []subscription
+	release, err := e.takeTurns(ctx, func(state *catalog.State) ([]uuid.UUID, error) {
+		subs = nil
+		turns := []uuid.UUID{routing}
+		for _, name := range names {
+			sub, err := state.Subscription(name)
+			if err != nil {
+				return nil, err
+			}
+			if !slices.ContainsFunc(subs, func(other subscription) bool { return other.ID == sub.ID }) {
+				subs, turns = append(subs, subscription{sub, e.store(sub.Source), e.store(sub.Target)}), append(turns, sub.Source, sub.Target)
+			}
+		}
+		return turns, nil
 	})
 	if err != nil {
 		return err
 	}
 	defer release()
-	return work(subscription{sub, e.store(sub.Source), e.store(sub.Target)})
+	return work(subs)
 }
 
 func (sub subscription) checkEnds(ctx context.Context) error {
@@ -66,10 +78,29 @@ func (e *Engine) AddSubscription(ctx context.Context, name, source, target strin
 	return nil
 }
 
+// ChangeSubscription sets what a subscription does about changes to its source tables, from the next one on.
+func (e *Engine) ChangeSubscription(ctx context.Context, name string, onDDL catalog.OnDDL) error {
+	return e.withSubscription(ctx, name, func(sub subscription) error {
+		err := e.Catalog.Update(func(s *catalog.State) error {
+			s.Subscriptions.Edit(sub.ID, func(sub *catalog.Subscription) {
+				sub.OnDDL = onDDL
+				for _, w := range sub.Wildcards {
+					sub.EditWildcard(w.Schema, func(w *catalog.Wildcard) { w.Missed = nil }) // they get another try
+				}
+			})
+			return nil
+		})
+		if err == nil {
+			e.note(sub.Subscription, "", "set on_ddl to "+string(onDDL))
+		}
+		return err
+	})
+}
+
 // DropSubscription removes a stopped subscription, and all that only it needed on its source and target.
 func (e *Engine) DropSubscription(ctx context.Context, name string, notify datastore.Notify) error {
 	return e.withSubscription(ctx, name, func(sub subscription) error {
-		if sub.Started || e.runner(sub.ID) != nil {
+		if e.running(sub.Subscription) {
 			return change.InUse.Errorf("subscription %s is running", sub.Name).Hintf("Stop it first, with sp_cdc_end_replication.")
 		}
 		if err := sub.source.scanner.CatchUp(ctx); err != nil {
@@ -84,154 +115,4 @@ func (e *Engine) DropSubscription(ctx context.Context, name string, notify datas
 		e.tidyOrDefer(ctx, sub.target, notify)
 		return err
 	})
-}
-
-// StartMirror has a subscription copy its flagged tables and then follow the source, until it is ended.
-func (e *Engine) StartMirror(ctx context.Context, name string, notify datastore.Notify) error {
-	return e.withSubscription(ctx, name, func(sub subscription) error {
-		if r := e.runner(sub.ID); r != nil && e.Catalog.State().SubscriptionWithID(sub.ID).Started {
-			notify("Subscription " + sub.Name + " is already running.")
-			return nil
-		} else if r != nil {
-			if err := awaitEnd(ctx, r); err != nil {
-				return err
-			}
-		}
-		if err := e.checkStartable(ctx, sub); err != nil {
-			return err
-		}
-		if len(e.Catalog.State().MappingsOf(sub.ID)) == 0 {
-			notify("Subscription " + sub.Name + " has no tables yet. sp_cdc_map_table adds them.")
-		}
-
-		e.switching.Lock()
-		defer e.switching.Unlock()
-		if err := e.Catalog.Update(func(s *catalog.State) error {
-			s.Subscriptions.Edit(sub.ID, func(sub *catalog.Subscription) { sub.Started, sub.Failure = true, nil })
-			s.Datastores.Edit(sub.Source, func(d *catalog.Datastore) { d.Published = true })
-			return nil
-		}); err != nil {
-			return err
-		}
-		e.note(sub.Subscription, "", "started")
-		if sub.source.capture.Status().Err != nil {
-			sub.source.capture.Start() // the cause may have been cured
-		}
-		e.reconcile()
-		return nil
-	})
-}
-
-func (e *Engine) checkStartable(ctx context.Context, sub subscription) error {
-	if err := sub.checkEnds(ctx); err != nil {
-		return err
-	}
-	if err := e.rebind(ctx, sub); err != nil {
-		return err
-	}
-	mappings := e.Catalog.State().MappingsOf(sub.ID)
-	if err := e.routes(ctx).check(mappings); err != nil {
-		return err
-	}
-	targets, err := describeTargets(ctx, sub.target.db, mappings)
-	if err != nil {
-		return err
-	}
-	for _, m := range mappings {
-		if err := checkAccepted(ctx, sub.target.db, m); err != nil {
-			return err
-		}
-		if target := targets[m.Target]; target != nil {
-			if err := mapping.CheckFilled(m, target); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// EndReplication stops a subscription, and keeps its place.
-func (e *Engine) EndReplication(ctx context.Context, name string, immediate bool, notify datastore.Notify) error {
-	sub, r, err := e.markStopped(name, immediate)
-	if err != nil {
-		return err
-	}
-	if r == nil {
-		notify("Subscription " + sub.Name + " is not running.")
-		return nil
-	}
-	if err := awaitEnd(ctx, r); err != nil {
-		return err
-	}
-	e.note(sub, "", "ended")
-	return e.switchOver(func() error { return nil })
-}
-
-func (e *Engine) markStopped(name string, immediate bool) (catalog.Subscription, *replicate.Runner, error) {
-	e.switching.Lock()
-	defer e.switching.Unlock()
-	sub, err := e.Catalog.State().Subscription(name)
-	r := e.runner(sub.ID)
-	if r == nil {
-		return sub, nil, err
-	}
-	if err := e.Catalog.Update(func(s *catalog.State) error {
-		s.Subscriptions.Edit(sub.ID, func(sub *catalog.Subscription) { sub.Started = false })
-		return nil
-	}); err != nil {
-		return sub, nil, err
-	}
-	if r.Finish(); immediate {
-		r.Abort()
-	}
-	return sub, r, nil
-}
-
-func awaitEnd(ctx context.Context, r *replicate.Runner) error {
-	select {
-	case <-r.Done():
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// Wait returns once all that the source had committed at the call is on the target, refreshes included.
-func (e *Engine) Wait(ctx context.Context, name string, timeout time.Duration) error {
-	waiting, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	for {
-		e.switching.Lock() // a change of URL replaces the runner
-		known, _ := e.Catalog.State().Subscription(name)
-		r, source := e.runner(known.ID), e.store(known.Source)
-		sub, err := e.Catalog.State().Subscription(name)
-		e.switching.Unlock()
-		switch {
-		case err != nil:
-			return err
-		case sub.Failure != nil:
-			return sub.Failure.Code.Errorf("subscription %s has failed: %s", sub.Name, sub.Failure.Message).Hintf("%s", sub.Failure.Hint)
-		case r == nil:
-			return change.NotRunning.Errorf("subscription %s is not running", sub.Name).Hintf("Start it with sp_cdc_start_mirror.")
-		}
-		switch err := r.Wait(waiting); {
-		case err == nil:
-			return source.scanner.CatchUp(ctx) // its change tables are as far along as its target
-		case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
-			return timedOut(sub, r.Status(), timeout)
-		case !errors.Is(err, replicate.ErrStopped):
-			return err
-		}
-	}
-}
-
-func timedOut(sub catalog.Subscription, status replicate.Status, timeout time.Duration) error {
-	doing := string(status.State)
-	if status.Err != nil {
-		doing += ": " + status.Err.Message
-	} else if status.Activity != "" {
-		doing += ": " + status.Activity
-	}
-	return change.TimedOut.Errorf("subscription %s has not caught up after %s; it is %s", sub.Name, timeout, doing).
-		Hintf("It is still at work. Wait again, with a longer @timeout, or watch sys.cdc_subscriptions.")
 }

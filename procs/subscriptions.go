@@ -3,6 +3,7 @@ package procs
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"millrace/catalog"
@@ -22,7 +23,7 @@ func forOwners(cat *catalog.Catalog, procs []Proc) []Proc {
 		procs[i].Needs = subscriptionOwner
 		procs[i].Run = func(ctx context.Context, call *Call) error {
 			state := cat.State()
-			if !call.owns(state, call.subscription(state)) {
+			if slices.ContainsFunc(call.subscriptions(state), func(sub catalog.Subscription) bool { return !call.owns(state, sub) }) {
 				return needsOwnersRole.Errorf("the EXECUTE permission on sys.%s is denied to %s for subscription %s", proc.Name, call.Login, call.Text("subscription")).
 					Hintf("It needs the role db_owner in both the source and the target. sys.cdc_subscriptions lists those where it has that.")
 			}
@@ -32,16 +33,57 @@ func forOwners(cat *catalog.Catalog, procs []Proc) []Proc {
 	return procs
 }
 
-// subscription returns the one that the call is about, or would make. A name that matches nothing leaves
+// subscriptions returns those that the call is about, or would make. A name that matches nothing leaves
 // an id zero, which only sysadmin owns: others cannot tell what is missing from what is not theirs.
-func (c *Call) subscription(state *catalog.State) catalog.Subscription {
+func (c *Call) subscriptions(state *catalog.State) (subs []catalog.Subscription) {
 	if c.proc.ParamIndex(0, "source") < 0 {
-		sub, _ := state.Subscription(c.Text("subscription"))
-		return sub
+		for _, name := range c.subscriptionNames() {
+			sub, _ := state.Subscription(name)
+			subs = append(subs, sub)
+		}
+		return subs
 	}
 	source, _ := state.Datastore(c.Text("source"))
 	target, _ := state.Datastore(c.Text("target"))
-	return catalog.Subscription{Source: source.ID, Target: target.ID}
+	return []catalog.Subscription{{Source: source.ID, Target: target.ID}}
+}
+
+// subscriptionNames reads @subscription as a list. It is never empty.
+func (c *Call) subscriptionNames() []string {
+	if names := strings.Fields(strings.ReplaceAll(c.Text("subscription"), ",", " ")); len(names) > 0 {
+		return names
+	}
+	return []string{c.Text("subscription")}
+}
+
+const onDDLDoc = "When a source table changes, `follow` alters its target or copies it again, and `stop` stops until `sp_cdc_readd_table`."
+
+func (c *Call) onDDL() (catalog.OnDDL, error) {
+	word, err := c.choice("on_ddl", string(catalog.Follow), string(catalog.Stop))
+	return catalog.OnDDL(word), err
+}
+
+var scheduledEndParam = Param{
+	Name: "scheduled_end", Type: Sysname, Default: Default(Null),
+	Doc: "`now` or a time, in UTC unless it has an offset. The subscription stops by itself once the target has what the source had committed by then.",
+}
+
+// scheduledEnd returns nil for none, and the zero time for now.
+func (c *Call) scheduledEnd() (*time.Time, error) {
+	given := strings.TrimSpace(c.Text("scheduled_end"))
+	if c.IsNull("scheduled_end") {
+		return nil, nil
+	} else if strings.EqualFold(given, "now") {
+		return new(time.Time), nil
+	}
+	for _, layout := range []string{
+		time.DateOnly, "2006-01-02 15:04", time.DateTime, time.DateTime + "Z07", time.DateTime + "Z07:00", time.DateTime + " Z07:00", time.DateTime + "Z0700",
+	} {
+		if end, err := time.Parse(layout, strings.Replace(given, "T", " ", 1)); err == nil && end.Year() > 1 {
+			return &end, nil
+		}
+	}
+	return nil, change.InvalidArgument.Errorf("@scheduled_end cannot be '%s'", given).Hintf("Give 'now', or a time such as '2030-01-31 18:00:00'.")
 }
 
 func replicationProcs(eng *engine.Engine) []Proc {
@@ -52,18 +94,27 @@ func replicationProcs(eng *engine.Engine) []Proc {
 			subscriptionParam,
 			{Name: "source", Type: Sysname, Doc: "The datastore to read."},
 			{Name: "target", Type: Sysname, Doc: "The datastore to write."},
-			{
-				Name: "on_ddl", Type: Sysname, Default: Default(TextValue(string(catalog.Follow))),
-				Doc: "When a table's rows change without being logged, as by a dropped partition, `follow` copies it again and `stop` stops.",
-			},
+			{Name: "on_ddl", Type: Sysname, Default: Default(TextValue(string(catalog.Follow))), Doc: onDDLDoc},
 		},
 		Example: "EXEC sys.sp_cdc_add_subscription 'FINANCE', 'shop', 'reports'",
 		Run: func(ctx context.Context, call *Call) error {
-			onDDL, err := call.choice("on_ddl", string(catalog.Follow), string(catalog.Stop))
+			onDDL, err := call.onDDL()
 			if err != nil {
 				return err
 			}
-			return eng.AddSubscription(ctx, call.Text("subscription"), call.Text("source"), call.Text("target"), catalog.OnDDL(onDDL))
+			return eng.AddSubscription(ctx, call.Text("subscription"), call.Text("source"), call.Text("target"), onDDL)
+		},
+	}, {
+		Name:    "sp_cdc_change_subscription",
+		Doc:     "Changes what a subscription does when a source table changes. It may be running.",
+		Params:  []Param{subscriptionParam, {Name: "on_ddl", Type: Sysname, Doc: onDDLDoc}},
+		Example: "EXEC sys.sp_cdc_change_subscription 'FINANCE', @on_ddl = 'stop'",
+		Run: func(ctx context.Context, call *Call) error {
+			onDDL, err := call.onDDL()
+			if err != nil {
+				return err
+			}
+			return eng.ChangeSubscription(ctx, call.Text("subscription"), onDDL)
 		},
 	}, {
 		Name:    "sp_cdc_drop_subscription",
@@ -76,26 +127,60 @@ func replicationProcs(eng *engine.Engine) []Proc {
 	}, {
 		Name:    "sp_cdc_start_mirror",
 		Doc:     "Copies the flagged tables and then follows the source, through restarts, until ended. Returns once started.",
-		Params:  []Param{subscriptionParam, reserved("scheduled_end", Sysname, Null)},
+		Params:  []Param{subscriptionParam, scheduledEndParam},
 		Example: "EXEC sys.sp_cdc_start_mirror 'FINANCE'",
 		Run: func(ctx context.Context, call *Call) error {
-			if err := call.checkReserved(); err != nil {
+			end, err := call.scheduledEnd()
+			if err != nil {
 				return err
 			}
-			return eng.StartMirror(ctx, call.Text("subscription"), call.notify)
+			return eng.StartMirror(ctx, call.Text("subscription"), end, call.notify)
+		},
+	}, {
+		Name: "sp_cdc_refresh",
+		Doc:  "Copies the flagged tables, reporting progress, and returns when done. A subscription that was stopped stays so.",
+		Params: []Param{subscriptionParam, {
+			Name: "all", Type: Bit, Default: Default(IntValue(0)), Doc: "1 first flags every table, except those parked with `sp_cdc_park_table`.",
+		}},
+		Example: "EXEC sys.sp_cdc_refresh 'FINANCE', @all = 1",
+		Run: func(ctx context.Context, call *Call) error {
+			return eng.Refresh(ctx, call.Text("subscription"), call.Bit("all"), call.notify)
+		},
+	}, {
+		Name: "sp_cdc_set_refresh_order",
+		Doc:  "Sets one group of a stopped subscription's refresh order. The order is deleted when the refresh completes.",
+		Params: []Param{
+			subscriptionParam,
+			{Name: "group", Type: Int, Doc: "Groups are copied in numerical order, before the ungrouped tables."},
+			{Name: "source_tables", Type: NVarCharMax, Doc: "All of the group's tables, in order. NULL removes the group."},
+		},
+		Example: "EXEC sys.sp_cdc_set_refresh_order 'FINANCE', 1, 'public.customers public.orders'",
+		Run: func(ctx context.Context, call *Call) error {
+			if call.IsNull("group") || call.Int("group") < 0 {
+				return change.InvalidArgument.Errorf("@group must be a number from 0 up").Hintf("Groups are copied in numerical order.")
+			}
+			return eng.SetRefreshOrder(ctx, call.Text("subscription"), int(call.Int("group")), call.Text("source_tables"), call.notify)
 		},
 	}, {
 		Name: "sp_cdc_end_replication",
-		Doc:  "Stops a subscription and keeps its place. Returns once stopped.",
+		Doc:  "Stops a subscription and keeps its place. Returns once stopped, or at once if the end is at a given time.",
 		Params: []Param{subscriptionParam, {
 			Name: "mode", Type: Sysname, Default: Default(TextValue("normal")),
 			Doc: "`normal` finishes the transaction and the table copy in hand; `immediate` rolls them back.",
-		}},
+		}, scheduledEndParam},
 		Example: "EXEC sys.sp_cdc_end_replication 'FINANCE'",
 		Run: func(ctx context.Context, call *Call) error {
 			mode, err := call.choice("mode", "normal", "immediate")
 			if err != nil {
 				return err
+			}
+			switch end, err := call.scheduledEnd(); {
+			case err != nil:
+				return err
+			case end != nil && mode == "immediate":
+				return change.InvalidArgument.Errorf("an immediate end cannot be scheduled").Hintf("Leave out @mode or @scheduled_end.")
+			case end != nil:
+				return eng.EndReplicationAt(ctx, call.Text("subscription"), *end, call.notify)
 			}
 			return eng.EndReplication(ctx, call.Text("subscription"), mode == "immediate", call.notify)
 		},
@@ -108,7 +193,7 @@ func replicationProcs(eng *engine.Engine) []Proc {
 			if call.Int("timeout") < 1 {
 				return change.InvalidArgument.Errorf("@timeout must be at least 1").Hintf("Give the longest wait in seconds.")
 			}
-			return eng.Wait(ctx, call.Text("subscription"), time.Duration(call.Int("timeout"))*time.Second)
+			return eng.Wait(ctx, call.Text("subscription"), time.Duration(call.Int("timeout"))*time.Second, call.notify)
 		},
 	}})
 }

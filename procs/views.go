@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"millrace/catalog"
@@ -13,7 +14,7 @@ import (
 
 func views(eng *engine.Engine) []View {
 	return append(securityViews(eng.Catalog),
-		datastoresView(eng), subscriptionsView(eng), tableMappingsView(eng), columnMappingsView(eng), eventsView(eng))
+		datastoresView(eng), subscriptionsView(eng), tableMappingsView(eng), columnMappingsView(eng), refreshOrderView(eng), eventsView(eng))
 }
 
 // owned keeps the rows of the subscriptions that the caller owns. Rows of none are for sysadmin.
@@ -67,6 +68,8 @@ func subscriptionsView(eng *engine.Engine) View {
 		errorColumn("What stopped it or holds it up, and the cure.", func(s row) *change.Error { return s.Err }),
 		TextColumn("activity", "What a refresh is doing, or waiting for.", func(s row) string { return s.Activity }).NullIfZero(),
 		TextColumn("on_ddl", "`follow` or `stop`.", func(s row) string { return string(s.OnDDL) }),
+		BigIntColumn("refresh_percent", "How far a refresh has got, by the source's estimates.", func(s row) int64 { return int64(s.Refresh.Percent) }).
+			NullIf(func(s row) bool { return s.Refresh == nil }),
 	}, func(_ context.Context, caller Caller) ([]row, error) {
 		return sortedBy(owned(eng.Catalog.State(), caller, eng.Subscriptions(), name), name)
 	})
@@ -79,13 +82,17 @@ func tableMappingsView(eng *engine.Engine) View {
 		TextColumn("subscription", "The subscription.", subscription),
 		TextColumn("source_table", "As `schema.table`.", func(m row) string { return m.Source.Name.String() }),
 		TextColumn("target_table", "As `schema.table`.", func(m row) string { return m.Target.String() }),
-		TextColumn("mapping_type", "`STANDARD`: a duplicate or missing row is an error.", func(m row) string { return string(m.Type) }),
-		TextColumn("method", "`MIRROR`.", func(m row) string { return string(m.Method) }),
-		TextColumn("status", "`REFRESH` until it is copied and level with the rest, then `ACTIVE`.", func(m row) string { return string(m.Status) }),
+		TextColumn("mapping_type", "`STANDARD`, `ADAPTIVE_APPLY`, `LIVE_AUDIT` or `SOFT_DELETE`.", func(m row) string { return string(m.Type) }),
+		TextColumn("method", "`MIRROR` or `REFRESH`.", func(m row) string { return string(m.Method) }),
+		TextColumn("status", "`REFRESH` until it is copied and level with the rest, then `ACTIVE`; or `PARKED`.", func(m row) string { return string(m.Status) }),
 		BigIntColumn("rows_copied", "By the last refresh, or so far by this one.", func(m row) int64 { return m.Counts.Copied }),
 		BigIntColumn("inserts", "The source's inserts that were mirrored.", func(m row) int64 { return m.Counts.Inserts }),
 		BigIntColumn("updates", "Likewise.", func(m row) int64 { return m.Counts.Updates }),
 		BigIntColumn("deletes", "Likewise.", func(m row) int64 { return m.Counts.Deletes }),
+		TextColumn("history_of", "For the history of a temporal table, that table.", func(m row) string { return m.HistoryOfName }).NullIfZero(),
+		TextColumn("key_columns", "As given in `@key_columns`.", func(m row) string { return strings.Join(m.KeyColumns, ", ") }).NullIfZero(),
+		TextColumn("exclude_columns", "The source columns that are left out.", func(m row) string { return strings.Join(m.Excluded, ", ") }).NullIfZero(),
+		TextColumn("on_invalid", "`stop` or `null`.", func(m row) string { return map[bool]string{false: "stop", true: "null"}[m.NullInvalid] }),
 	}, func(_ context.Context, caller Caller) ([]row, error) {
 		return sortedBy(owned(eng.Catalog.State(), caller, eng.Mappings(), subscription), subscription)
 	})
@@ -102,22 +109,38 @@ func columnMappingsView(eng *engine.Engine) View {
 		TextColumn("source_table", "As `schema.table`.", func(r row) string { return r.table.Source.Name.String() }),
 		TextColumn("target_column", "The column that is filled.", func(r row) string { return r.column.Target }),
 		TextColumn("data_type", "Its type when it was mapped.", func(r row) string { return r.column.Type }),
-		TextColumn("expression", "The source column that fills it.", func(r row) string {
-			return r.table.Source.Columns[r.table.Source.ColumnWithID(r.column.Source)].Name
-		}),
+		TextColumn("expression", "The source column or the journal field that fills it.", func(r row) string { return r.table.Expression(r.column) }),
 	}, func(_ context.Context, caller Caller) (rows []row, _ error) {
 		for _, table := range eng.Mappings() {
 			for _, column := range table.Columns {
-				rows = append(rows, row{table, column})
+				if !column.Retired {
+					rows = append(rows, row{table, column})
+				}
 			}
 		}
 		return sortedBy(owned(eng.Catalog.State(), caller, rows, subscription), subscription)
 	})
 }
 
+func refreshOrderView(eng *engine.Engine) View {
+	type row = engine.RefreshPlace
+	subscription, ungrouped := func(r row) string { return r.Subscription }, func(r row) bool { return r.Unit[0].Order == nil }
+	return NewView("cdc_refresh_order", "The tables in scope for a refresh, in the order in which they would be copied. A table and its history are one row.", subscriptionOwner, Columns[row]{
+		TextColumn("subscription", "The subscription.", subscription),
+		TextColumn("source_table", "As `schema.table`.", func(r row) string { return r.Unit[0].Source.Name.String() }),
+		BigIntColumn("group_number", "NULL if it is ungrouped.", func(r row) int64 { return int64(r.Unit[0].Order.Group) }).NullIf(ungrouped),
+		BigIntColumn("sequence_number", "Its place in the group, from 1.", func(r row) int64 { return int64(r.Unit[0].Order.Sequence) }).NullIf(ungrouped),
+		BigIntColumn("estimated_bytes", "Its size on the source, history included. NULL if the source does not answer.", func(r row) int64 { return *r.Bytes }).
+			NullIf(func(r row) bool { return r.Bytes == nil }),
+	}, func(ctx context.Context, caller Caller) ([]row, error) {
+		state := eng.Catalog.State()
+		return sortedBy(eng.RefreshOrder(ctx, func(sub catalog.Subscription) bool { return caller.owns(state, sub) }), subscription)
+	})
+}
+
 func eventsView(eng *engine.Engine) View {
 	type row = catalog.Event
-	return NewView("cdc_events", "What happened, oldest first. The last 10,000 events are kept. Those of no present subscription need sysadmin.", subscriptionOwner, Columns[row]{
+	return NewView("cdc_events", "What happened, oldest first. The last 10,000 are kept, each cut to 2,000 characters. Those of no present subscription need sysadmin.", subscriptionOwner, Columns[row]{
 		BigIntColumn("event_id", "Rises with each event.", func(e row) int64 { return e.ID }),
 		TimeColumn("event_time", "In UTC.", func(e row) time.Time { return e.Time }),
 		TextColumn("subscription", "The subscription that it concerns.", func(e row) string { return e.Subscription }).NullIfZero(),

@@ -5,7 +5,7 @@ import "bytes"
 // State says whether a Value holds anything.
 type State uint8
 
-// A value is absent when the source did not send it, such as an unchanged TOAST value
+// The numbers are stored. A value is absent when the source did not send it, such as an unchanged TOAST value
 // or a column outside a key-only before image. That is not NULL.
 const (
 	Absent State = iota
@@ -15,8 +15,8 @@ const (
 
 // Value is one cell, as the exact bytes that the source sent in its column's Encoding.
 type Value struct {
-	Data  []byte
-	State State
+	Data  []byte `json:"data,omitzero"`
+	State State  `json:"state"`
 }
 
 // ValueOf returns a present value, or NULL for nil.
@@ -34,6 +34,18 @@ func (v Value) Same(other Value) bool {
 
 // Row has a value for each column of its table.
 type Row []Value
+
+// Clone returns a row that shares nothing with r.
+func (r Row) Clone() Row {
+	clone, data := make(Row, len(r)), make([]byte, 0, r.Size())
+	for i, v := range r {
+		if clone[i].State = v.State; v.State == Present {
+			data = append(data, v.Data...)
+			clone[i].Data = data[len(data)-len(v.Data) : len(data) : len(data)]
+		}
+	}
+	return clone
+}
 
 // Size returns the bytes that the row's values hold.
 func (r Row) Size() int {

@@ -78,6 +78,9 @@ type Table struct {
 	Statement string `json:"statement,omitzero"`
 	// Lapse is set when the log misses something that happened to the table just before.
 	Lapse *Lapse `json:"lapse,omitzero"`
+	// Fills has, for the columns that this definition adds, the one value that all earlier rows hold, as the
+	// engine's text. A column has no entry if that is not known, or differs from row to row.
+	Fills map[ColumnID]Value `json:"fills,omitzero"`
 }
 
 // Index is a unique index.
@@ -119,6 +122,15 @@ func (t *Table) Names(columns []int) []string {
 	names := make([]string, len(columns))
 	for i, c := range columns {
 		names[i] = t.Columns[c].Name
+	}
+	return names
+}
+
+// ColumnNames returns the names of all the columns.
+func (t *Table) ColumnNames() []string {
+	names := make([]string, len(t.Columns))
+	for i, c := range t.Columns {
+		names[i] = c.Name
 	}
 	return names
 }

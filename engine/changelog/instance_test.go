@@ -19,7 +19,7 @@ import (
 
 var writeSample = flag.Bool("write-sample", false, "write the sample instance of a new format version into testdata")
 
-// The sample instance sets every field that format 1 stores.
+// The sample instance sets every field that format 1 stores. The values are as Open migrates them.
 var (
 	sampleTable = &change.Table{
 		ID: 16384, Name: change.TableName{Schema: "public", Name: "Orders"},
@@ -38,13 +38,16 @@ var (
 		ID: logID, Name: "shop", Kind: "postgres", URL: "postgres://app@shop.example/shop", Published: true, StaleBookmarks: []uuid.UUID{{5}},
 	}
 	sampleSubscription = catalog.Subscription{
-		ID: uuid.UUID{6}, Name: "FINANCE", Source: logID, Target: uuid.UUID{7}, OnDDL: catalog.Stop, Schemas: []string{"public"},
-		Started: true, Bookmarked: true, Failure: change.Gap.Errorf("the cause").Hintf("The cure."),
+		ID: uuid.UUID{6}, Name: "FINANCE", Source: logID, Target: uuid.UUID{7}, OnDDL: catalog.Stop,
+		Wildcards: []catalog.Wildcard{{Schema: "public", Request: catalog.Request{Target: `"copy".*`, Type: catalog.Standard, Method: catalog.Mirror}, Unsurveyed: true}},
+		Started:   true, Bookmarked: true, Failure: change.Gap.Errorf("the cause").Hintf("The cure."),
 	}
 	sampleMapping = catalog.Mapping{
-		ID: uuid.UUID{8}, Subscription: sampleSubscription.ID, Source: sampleTable, Target: change.TableName{Schema: "copy", Name: "orders"},
-		Created: true, Columns: []catalog.ColumnMapping{{Target: "id", Type: "bigint", Source: 1}},
-		Type: catalog.Standard, Method: catalog.Mirror, Status: catalog.Active, Copy: uuid.UUID{9},
+		ID: uuid.UUID{8}, Subscription: sampleSubscription.ID, Method: catalog.Mirror, Status: catalog.Active, Copy: uuid.UUID{9},
+		Shape: catalog.Shape{
+			Source: sampleTable, Target: change.TableName{Schema: "copy", Name: "orders"}, Created: true, Type: catalog.Standard,
+			Columns: []catalog.ColumnMapping{{Target: "id", Type: "bigint", Source: 1}}, Unlike: true, Text: change.MySQLText,
+		},
 		Counts: catalog.Counts{Copied: 1, Inserts: 2, Updates: 3, Deletes: 4},
 	}
 	sampleEvent = catalog.Event{
@@ -64,6 +67,30 @@ var (
 	}
 )
 
+// These set the fields that format 2 adds.
+var (
+	laterSubscription = catalog.Subscription{
+		ID: uuid.UUID{10}, Name: "AUDIT", Source: logID, Target: logID, OnDDL: catalog.Follow, Ended: true,
+		End: &catalog.End{LSN: sampleHold, Time: time.Unix(1_700_000_000, 0).UTC()},
+		Wildcards: []catalog.Wildcard{{Schema: "public", Passed: []change.TableID{1}, Missed: []change.TableID{2}, Request: catalog.Request{
+			Target: "a.*", Type: catalog.SoftDelete, Method: catalog.CopyOnly, KeyColumns: "id", Excluded: "x", History: "h", NullInvalid: true,
+		}}},
+	}
+	laterShape = catalog.Shape{
+		Source: sampleTable, Since: catalog.Place{LSN: sampleHold, Nth: 2}, Type: catalog.AdaptiveApply, WasStandard: true,
+		KeyColumns: []string{"id"}, Excluded: []string{"x"}, NullInvalid: true, Text: change.PostgresText,
+		Columns: []catalog.ColumnMapping{
+			{Target: "audtype", Journal: catalog.EntryType, As: &sampleTable.Columns[0].Type},
+			{Target: "gone", Source: 2, Fill: change.ValueOf([]byte("7")), Retired: true},
+		},
+	}
+	laterMapping = catalog.Mapping{
+		ID: uuid.UUID{11}, Subscription: laterSubscription.ID, Shape: laterShape, HistoryOf: uuid.UUID{12}, Method: catalog.CopyOnly, Status: catalog.Parked,
+		Point: &catalog.Point{LSN: sampleHold, Offset: 5}, Order: &catalog.Order{Group: 1, Sequence: 2}, Readded: &sampleHold,
+		Altering: &catalog.Altering{Before: []string{"id"}, Next: laterShape}, Counts: catalog.Counts{Nulled: 5},
+	}
+)
+
 // makeSample leaves one part of the instance in a table file, and the rest in the write-ahead log.
 func makeSample(t *testing.T, dir string) {
 	check(t, os.Mkdir(dir, 0o700)) // a sample is never written again
@@ -76,6 +103,8 @@ func makeSample(t *testing.T, dir string) {
 		s.Datastores.Put(sampleDatastore)
 		s.Subscriptions.Put(sampleSubscription)
 		s.Mappings.Put(sampleMapping)
+		s.Subscriptions.Put(laterSubscription)
+		s.Mappings.Put(laterMapping)
 		return nil
 	}))
 	l := must(Open(store.DB, logID))
@@ -110,18 +139,21 @@ func TestAnInstanceOfEveryFormatSoFarStillOpens(t *testing.T) {
 			check(t, os.CopyFS(dir, os.DirFS(fmt.Sprint("testdata/format", version))))
 			store := must(catalog.OpenStore(dir, slog.Default()))
 			t.Cleanup(func() { check(t, store.Close()) })
-			checkSampleCatalog(t, must(catalog.Open(store.DB)))
+			for range 2 { // the second time it has been migrated
+				checkSampleCatalog(t, must(catalog.Open(store.DB)), version)
+			}
+			equal(t, string(must(os.ReadFile(dir+"/format"))), fmt.Sprintln(catalog.FormatVersion))
 			checkSampleLog(t, must(Open(store.DB, logID)))
 		})
 	}
 }
 
-func checkSampleCatalog(t *testing.T, cat *catalog.Catalog) {
+func checkSampleCatalog(t *testing.T, cat *catalog.Catalog, version int) {
 	s := cat.State()
 	same(t, s.Logins.All(), []catalog.Login{sampleLogin})
 	same(t, s.Datastores.All(), []catalog.Datastore{sampleDatastore})
-	same(t, s.Subscriptions.All(), []catalog.Subscription{sampleSubscription})
-	same(t, s.Mappings.All(), []catalog.Mapping{sampleMapping})
+	same(t, s.Subscriptions.All(), []catalog.Subscription{sampleSubscription, laterSubscription}[:min(version, 2)])
+	same(t, s.Mappings.All(), []catalog.Mapping{sampleMapping, laterMapping}[:min(version, 2)])
 	events := must(cat.Events())
 	equal(t, events[0].Time.IsZero(), false)
 	events[0].Time = time.Time{}

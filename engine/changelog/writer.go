@@ -177,7 +177,7 @@ func (w *Writer) LSN() change.LSN {
 }
 
 func sameDefinition(a, b change.Table) bool {
-	a.Lapse, b.Lapse = nil, nil
+	a.Lapse, b.Lapse, a.Fills, b.Fills = nil, nil, nil, nil
 	return reflect.DeepEqual(a, b)
 }
 

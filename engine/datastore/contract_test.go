@@ -54,7 +54,7 @@ var contract = map[string]func(t *testing.T, db database){
 		defer snapshot.Close()
 		db.app.Exec(`INSERT INTO t VALUES (2, 'after')`)
 
-		_, rows, err := snapshot.Read(t.Context(), table.ID)
+		_, rows, err := snapshot.Read(t.Context(), table.ID, true)
 		check(err)
 		expect(t, "the first row", string(must(rows())[1].Data), "before")
 		expect(t, "the end of the rows", must(rows()) == nil, true)

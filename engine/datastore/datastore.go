@@ -66,6 +66,36 @@ func Require(ctx context.Context, d Datastore, role Role) error {
 	return nil
 }
 
+// DescribeNamed returns the definitions of those of some tables that exist.
+func DescribeNamed(ctx context.Context, db Datastore, names []change.TableName) (map[change.TableName]*change.Table, error) {
+	listing, err := db.Tables(ctx)
+	if err != nil {
+		return nil, err
+	}
+	listed := map[change.TableName]Listed{}
+	for _, t := range listing.Tables {
+		listed[t.Name] = t
+	}
+	var ids []change.TableID
+	for _, name := range names {
+		if t, ok := listed[name]; ok {
+			ids = append(ids, t.ID)
+		}
+	}
+	tables, err := db.Describe(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	named := map[change.TableName]*change.Table{}
+	for _, name := range names {
+		t, exists := listed[name]
+		if named[name] = tables[t.ID]; exists && named[name] == nil {
+			return nil, change.InvalidArgument.Errorf("%s %s", name, t.Unmappable).Hintf("Only tables can be mapped.")
+		}
+	}
+	return named, nil
+}
+
 // Listing is what a datastore holds.
 type Listing struct {
 	DefaultSchema string

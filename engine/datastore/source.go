@@ -40,7 +40,18 @@ type Source interface {
 	Snapshot(ctx context.Context, waiting Notify) (Snapshot, error)
 	// Types returns the user-defined types that these tables need, each after those it is made from.
 	Types(ctx context.Context, tables []change.TableID) ([]UserType, error)
+	// Sizes estimates tables without reading them. One that is gone is left out.
+	Sizes(ctx context.Context, tables []change.TableID) (map[change.TableID]Size, error)
 }
+
+// Completer is a Source whose after images can have absent values.
+type Completer interface {
+	// Complete returns row with those values as they are now, or nil if no row has its identity any more.
+	Complete(ctx context.Context, table *change.Table, row change.Row) (change.Row, error)
+}
+
+// Size is an estimate of a table.
+type Size struct{ Rows, Bytes int64 }
 
 // UserType is a type that a like engine can create.
 type UserType struct {
@@ -84,8 +95,9 @@ type Snapshot interface {
 	// Offset divides the commits: those before it are in the snapshot, the rest are in the stream.
 	Offset() change.Offset
 	// Read returns a table's rows, which must be read to their end before the next call.
-	// It fails with ErrStaleSnapshot if the snapshot can no longer see them.
-	Read(ctx context.Context, table change.TableID) (*change.Table, Rows, error)
+	// It fails with ErrStaleSnapshot if the snapshot can no longer see them, or if the table
+	// should be published and was not.
+	Read(ctx context.Context, table change.TableID, published bool) (*change.Table, Rows, error)
 	Close()
 }
 

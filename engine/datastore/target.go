@@ -19,6 +19,10 @@ type Target interface {
 	Accepts(ctx context.Context, table *change.Table) error
 	// HasRows reports whether a table holds any row.
 	HasRows(ctx context.Context, table change.TableName) (bool, error)
+	// Alter changes a table's definition, wholly or not at all. It does not wait long for a lock, but fails with change.InUse.
+	Alter(ctx context.Context, a change.Alteration, types []UserType) error
+	// Parents returns, for each table that has foreign keys, the tables that they refer to.
+	Parents(ctx context.Context) (map[change.TableName][]change.TableName, error)
 	// OpenWriter connects on behalf of a subscription.
 	OpenWriter(ctx context.Context, subscription uuid.UUID) (Writer, error)
 	// DropBookmark removes all trace of a subscription but its tables.
@@ -29,7 +33,7 @@ type Target interface {
 // Rollback ends; after an error it must be rolled back. The target's own triggers and foreign
 // keys do not fire.
 //
-// Apply and ApplyNet do not wait long for a lock. They fail with change.InUse, and can be tried again.
+// Apply, ApplyNet, Find and SetAll do not wait long for a lock. They fail with change.InUse, and can be tried again.
 type Writer interface {
 	// Bookmark returns the subscription's bookmark, whose Revision is 0 if there is none.
 	Bookmark(ctx context.Context) (Bookmark, error)
@@ -40,7 +44,12 @@ type Writer interface {
 	Apply(ctx context.Context, changes []change.Change) error
 	// ApplyNet makes the changes a set at a time, and fails unless each finds exactly its row.
 	ApplyNet(ctx context.Context, nets []Net) error
-	// Load replaces all of a table's rows.
+	// Find reports, for each key, whether a row has its identity in this transaction. Without an
+	// identity that is a row with all its values, and there is one key.
+	Find(ctx context.Context, table *change.Table, keys []change.Row) ([]bool, error)
+	// SetAll gives every row of a table those of values that are not absent.
+	SetAll(ctx context.Context, table *change.Table, values change.Row) error
+	// Load replaces all of a table's rows. One transaction can load several tables.
 	Load(ctx context.Context, table *change.Table, rows Rows) error
 
 	// Commit commits the rows and next together, provided that the stored bookmark's
@@ -68,6 +77,23 @@ type RowError struct {
 
 func (e *RowError) Error() string { return e.Err.Error() }
 func (e *RowError) Unwrap() error { return e.Err }
+
+// Mend is the cure for a row that the target would not take.
+const Mend = "Put that right on the target, copy the table anew with sp_cdc_flag_for_refresh, or let it heal with dmreassigntable -ma. Then start the subscription."
+
+// Reassign is the cure for a target table that was altered behind its mapping's back.
+const Reassign = "If the target table was altered on purpose, run sp_cdc_reassign_table or dmreassigntable, and start the subscription."
+
+// NoTarget is the error for a mapped table that the target does not have.
+func NoTarget(table change.TableName) error {
+	return change.TargetNotReady.Errorf("cannot write to %s: the target has no such table", table).
+		Hintf("Put it back, or unmap the source table and map it again, which creates it.")
+}
+
+// Altered is the error for a table that changed while an Alteration waited for it.
+func Altered(table change.TableName) error {
+	return change.Unreachable.Errorf("%s was altered on the target just now", table)
+}
 
 // BookmarkTable is the table on a target that holds bookmarks. It is never mapped.
 const BookmarkTable = "millrace_bookmarks"

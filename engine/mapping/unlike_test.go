@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
@@ -28,19 +29,20 @@ func orders() *change.Table {
 
 func embeddedOrders(t *testing.T) *change.Table {
 	t.Helper()
-	table, err := Counterpart(orders(), change.TableName{Schema: "dbo", Name: "orders"})
+	table, err := Define(toEmbedded(orders()))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return table
 }
 
-func mapTo(source, target *change.Table) (catalog.Mapping, error) {
-	columns, _, err := Columns(source, target)
-	if err == nil {
-		columns, err = Converted(columns, source, target)
-	}
-	return catalog.Mapping{Source: source, Target: target.Name, Columns: columns}, err
+func toEmbedded(source *change.Table) catalog.Shape {
+	return catalog.Shape{Source: source, Target: change.TableName{Schema: "dbo", Name: "orders"}, Type: catalog.Standard, Unlike: true, Text: change.MySQLText}
+}
+
+func mapTo(source, target *change.Table) (catalog.Shape, error) {
+	paired, err := Pair(toEmbedded(source), target, source)
+	return paired.Shape, err
 }
 
 func planFor(t *testing.T, logged *change.Table) *Plan {
@@ -72,6 +74,7 @@ func row(cells ...string) (r change.Row) {
 
 func TestAPlanDescribesTheTableThatIsCreated(t *testing.T) {
 	created := embeddedOrders(t)
+	created.Columns[0].NotNull = false // a plan leaves that to the target
 	if got := planFor(t, orders()).Target; !reflect.DeepEqual(got, created) || !reflect.DeepEqual(created.Names(created.Key), []string{"code"}) {
 		t.Errorf("the plan has %+v\nfor %+v", got, created)
 	}
@@ -79,15 +82,15 @@ func TestAPlanDescribesTheTableThatIsCreated(t *testing.T) {
 
 func TestConversionLeavesAbsentAndNullAndTheSourceRow(t *testing.T) {
 	c := change.Change{Op: change.Update, Old: row("absent", "a", "absent", "absent"), New: row("absent", "", "NULL", "t")}
-	got, err := planFor(t, orders()).Change(c)
-	if err != nil || !reflect.DeepEqual([]change.Row{got.Old, got.New, c.New},
+	got, err := planFor(t, orders()).Append(nil, c, change.Txn{})
+	if err != nil || !reflect.DeepEqual([]change.Row{got[0].Old, got[0].New, c.New},
 		[]change.Row{row("a", "absent", "absent"), row("", "NULL", "1"), row("absent", "", "NULL", "t")}) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
 
 func TestAValueThatDoesNotFitIsNamed(t *testing.T) {
-	_, err := planFor(t, orders()).Row(row("absent", "A7", "infinity", "t"))
+	_, err := planFor(t, orders()).Copied(row("absent", "A7", "infinity", "t"), time.Now())
 	for _, mention := range []string{"public.orders", "(code = A7)", "column due of dbo.orders is date", `"infinity"`, "sp_cdc_flag_for_refresh"} {
 		if !change.RowRejected.Matches(err) || !strings.Contains(err.Error(), mention) {
 			t.Errorf("%v\ndoes not mention %s", err, mention)
@@ -98,7 +101,7 @@ func TestAValueThatDoesNotFitIsNamed(t *testing.T) {
 func TestBinaryValuesAreNeverTakenForText(t *testing.T) {
 	logged := orders()
 	logged.Columns[3].Encoding = change.PostgresBinary
-	if _, err := planFor(t, logged).Row(row("absent", "a", "NULL", "t")); !change.NotSupported.Matches(err) {
+	if _, err := planFor(t, logged).Copied(row("absent", "a", "NULL", "t"), time.Now()); !change.NotSupported.Matches(err) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -3,47 +3,24 @@ package replicate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
 
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/changelog"
-	"millrace/engine/datastore"
 	"millrace/engine/mapping"
-)
-
-// A batch takes whatever the log has, up to these bounds. So it is one transaction while we
-// keep up, and grows by itself when we do not.
-const (
-	maxBatchChanges = 20_000
-	maxBatchBytes   = 4 << 20
-)
-
-// method is how a batch is applied. When the target refuses one, the next is tried.
-type method int
-
-const (
-	folded method = iota
-	// keyedInOrder still folds the tables without a key, where each single change costs a scan.
-	keyedInOrder
-	// inOrder is the reference.
-	inOrder
 )
 
 // batch is one transaction on the target, made of whole transactions of the source.
 type batch struct {
 	*mirror
-	method method
-	fold   fold
-	// changes and origins are for applying in order: origins has each change's transaction.
-	changes []change.Change
-	origins []change.LSN
-	// size and count are of what has not been sent yet.
-	size, count int
-	counts      map[*table]*catalog.Counts
-	// last is the transaction read last.
-	last change.Txn
+	sender
+	counts map[*table]*catalog.Counts
+	// defined has the place of each table's last definition.
+	defined map[*table]catalog.Place
+	mapped  []change.Change
+	// txn is the transaction read last.
+	txn change.Txn
 }
 
 // fault is an error that belongs to one source transaction. Those before it can be applied.
@@ -56,10 +33,23 @@ func (f fault) Unwrap() error { return f.error }
 
 // advance applies a batch of the transactions up to through.
 func (m *mirror) advance(ctx context.Context, through change.LSN) error {
+	release, err := m.Pause(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if m.loaded != m.revision() {
+		return nil
+	}
 	if oldest(m.bookmark) != m.bookmark.LSN {
 		through = m.bookmark.LSN // tables that are behind catch up alone
 	}
-	err := m.apply(ctx, through, folded)
+	err = m.apply(ctx, through, folded)
+	if r, ok := errors.AsType[*redefinition](err); ok {
+		err = m.redefine(ctx, r)
+	} else if next, ok := errors.AsType[pastTheEnd](err); ok {
+		m.bookmark.Offset, m.unsaved, m.end.reached, err = next.Offset, true, true, nil
+	}
 	if change.InUse.Matches(err) {
 		// Whoever holds the lock may be waiting for a copy that only we can commit, so we step back and try again.
 		m.reader = nil
@@ -78,7 +68,10 @@ func (m *mirror) advance(ctx context.Context, through change.LSN) error {
 
 // apply tries a batch. If one transaction is at fault, those before it are applied, and its error is returned.
 func (m *mirror) apply(ctx context.Context, through change.LSN, how method) error {
-	b := &batch{mirror: m, method: how, counts: map[*table]*catalog.Counts{}}
+	b := &batch{
+		mirror: m, sender: sender{to: m.writer, from: m.Source, method: how},
+		counts: map[*table]*catalog.Counts{}, defined: map[*table]catalog.Place{},
+	}
 	err := b.run(ctx, through)
 	f, atFault := errors.AsType[fault](err)
 	refused := how != inOrder && (change.RowRejected.Matches(err) || change.TargetNotReady.Matches(err))
@@ -90,7 +83,7 @@ func (m *mirror) apply(ctx context.Context, through change.LSN, how method) erro
 		return err
 	}
 	if !atFault {
-		return m.apply(ctx, b.last.LSN, how+1)
+		return m.apply(ctx, b.txn.LSN, how+1)
 	}
 	for before := f.lsn.Previous(); oldest(m.bookmark).Before(before); {
 		if err := m.apply(ctx, before, how); err != nil {
@@ -113,12 +106,12 @@ func (b *batch) run(ctx context.Context, through change.LSN) error {
 			break
 		}
 		for _, piece := range pieces {
-			b.last, whole = piece.Txn, piece.Last
+			b.txn, whole = piece.Txn, piece.Last
 			if err := b.take(piece); err != nil {
 				return fault{err, piece.LSN}
 			}
 		}
-		if b.count >= maxBatchChanges || b.size >= maxBatchBytes {
+		if b.full() {
 			if err := b.send(ctx); err != nil {
 				return err
 			}
@@ -144,85 +137,73 @@ func (b *batch) take(piece changelog.Piece) error {
 	if b.bookmark.LSN.Before(piece.LSN) && piece.Offset < b.bookmark.Offset {
 		return errRenumbered
 	}
+	if b.beyondEnd(piece.Txn) {
+		return pastTheEnd{piece.Txn}
+	}
 	b.count++ // so that a long run of others' transactions ends a batch too
 	for _, c := range piece.Changes {
 		t := b.tables[c.Table.ID]
-		if t == nil {
-			continue // flagged for refresh a moment ago
-		}
 		seam := b.bookmark.Copies[t.Copy]
 		if !seam.Behind.Before(piece.LSN) {
 			continue
 		}
-		inCopy := piece.Offset < seam.Offset
-		if !inCopy {
-			if err := t.compile(c.Table); err != nil {
+		if c.Op == change.Define {
+			b.defined[t] = catalog.Place{LSN: piece.LSN, Nth: b.place(t, piece.LSN).Nth + 1}
+			if lapse := c.Table.Lapse; lapse != nil && lapse.Seen > seam.Offset {
+				return &redefinition{t.ID, c.Table, b.defined[t], lapse}
+			}
+		}
+		if piece.Offset < seam.Offset {
+			continue // it is in the copy
+		}
+		if t.definition != c.Table {
+			if err := b.compile(t, c.Table, b.place(t, piece.LSN)); err != nil {
 				return err
 			}
 		}
-		switch lapse := c.Table.Lapse; {
-		case c.Op == change.Define && lapse != nil && lapse.Seen > seam.Offset:
-			if err := b.lapsed(t, lapse); err != nil {
+		if c.Op != change.Define {
+			if err := b.carry(t, c, piece.Txn); err != nil {
 				return err
 			}
-		case c.Op != change.Define && !inCopy:
-			mapped, err := t.plan.Change(c)
-			if err != nil {
-				return err
-			}
-			b.add(t, mapped, piece.LSN)
 		}
 	}
 	return nil
 }
 
-func (t *table) compile(definition *change.Table) error {
-	if t.definition != definition && !reflect.DeepEqual(t.definition, definition) {
-		plan, err := mapping.Compile(t.Mapping, definition)
-		if err != nil {
+func (b *batch) place(t *table, lsn change.LSN) catalog.Place {
+	if place := b.defined[t]; place.LSN == lsn {
+		return place
+	}
+	return catalog.Place{LSN: lsn}
+}
+
+// compile readies a table for rows of a definition, unless that has to be followed first.
+func (m *mirror) compile(t *table, definition *change.Table, at catalog.Place) (err error) {
+	if t.Since.Before(at) && m.outdated(t.Mapping, definition) {
+		return &redefinition{mapping: t.ID, table: definition, place: at}
+	}
+	if !reflect.DeepEqual(t.definition, definition) {
+		if t.plan, err = mapping.Compile(t.Shape, definition); err != nil {
+			t.definition = nil
 			return err
 		}
-		t.plan = plan
 	}
 	t.definition = definition
 	return nil
 }
 
-// lapsed deals with a table whose target can no longer be kept equal from the log.
-func (m *mirror) lapsed(t *table, lapse *change.Lapse) error {
-	if lapse.Dropped {
-		return mapping.Changed(t.Mapping, lapse.Cause)
-	}
-	if !lapse.Routine || m.Catalog.State().SubscriptionWithID(m.Subscription).OnDDL == catalog.Stop {
-		return change.DefinitionChanged.Errorf("%s %s", t.Source.Name, lapse.Cause).Hintf(
-			"Copy it again with sp_cdc_flag_for_refresh, or unmap it with sp_cdc_unmap_table. Then start the subscription.")
-	}
-	if err := m.Catalog.Update(func(s *catalog.State) error {
-		s.Mappings.Edit(t.ID, (*catalog.Mapping).FlagForRefresh)
-		return nil
-	}); err != nil {
-		return err
-	}
-	m.Report(catalog.Warning, t.Source.Name.String(), fmt.Sprintf("%s %s, so it is copied again", t.Source.Name, lapse.Cause))
-	delete(m.tables, t.Source.ID)
-	m.loaded = -1
-	return nil
-}
-
-func (b *batch) add(t *table, c change.Change, origin change.LSN) {
-	if b.method == inOrder || b.method == keyedInOrder && len(c.Table.Identity) > 0 {
-		b.changes, b.origins = append(b.changes, c), append(b.origins, origin)
-	} else {
-		b.fold.add(c)
-	}
-	const perValue = 32 // what a value costs in memory, even when it is NULL
-	b.count++
-	b.size += c.Old.Size() + c.New.Size() + perValue*(len(c.Old)+len(c.New))
-
+func (b *batch) carry(t *table, c change.Change, txn change.Txn) (err error) {
+	b.mapped, err = t.plan.Append(b.mapped[:0], c, txn)
 	counts := b.counts[t]
 	if counts == nil {
 		counts = new(catalog.Counts)
 		b.counts[t] = counts
+	}
+	if counts.Nulled += t.plan.TakeNulled(); err != nil {
+		return err
+	}
+	for _, mapped := range b.mapped {
+		b.add(t.plan, outgoing{mapped, c.New, txn.LSN})
 	}
 	switch c.Op {
 	case change.Insert:
@@ -232,28 +213,11 @@ func (b *batch) add(t *table, c change.Change, origin change.LSN) {
 	case change.Delete:
 		counts.Deletes++
 	}
-}
-
-func (b *batch) send(ctx context.Context) error {
-	b.size, b.count = 0, 0
-	if nets := b.fold.take(); len(nets) > 0 {
-		if err := b.writer.ApplyNet(ctx, nets); err != nil {
-			return err
-		}
-	}
-	if len(b.changes) == 0 {
-		return nil
-	}
-	err := b.writer.Apply(ctx, b.changes)
-	if rejected, ok := errors.AsType[*datastore.RowError](err); ok {
-		return fault{rejected.Err, b.origins[rejected.Index]}
-	}
-	b.changes, b.origins = b.changes[:0], b.origins[:0]
-	return err
+	return nil
 }
 
 func (b *batch) finish(ctx context.Context) error {
-	next := past(b.bookmark, b.last)
+	next := past(b.bookmark, b.txn)
 	if len(b.counts) == 0 {
 		b.bookmark, b.unsaved = next, true
 		return nil
@@ -263,9 +227,7 @@ func (b *batch) finish(ctx context.Context) error {
 	}
 	b.update(func(p *progress) {
 		for t, more := range b.counts {
-			c := p.counts[t.ID]
-			c.Inserts, c.Updates, c.Deletes = c.Inserts+more.Inserts, c.Updates+more.Updates, c.Deletes+more.Deletes
-			p.counts[t.ID] = c
+			p.count(t.ID, func(c *catalog.Counts) { c.Add(*more) })
 		}
 	})
 	return nil

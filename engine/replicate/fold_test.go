@@ -198,21 +198,20 @@ func (r *recorder) Marker(token string) {
 
 func (r *recorder) Define(tracked datastore.Tracked) error {
 	table := tracked.Table
-	columns, _, err := mapping.Columns(table, table)
+	paired, err := mapping.Pair(catalog.Shape{Source: table, Target: table.Name, Type: catalog.Standard}, table, table)
 	if err == nil && r.plans[table.ID] == nil {
-		r.plans[table.ID], err = mapping.Compile(catalog.Mapping{Source: table, Target: table.Name, Columns: columns}, table)
+		r.plans[table.ID], err = mapping.Compile(paired.Shape, table)
 	}
 	return err
 }
 
-func (r *recorder) Change(c change.Change) error {
-	c.Old, c.New = slices.Clone(c.Old), slices.Clone(c.New)
-	for _, row := range []change.Row{c.Old, c.New} {
-		for i := range row {
-			row[i].Data = slices.Clone(row[i].Data)
-		}
+func (r *recorder) Change(c change.Change) (err error) {
+	if c.Old != nil {
+		c.Old = c.Old.Clone()
 	}
-	c, err := r.plans[c.Table.ID].Change(c)
-	r.changes = append(r.changes, c)
+	if c.New != nil {
+		c.New = c.New.Clone()
+	}
+	r.changes, err = r.plans[c.Table.ID].Append(r.changes, c, change.Txn{})
 	return err
 }

@@ -1,19 +1,17 @@
 package replicate
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"sync"
 	"time"
-
-	"github.com/google/uuid"
 
 	"millrace/catalog"
 	"millrace/engine/capture"
 	"millrace/engine/change"
 	"millrace/engine/changelog"
 	"millrace/engine/datastore"
-	"millrace/engine/mapping"
 )
 
 const (
@@ -35,27 +33,20 @@ type mirror struct {
 	unsaved  bool
 	touched  time.Time
 
-	// tables holds the mappings that are copied, and pending those that are not.
-	tables  map[change.TableID]*table
-	pending []catalog.Mapping
-	loaded  int
-	refresh *refresh
-	// stale is the mapping that ended the last refresh early, and goes first in the next.
-	stale uuid.UUID
+	// tables holds the mappings that are mirrored, pending those that are yet to be copied, and
+	// finished those that need nothing after their copy.
+	tables            map[change.TableID]*table
+	pending, finished []catalog.Mapping
+	loaded            int
+	refresh           *refresh
+	end               schedule
 
 	holding sync.Mutex
 	// held is what the stored bookmark needs of the log, and heldForCopy what a refresh will.
 	held, heldForCopy change.LSN
 }
 
-type table struct {
-	catalog.Mapping
-	// plan is for rows of definition.
-	definition *change.Table
-	plan       *mapping.Plan
-}
-
-// run returns nil only when it was asked to finish.
+// run returns nil only when it was asked to finish, or has done the refresh that was all its work.
 func (m *mirror) run(ctx context.Context) (err error) {
 	if ready, err := m.awaitLog(ctx); !ready {
 		return err
@@ -65,6 +56,8 @@ func (m *mirror) run(ctx context.Context) (err error) {
 	}
 	defer m.writer.Close()
 	defer m.stopRefresh()
+	m.end.stop = func() {}
+	defer func() { m.end.stop() }()
 	if err := m.resume(ctx); err != nil {
 		return err
 	}
@@ -77,6 +70,7 @@ func (m *mirror) run(ctx context.Context) (err error) {
 		if m.loaded != m.revision() {
 			m.load()
 		}
+		m.reschedule(ctx)
 		if finishing == nil && (m.refresh == nil || m.refresh.current.Load() == nil) {
 			return m.commit(ctx, m.writer, m.bookmark)
 		}
@@ -89,13 +83,19 @@ func (m *mirror) run(ctx context.Context) (err error) {
 		if head.LSN.Epoch != m.bookmark.LSN.Epoch {
 			return errAgain
 		}
-		if err := m.settle(head); err != nil {
+		level, err := m.settle(head)
+		switch {
+		case err != nil:
 			return err
+		case m.RefreshOnly && m.refresh == nil:
+			return nil
+		case level && m.due():
+			return cmp.Or(m.commit(ctx, m.writer, m.bookmark), errEnded)
 		}
 
 		var work <-chan struct{}
 		switch {
-		case oldest(m.bookmark).Before(head.LSN):
+		case oldest(m.bookmark).Before(head.LSN) && !m.RefreshOnly:
 			work = always
 		case source.State == capture.Failed:
 			return m.overcome(source.Err, head.LSN.Epoch)
@@ -115,6 +115,7 @@ func (m *mirror) run(ctx context.Context) (err error) {
 			err = m.adopt(ctx, c)
 		case <-m.refresh.ended():
 			err = m.endRefresh(head.LSN.Epoch)
+		case m.end.lsn = <-m.end.marked:
 		case <-finishing:
 			finishing = nil
 		case <-ctx.Done():
@@ -133,75 +134,6 @@ var always = func() chan struct{} {
 	close(c)
 	return c
 }()
-
-// load takes the mappings from the catalog, and sorts them by what the bookmark says of each.
-func (m *mirror) load() {
-	m.loaded = m.revision()
-	known := m.tables
-	m.tables, m.pending, m.reader = map[change.TableID]*table{}, nil, nil
-	m.bookmark.Copies = m.wantedCopies()
-	for _, mapping := range m.mappings() {
-		t := known[mapping.Source.ID]
-		if _, copied := m.bookmark.Copies[mapping.Copy]; !copied {
-			m.pending = append(m.pending, mapping)
-			continue
-		} else if t == nil || t.ID != mapping.ID {
-			t = new(table)
-		}
-		t.Mapping, m.tables[mapping.Source.ID] = mapping, t
-	}
-	if m.refresh != nil && m.refresh.superseded() {
-		m.stopRefresh()
-	}
-	m.update(func(p *progress) { p.loaded = m.loaded })
-}
-
-// wantedCopies returns the bookmark's copies, less those of mappings that were removed or flagged again.
-func (m *mirror) wantedCopies() map[uuid.UUID]datastore.Copy {
-	wanted := map[uuid.UUID]datastore.Copy{}
-	for _, mapping := range m.mappings() {
-		if c, ok := m.bookmark.Copies[mapping.Copy]; ok {
-			wanted[mapping.Copy] = c
-		}
-	}
-	return wanted
-}
-
-// settle makes active the copied tables that show the same commit as the rest, and tells onlookers how far we are.
-func (m *mirror) settle(head changelog.Head) error {
-	reached := m.bookmark.Offset
-	if m.bookmark.LSN == head.LSN {
-		reached = head.Position.Offset
-	}
-	level := len(m.pending) == 0
-	var arrived []*table
-	for _, t := range m.tables {
-		if t.Status == catalog.Active {
-			continue
-		}
-		if c := m.bookmark.Copies[t.Copy]; c.Behind == (change.LSN{}) && c.Offset <= reached {
-			t.Status, arrived = catalog.Active, append(arrived, t)
-		} else {
-			level = false
-		}
-	}
-	if len(arrived) > 0 {
-		if err := m.Catalog.Update(func(s *catalog.State) error {
-			for _, t := range arrived {
-				s.Mappings.Edit(t.ID, func(stored *catalog.Mapping) {
-					if stored.Copy == t.Copy {
-						stored.Status = catalog.Active
-					}
-				})
-			}
-			return nil
-		}); err != nil {
-			return err
-		}
-	}
-	m.update(func(p *progress) { p.applied, p.level = oldest(m.bookmark), level && p.loaded == p.wanted })
-	return nil
-}
 
 // touch makes sure that the target has the bookmark.
 func (m *mirror) touch(ctx context.Context) error {

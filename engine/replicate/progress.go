@@ -2,6 +2,7 @@ package replicate
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -34,6 +35,8 @@ type Status struct {
 	Activity string
 	// Applied is the last transaction that the target has; zero if that is not known yet.
 	Applied change.LSN
+	// Refresh is how far a refresh has got; nil without one.
+	Refresh *RefreshStatus
 }
 
 // progress is what a Runner's goroutines share with each other and with onlookers.
@@ -53,10 +56,14 @@ type progress struct {
 	// asked counts the requests to look at the target, and answered those that the mirror has met.
 	asked, answered int
 	counts          map[uuid.UUID]catalog.Counts
+	copying         *copying
+	// copied tells of each mapping's last copy, and copies counts them.
+	copied map[uuid.UUID]remark
+	copies int
 }
 
 func (p *progress) init(mappings []catalog.Mapping) {
-	p.changed, p.counts = make(chan struct{}), map[uuid.UUID]catalog.Counts{}
+	p.changed, p.counts, p.copied = make(chan struct{}), map[uuid.UUID]catalog.Counts{}, map[uuid.UUID]remark{}
 	for _, m := range mappings {
 		p.counts[m.ID] = m.Counts
 	}
@@ -78,11 +85,10 @@ func (p *progress) revision() int {
 
 func (p *progress) setActivity(text string) { p.update(func(p *progress) { p.activity = text }) }
 
-func (p *progress) setCopied(mapping uuid.UUID, rows int64) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+// count needs mu.
+func (p *progress) count(mapping uuid.UUID, edit func(*catalog.Counts)) {
 	counts := p.counts[mapping]
-	counts.Copied = rows
+	edit(&counts)
 	p.counts[mapping] = counts
 }
 
@@ -93,27 +99,34 @@ func (p *progress) Counts() map[uuid.UUID]catalog.Counts {
 	return maps.Clone(p.counts)
 }
 
-// SaveCounts stores the counts in the catalog.
+// SaveCounts stores the counts in the catalog, and reports the values that have become NULL since the last time.
 func (r *Runner) SaveCounts() error {
-	return r.Catalog.Update(func(s *catalog.State) error {
+	nulled := map[*catalog.Mapping]int64{}
+	err := r.Catalog.Update(func(s *catalog.State) error {
 		counts := r.Counts()
 		for _, m := range s.MappingsOf(r.Subscription) {
 			if now, ok := counts[m.ID]; ok && now != m.Counts {
-				m.Counts = now
+				nulled[&m], m.Counts = now.Nulled-m.Counts.Nulled, now
 				s.Mappings.Put(m)
 			}
 		}
 		return nil
 	})
+	for m, n := range nulled {
+		if n > 0 {
+			r.Report(catalog.Warning, m.Source.Name.String(), fmt.Sprintf("%d values that %s cannot hold became NULL", n, m.Target))
+		}
+	}
+	return err
 }
 
 // Status returns the subscription's state.
 func (r *Runner) Status() Status {
 	source := r.Capture.Status()
-	refreshing := slices.ContainsFunc(r.mappings(), func(m catalog.Mapping) bool { return m.Status == catalog.Refresh })
+	refreshing := slices.ContainsFunc(r.mappings(), catalog.Mapping.Flagged) || r.RefreshOnly
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	status := Status{State: Mirroring, Err: cmp.Or(r.trouble, source.Err), Activity: cmp.Or(source.Waiting, r.blocked, r.activity), Applied: r.applied}
+	status := Status{State: Mirroring, Err: cmp.Or(r.trouble, source.Err), Activity: cmp.Or(source.Waiting, r.blocked, r.activity), Applied: r.applied, Refresh: r.copying.status()}
 	switch {
 	case r.trouble != nil || source.State == capture.Reconnecting:
 		status.State = Reconnecting

@@ -11,7 +11,6 @@ import (
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/datastore"
-	"millrace/engine/mapping"
 )
 
 // refresh copies some tables from one snapshot, beside the mirror.
@@ -25,11 +24,12 @@ type refresh struct {
 	err      error
 }
 
-// loadedCopy is a table whose rows are in an open transaction, for the mirror to commit.
+// loadedCopy is a unit whose rows are in an open transaction, for the mirror to commit.
 type loadedCopy struct {
-	mapping catalog.Mapping
-	rows    int64
-	writer  datastore.Writer
+	unit Unit
+	// counts has an entry for each of its tables.
+	counts []catalog.Counts
+	writer datastore.Writer
 	// Every transaction that is not in the snapshot comes after seam.Behind.
 	seam      datastore.Copy
 	committed chan struct{}
@@ -39,9 +39,6 @@ func (m *mirror) startRefresh(ctx context.Context) {
 	// Only the mirror cancels a refresh, so never while it is using the refresh's writer.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	r := &refresh{mirror: m, mappings: slices.Clone(m.pending), loaded: make(chan loadedCopy), cancel: cancel, done: make(chan struct{})}
-	if i := slices.IndexFunc(r.mappings, func(p catalog.Mapping) bool { return p.ID == m.stale }); i > 0 {
-		r.mappings[0], r.mappings[i] = r.mappings[i], r.mappings[0]
-	}
 	m.refresh = r
 	go func() {
 		defer close(r.done)
@@ -54,7 +51,7 @@ func (m *mirror) stopRefresh() {
 		m.refresh.cancel()
 		<-m.refresh.done
 		m.refresh, m.heldForCopy, m.unsaved = nil, change.LSN{}, true
-		m.setActivity("")
+		m.update(func(p *progress) { p.activity, p.copying = "", nil })
 	}
 }
 
@@ -62,12 +59,11 @@ func (m *mirror) stopRefresh() {
 func (m *mirror) endRefresh(epoch uint16) error {
 	r := m.refresh
 	m.stopRefresh()
-	if errors.Is(r.err, datastore.ErrStaleSnapshot) {
-		m.stale = r.current.Load().ID
+	switch {
+	case r.err == nil || r.superseded() || errors.Is(r.err, datastore.ErrStaleSnapshot):
 		return nil
-	}
-	if r.err == nil || r.superseded() {
-		return nil
+	case change.InUse.Matches(r.err):
+		return change.Unreachable.Errorf("%s", change.Explain(r.err).Message)
 	}
 	return m.overcome(r.err, epoch)
 }
@@ -79,12 +75,19 @@ func (m *mirror) adopt(ctx context.Context, c loadedCopy) error {
 	}
 	next := m.bookmark
 	next.Copies = maps.Clone(next.Copies)
-	next.Copies[c.mapping.Copy] = c.seam
+	for _, mapping := range c.unit {
+		if next.Copies[mapping.Copy] = c.seam; mapping.Method == catalog.CopyOnly {
+			next.Copies[mapping.Copy] = datastore.Copy{} // it needs nothing of the log
+		}
+	}
 	if err := m.commit(ctx, c.writer, next); err != nil {
 		return err
 	}
 	close(c.committed)
-	m.Report(catalog.Info, c.mapping.Source.Name.String(), fmt.Sprintf("copied %d rows to %s", c.rows, c.mapping.Target))
+	for i, mapping := range c.unit {
+		m.Report(catalog.Info, mapping.Source.Name.String(), fmt.Sprintf("copied %d rows to %s", c.counts[i].Copied, mapping.Target))
+		m.noteCopied(mapping, c.counts[i])
+	}
 	m.load()
 	return nil
 }
@@ -117,7 +120,8 @@ func (r *refresh) wanted(m catalog.Mapping) bool {
 func (r *refresh) run(ctx context.Context) error {
 	m := r.mirror
 	m.setActivity("preparing to copy")
-	if err := r.publish(ctx); err != nil {
+	units, err := r.prepare(ctx)
+	if err != nil {
 		return err
 	}
 	// Capture takes its notes on the tables here, so that it notices whatever happens to them after the snapshot.
@@ -144,19 +148,20 @@ func (r *refresh) run(ctx context.Context) error {
 	}
 	defer writer.Close()
 
-	for _, next := range r.mappings {
+	for _, unit := range units {
 		select {
 		case <-m.finishing:
 			return nil
 		default:
 		}
-		if r.current.Store(&next); !r.wanted(next) {
+		if r.current.Store(&unit[0]); !r.wanted(unit[0]) {
 			continue
 		}
-		m.setActivity("copying " + next.Source.Name.String())
-		c := loadedCopy{mapping: next, writer: writer, seam: seam, committed: make(chan struct{})}
-		if err := r.copy(ctx, snapshot, &c); err != nil {
-			return err
+		c := loadedCopy{unit: unit, counts: make([]catalog.Counts, len(unit)), writer: writer, seam: seam, committed: make(chan struct{})}
+		for i, mapping := range unit {
+			if err := r.copy(ctx, snapshot, writer, mapping, &c.counts[i]); err != nil {
+				return err
+			}
 		}
 		select {
 		case r.loaded <- c:
@@ -170,52 +175,4 @@ func (r *refresh) run(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// publish makes sure that the tables are still what was mapped, and that their changes are logged.
-func (r *refresh) publish(ctx context.Context) error {
-	m := r.mirror
-	var ids []change.TableID
-	for _, p := range r.mappings {
-		ids = append(ids, p.Source.ID)
-	}
-	tables, err := m.Source.Describe(ctx, ids)
-	if err != nil {
-		return err
-	}
-	for _, p := range r.mappings {
-		if tables[p.Source.ID] == nil {
-			return mapping.Changed(p, "was dropped")
-		}
-		if _, err := mapping.Compile(p, tables[p.Source.ID]); err != nil {
-			return err
-		}
-	}
-	err = m.Source.Publish(ctx, ids, func(text string) { m.Report(catalog.Info, "", text) })
-	if change.InUse.Matches(err) {
-		return change.Unreachable.Errorf("%s", change.Explain(err).Message)
-	}
-	return err
-}
-
-func (r *refresh) copy(ctx context.Context, snapshot datastore.Snapshot, c *loadedCopy) error {
-	definition, rows, err := snapshot.Read(ctx, c.mapping.Source.ID)
-	if err != nil {
-		return err
-	}
-	plan, err := mapping.Compile(c.mapping, definition)
-	if err != nil {
-		return err
-	}
-	return c.writer.Load(ctx, plan.Target, func() (change.Row, error) {
-		row, err := rows()
-		if row == nil || c.rows%1024 == 0 {
-			r.mirror.setCopied(c.mapping.ID, c.rows)
-		}
-		if row == nil {
-			return nil, err
-		}
-		c.rows++
-		return plan.Row(row)
-	})
 }

@@ -20,17 +20,21 @@ func (m *mirror) resume(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	release, err := m.Pause(ctx) // so that no capture point is marked behind the new bookmark
+	if err != nil {
+		return err
+	}
+	defer release()
+	if err := Recover(ctx, m.Catalog, m.Target, m.Subscription); err != nil {
+		return err
+	}
 	m.bookmark = stored
-	switch err := m.checkReach(); {
-	case err == nil:
-	case change.Gap.Matches(err) && !m.anyActive():
-		// Nothing would be lost: every table is to be copied anyway.
-		head, err := m.Log.HoldFromNow(m.Subscription)
+	if err := m.checkReach(); change.Gap.Matches(err) && !slices.ContainsFunc(m.mappings(), needsBookmark) {
+		err = m.startAnew()
 		if err != nil {
 			return err
 		}
-		m.bookmark = datastore.Bookmark{Revision: stored.Revision, LSN: head.LSN, Offset: head.Position.Offset, Copies: map[uuid.UUID]datastore.Copy{}}
-	default:
+	} else if err != nil {
 		return err
 	}
 	m.bookmark.Log, m.bookmark.Applier = m.Log.ID(), m.applier
@@ -67,8 +71,29 @@ func (m *mirror) claim(ctx context.Context) (datastore.Bookmark, error) {
 	return m.writer.Bookmark(ctx)
 }
 
-func (m *mirror) anyActive() bool {
-	return slices.ContainsFunc(m.mappings(), func(mapping catalog.Mapping) bool { return mapping.Status == catalog.Active })
+func needsBookmark(m catalog.Mapping) bool { return m.IsActive() && m.Point == nil }
+
+// startAnew makes a bookmark where none is of use. Nothing is lost: each table is to be copied, or has a capture point.
+func (m *mirror) startAnew() error {
+	var first *catalog.Point
+	for _, mapping := range m.mappings() {
+		if p := mapping.Point; p != nil && (first == nil || p.LSN.Before(first.LSN)) {
+			first = p
+		}
+	}
+	if first == nil {
+		head, err := m.Log.HoldFromNow(m.Subscription)
+		if err != nil {
+			return err
+		}
+		first = &catalog.Point{LSN: head.LSN, Offset: head.Position.Offset}
+	} else if err := m.Log.Hold(m.Subscription, first.LSN); errors.Is(err, changelog.ErrOutOfReach) {
+		return gap("the change log does not reach a table's capture point: the source was read afresh since it was marked")
+	} else if err != nil {
+		return err
+	}
+	m.bookmark = datastore.Bookmark{Revision: m.bookmark.Revision, LSN: first.LSN, Offset: first.Offset, Copies: map[uuid.UUID]datastore.Copy{}}
+	return nil
 }
 
 // checkReach holds the log from the bookmark on, or says why the two do not meet.
@@ -77,14 +102,14 @@ func (m *mirror) checkReach() error {
 	copied := false
 	for _, mapping := range m.mappings() {
 		_, has := b.Copies[mapping.Copy]
-		if copied = copied || has; !has && mapping.Status == catalog.Active {
+		if copied = copied || has; !has && needsBookmark(mapping) {
 			return gap("the target has no record that " + mapping.Target.String() + " was copied: its bookmark was removed, or restored from before that")
 		}
 	}
 	if !copied || b.Log != m.Log.ID() {
 		return gap("the target's bookmark is not for this change log")
 	}
-	b.Copies = m.wantedCopies()
+	b.Copies = wantedCopies(b, m.mappings())
 	if err := m.Log.Hold(m.Subscription, oldest(b)); errors.Is(err, changelog.ErrOutOfReach) {
 		return gap("the change log does not reach the target's bookmark, " + b.LSN.String() + ": the source was read afresh, or the target or this instance was restored")
 	} else if err != nil {
@@ -142,7 +167,7 @@ func (m *mirror) awaitLog(ctx context.Context) (ready bool, err error) {
 
 // overcome returns what the subscription is to do about a failure of capture.
 func (m *mirror) overcome(failure error, epoch uint16) error {
-	if !change.Gap.Matches(failure) || m.anyActive() {
+	if !change.Gap.Matches(failure) || slices.ContainsFunc(m.mappings(), catalog.Mapping.IsActive) {
 		return failure
 	}
 	if err := m.Capture.StartAfresh(epoch); err != nil {

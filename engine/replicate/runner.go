@@ -11,6 +11,7 @@ package replicate
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -35,6 +36,8 @@ type Config struct {
 	Source, Target datastore.Datastore
 	Log            *changelog.Log
 	Capture        *capture.Reader
+	// RefreshOnly has it copy the flagged tables and stop, with no mirroring.
+	RefreshOnly bool
 	// Report records an event; table may be empty.
 	Report func(severity catalog.Severity, table, message string)
 }
@@ -52,6 +55,8 @@ type Runner struct {
 	finish    func()
 	woken     chan struct{}
 	done      chan struct{}
+	// working is held while a batch is applied or a mapping follows its table.
+	working chan struct{}
 }
 
 // errAgain ends a connection that should be made again, though nothing is wrong.
@@ -63,9 +68,10 @@ func Start(config Config) *Runner {
 	r := &Runner{
 		Config: config, applier: uuid.Must(uuid.NewV7()).String(),
 		cancel: cancel, finishing: make(chan struct{}), woken: make(chan struct{}, 1), done: make(chan struct{}),
+		working: make(chan struct{}, 1),
 	}
 	r.finish = sync.OnceFunc(func() { close(r.finishing) })
-	r.init(r.mappings())
+	r.init(r.Catalog.State().MappingsOf(r.Subscription))
 	go func() {
 		defer close(r.done)
 		defer cancel()
@@ -83,7 +89,21 @@ func (r *Runner) Abort() { r.cancel() }
 // Done is closed once the Runner has stopped, and the catalog has its failure if there was one.
 func (r *Runner) Done() <-chan struct{} { return r.done }
 
-func (r *Runner) mappings() []catalog.Mapping { return r.Catalog.State().MappingsOf(r.Subscription) }
+// Pause returns between two of the target's transactions, and no other begins until release.
+// Whoever changes the mappings meanwhile calls Changed before that.
+func (r *Runner) Pause(ctx context.Context) (release func(), err error) {
+	select {
+	case r.working <- struct{}{}:
+		return func() { <-r.working }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// mappings leaves out those that are parked.
+func (r *Runner) mappings() []catalog.Mapping {
+	return slices.DeleteFunc(r.Catalog.State().MappingsOf(r.Subscription), func(m catalog.Mapping) bool { return m.Status == catalog.Parked })
+}
 
 func (r *Runner) run(ctx context.Context) error {
 	delay, reported := firstRetry, ""
@@ -98,6 +118,8 @@ func (r *Runner) run(ctx context.Context) error {
 		switch {
 		case err == nil || ctx.Err() != nil:
 			return nil
+		case errors.Is(err, errEnded):
+			return err
 		case change.Unreachable.Matches(err):
 			r.update(func(p *progress) { p.trouble = change.Explain(err) })
 			if err.Error() != reported {
@@ -121,23 +143,34 @@ func (r *Runner) run(ctx context.Context) error {
 // conclude records the end of the run.
 func (r *Runner) conclude(failure error) {
 	err := r.SaveCounts()
-	if failure != nil {
-		r.Report(catalog.Error, "", failure.Error())
+	stop := func(edit func(*catalog.Subscription)) {
 		err = errors.Join(err, r.Catalog.Update(func(s *catalog.State) error {
-			s.Subscriptions.Edit(r.Subscription, func(sub *catalog.Subscription) { sub.Started, sub.Failure = false, change.Explain(failure) })
+			s.Subscriptions.Edit(r.Subscription, func(sub *catalog.Subscription) { sub.Started, sub.End = false, nil; edit(sub) })
 			return nil
 		}))
+	}
+	if errors.Is(failure, errEnded) {
+		r.Report(catalog.Info, "", "ended, as scheduled")
+		stop(func(sub *catalog.Subscription) { sub.Ended = true })
+	} else if failure != nil {
+		r.Report(catalog.Error, "", failure.Error())
+		stop(func(sub *catalog.Subscription) { sub.Failure = change.Explain(failure) })
 	}
 	if err != nil {
 		r.Report(catalog.Error, "", err.Error())
 	}
 }
 
-// Reload tells the Runner that its mappings changed, and returns once it writes by the new ones only.
-func (r *Runner) Reload(ctx context.Context) error {
-	var wanted int
-	r.update(func(p *progress) { p.wanted++; wanted, p.level = p.wanted, false })
+// Changed tells the Runner that its mappings or its end changed. It applies nothing more by the old ones, once it is not paused.
+func (r *Runner) Changed() {
+	r.update(func(p *progress) { p.wanted, p.level = p.wanted+1, false })
 	r.wake()
+}
+
+// Reload is Changed for a Runner that is not paused, and returns once it writes by the new mappings only.
+func (r *Runner) Reload(ctx context.Context) error {
+	r.Changed()
+	wanted := r.revision()
 	err := r.await(ctx, func(p *progress) bool { return !p.connected || p.loaded >= wanted })
 	if errors.Is(err, ErrStopped) {
 		return nil
@@ -182,6 +215,11 @@ func (r *Runner) Wait(ctx context.Context) error {
 		}
 	}
 	return context.Cause(ctx)
+}
+
+// AwaitRefresh returns once no table is flagged.
+func (r *Runner) AwaitRefresh(ctx context.Context) error {
+	return r.await(ctx, func(*progress) bool { return !slices.ContainsFunc(r.mappings(), catalog.Mapping.Flagged) })
 }
 
 func (r *Runner) await(ctx context.Context, met func(*progress) bool) error {

@@ -4,9 +4,13 @@ import (
 	"bytes"
 	"math/big"
 	"slices"
+	"strings"
+	"time"
 	"unicode/utf8"
 
+	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/sqltypes"
 
 	"millrace/engine/change"
 )
@@ -81,8 +85,8 @@ func KeepsValues(from, to change.Column) bool {
 	a, b := Of(from), Of(to)
 	have, want := a.Info, b.Info
 	switch {
-	case from.Type.Base == to.Type.Base && from.Type.Modifier == to.Type.Modifier && from.Encoding != change.MySQLText:
-		return true // through a domain
+	case sameThroughDomain(from, to):
+		return true
 	case a.kind == integer && (b.kind == integer || b.kind == decimal):
 		return want.Scale >= 0
 	case a.kind == decimal && (b.kind == integer || b.kind == decimal):
@@ -97,4 +101,61 @@ func KeepsValues(from, to change.Column) bool {
 		return want.DataType == have.DataType && want.DatetimePrecision >= have.DatetimePrecision
 	}
 	return from.Type.Base == to.Type.Base // a longer char, or more labels
+}
+
+func sameThroughDomain(from, to change.Column) bool {
+	return from.Type.Base == to.Type.Base && from.Type.Modifier == to.Type.Modifier && from.Encoding != change.MySQLText
+}
+
+// Widens reports whether a column of one type holds, unchanged, every value of another of the same engine.
+func Widens(from, to change.Column) bool {
+	if from.Type.Name == to.Type.Name || sameThroughDomain(from, to) {
+		return true
+	}
+	a, b := Of(from), Of(to)
+	have, want := a.Info, b.Info
+	if !KeepsValues(from, to) {
+		return false
+	}
+	switch {
+	case a.kind == integer && b.kind == integer:
+		return want.Precision > have.Precision && (types.IsUnsigned(a.Type) || !types.IsUnsigned(b.Type)) ||
+			want.Precision == have.Precision && types.IsUnsigned(a.Type) == types.IsUnsigned(b.Type)
+	case b.kind == decimal && want.Precision == 0:
+		return true
+	case a.kind == integer && b.kind == decimal:
+		return want.Precision-want.Scale >= integerTypes[a.Type.Type()].digits
+	case a.kind == decimal && b.kind == decimal:
+		return want.Precision-want.Scale >= have.Precision-have.Scale
+	case a.kind != b.kind:
+		return false
+	case a.kind == textual || a.kind == binary:
+		return holdsText(a, b) && (from.Type.Base == to.Type.Base || slices.Contains(varying, have.DataType))
+	}
+	return true
+}
+
+func holdsText(from, to Codec) bool {
+	switch have, want := from.Info, to.Info; {
+	case have.DataType == pgChar || from.Type.Type() == sqltypes.Binary: // these pad
+		return false
+	case types.IsEnum(from.Type) || types.IsSet(from.Type): // more labels, after the old ones
+		return strings.HasPrefix(to.Type.String(), strings.TrimSuffix(from.Type.String(), ")"))
+	case have.Length > 0 && want.Length != Unlimited:
+		return want.Length >= have.Length
+	}
+	a, isString := from.Type.(sql.StringType)
+	b, bothAre := to.Type.(sql.StringType)
+	return isString && bothAre && to.Info.Length == Unlimited && slices.Contains(varying, to.Info.DataType) && b.MaxByteLength() >= a.MaxByteLength()
+}
+
+// Resolution returns the smallest step between two times that a column tells apart.
+func Resolution(c change.Column) time.Duration {
+	switch codec := Of(c); codec.kind {
+	case date:
+		return 24 * time.Hour
+	case datetime:
+		return fractionUnits[codec.Info.DatetimePrecision]
+	}
+	return time.Microsecond
 }

@@ -20,7 +20,7 @@ func (t *table) alter(ctx *sql.Context, edit func(tx *txn, next *tableDef) error
 		if err := edit(tx, next); err != nil {
 			return err
 		}
-		return tx.redefine(t.schema.statement.ddl, old, next, nil)
+		return tx.redefine(t.schema.statement.ddl, old, next, effects{})
 	})
 }
 
@@ -116,7 +116,8 @@ func (t *table) RewriteInserter(ctx *sql.Context, before, schema sql.PrimaryKeyS
 	if err != nil {
 		return nil, err
 	}
-	r := &rewriter{table: t, old: old, next: next, stage: tx.db.newStage(next.storages()...)}
+	r := tx.newRewriter(old, next)
+	r.table = t
 	statement := t.schema.statement
 	statement.stages = append(statement.stages, r.stage)
 	if old.automatic >= 0 && next.automatic >= 0 {

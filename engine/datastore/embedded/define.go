@@ -1,6 +1,9 @@
 package embedded
 
 import (
+	"cmp"
+	"maps"
+
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"millrace/engine/change"
@@ -60,8 +63,8 @@ type ddl struct {
 }
 
 // redefine makes a draft the table's definition; nil drops the table.
-func (tx *txn) redefine(by ddl, old, next *tableDef, lapse *change.Lapse) error {
-	r := record{kind: recordKind(change.Define), table: old, first: []byte(by.text), lapse: lapse}
+func (tx *txn) redefine(by ddl, old, next *tableDef, did effects) error {
+	r := record{kind: recordKind(change.Define), table: old, first: []byte(by.text), effects: did}
 	if next != nil {
 		next.Version, r.table = tx.db.lastNumber.Add(1), next
 		if err := next.complete(); err != nil {
@@ -76,8 +79,11 @@ func (tx *txn) redefine(by ddl, old, next *tableDef, lapse *change.Lapse) error 
 	// The engine takes several steps for one statement, and the log has only their outcome.
 	for i := by.start; i < len(tx.records); i++ {
 		if earlier := &tx.records[i]; earlier.kind == r.kind && earlier.table.ID == old.ID {
-			if earlier.table = r.table; lapse != nil {
-				earlier.lapse = lapse
+			fills := map[change.ColumnID]change.Value{}
+			maps.Copy(fills, earlier.effects.Fills)
+			maps.Copy(fills, did.Fills)
+			if earlier.table, earlier.effects.Lapse = r.table, cmp.Or(did.Lapse, earlier.effects.Lapse); len(fills) > 0 {
+				earlier.effects.Fills = fills
 			}
 			return nil
 		}

@@ -16,6 +16,7 @@ import (
 	goerrors "gopkg.in/src-d/go-errors.v1"
 
 	"millrace/engine/change"
+	"millrace/engine/datastore"
 	"millrace/engine/datastore/embedded/codec"
 	"millrace/engine/value"
 )
@@ -43,18 +44,13 @@ type check struct {
 	condition sql.Expression
 }
 
-func errNoTarget(table change.TableName) error {
-	return change.TargetNotReady.Errorf("cannot write to %s: the target has no such table", table).
-		Hintf("Put it back, or unmap the source table and map it again, which creates it.")
-}
-
 func layOut(ctx *sql.Context, rows *change.Table, def *tableDef) (*layout, error) {
 	if def == nil {
-		return nil, errNoTarget(rows.Name)
+		return nil, datastore.NoTarget(rows.Name)
 	}
 	refuse := func(format string, args ...any) error {
 		return change.TargetNotReady.Errorf("cannot write to %s: %s", rows.Name, fmt.Sprintf(format, args...)).
-			Hintf("Alter the target table to suit, or drop it and map the source table again, which creates it.")
+			Hintf("Alter the target table to suit. %s", datastore.Reassign)
 	}
 	l := &layout{rows: rows, def: def, computed: make([]sql.Expression, len(def.Columns))}
 	filled := make([]bool, len(def.Columns))
@@ -270,6 +266,10 @@ func reject(c change.Change, cause error) error {
 	for i := 0; len(c.Table.Identity) == 0 && i < min(len(values), maxShown); i++ {
 		columns = append(columns, i)
 	}
+	cure := datastore.Mend
+	if sql.ErrInsertIntoNonNullableProvidedNull.Is(cause) {
+		cure = "On the target, give that column a default or drop its NOT NULL. " + datastore.Reassign
+	}
 	var shown []string
 	for _, i := range columns {
 		if values[i].State == change.Present {
@@ -280,5 +280,5 @@ func reject(c change.Change, cause error) error {
 	}
 	return change.RowRejected.
 		Errorf("cannot %s a row of %s, with (%s)=(%s): %v", c.Op, c.Table.Name, strings.Join(c.Table.Names(columns), ", "), strings.Join(shown, ", "), cause).
-		Hintf("Put that right on the target and start the subscription again, or copy the table anew with sp_cdc_flag_for_refresh.")
+		Hintf("%s", cure)
 }

@@ -17,7 +17,7 @@ import (
 //
 //	kind, then as uvarints: table, version, len(first), len(second); then first and second
 //
-// A change has its before and after images as they are stored. A definition has the statement and the lapse.
+// A change has its before and after images as they are stored. A definition has the statement and its effects.
 type recordKind byte
 
 // The kinds below these are the values of change.Op.
@@ -40,9 +40,15 @@ type record struct {
 	kind          recordKind
 	table         *tableDef
 	first, second []byte
-	lapse         *change.Lapse
+	effects       effects
 	// all, if set, makes the record stand for every row that the table has in that view.
 	all *overlay.View
+}
+
+// effects is what a statement did to a table's rows as it changed the definition.
+type effects struct {
+	*change.Lapse
+	Fills map[change.ColumnID]change.Value `json:"fills,omitzero"`
 }
 
 // logged is a record as it is stored.
@@ -122,8 +128,8 @@ func (w *logWriter) add(r record) (err error) {
 	if r.table != nil {
 		l.table, l.version = uint64(r.table.ID), r.table.Version
 	}
-	if r.lapse != nil {
-		if l.second, err = json.Marshal(r.lapse); err != nil {
+	if r.effects.Lapse != nil || r.effects.Fills != nil {
+		if l.second, err = json.Marshal(r.effects); err != nil {
 			return err
 		}
 	}

@@ -42,12 +42,19 @@ func (r *rewriter) modify(ctx *sql.Context, tx *txn, modified int) error {
 			return err
 		}
 		for i, c := range r.next.Columns {
-			if r.lapse == nil && (i == modified || c.Generated != "") && !readAlike(r.old.Columns[was[i]].typ, old.values[was[i]], c.typ, values[i]) {
-				r.lapse = &change.Lapse{Cause: fmt.Sprintf("had the values of its column %s rewritten", c.Name), Routine: true, Rewritten: true}
+			if i == modified || c.Generated != "" {
+				r.compare(c, r.old.Columns[was[i]], old.values[was[i]], values[i])
 			}
 		}
 		return r.Insert(ctx, values)
 	})
+}
+
+// compare notes a lapse if a column's value no longer reads as it did.
+func (r *rewriter) compare(column, was columnDef, old, next any) {
+	if r.did.Lapse == nil && !readAlike(was.typ, old, column.typ, next) {
+		r.did.Lapse = &change.Lapse{Cause: fmt.Sprintf("had the values of its column %s rewritten", column.Name), Routine: true, Rewritten: true}
+	}
 }
 
 func isUnnumbered(ctx *sql.Context, v any) bool {

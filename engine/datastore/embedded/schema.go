@@ -182,7 +182,7 @@ func (s schema) DropTable(ctx *sql.Context, name string) error {
 		if child, key := tx.defs.referrerElsewhere(ctx, t); child != nil {
 			return sql.ErrForeignKeyDropTable.New(t.Name, key)
 		}
-		return tx.redefine(s.statement.ddl, t, nil, &change.Lapse{Cause: "was dropped", Dropped: true})
+		return tx.redefine(s.statement.ddl, t, nil, effects{Lapse: &change.Lapse{Cause: "was dropped", Dropped: true}})
 	})
 }
 
@@ -198,6 +198,6 @@ func (s schema) RenameTable(ctx *sql.Context, oldName, newName string) error {
 				return err
 			}
 		}
-		return tx.redefine(s.statement.ddl, t, next, nil)
+		return tx.redefine(s.statement.ddl, t, next, effects{})
 	})
 }

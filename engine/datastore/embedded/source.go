@@ -3,6 +3,7 @@ package embedded
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -196,6 +197,33 @@ func (d *Database) Types(context.Context, []change.TableID) ([]datastore.UserTyp
 	return nil, nil
 }
 
+// Sizes implements datastore.Source, from a table's count and its first rows.
+func (d *Database) Sizes(_ context.Context, tables []change.TableID) (map[change.TableID]datastore.Size, error) {
+	const sample = 200
+	h, snapshot, err := d.freeze()
+	if err != nil {
+		return nil, err
+	}
+	defer snapshot.Release()
+	sizes, now := map[change.TableID]datastore.Size{}, state{View: overlay.View{Base: snapshot}}
+	for _, id := range tables {
+		t := h.defs.tables[id]
+		if t == nil {
+			continue
+		}
+		var seen datastore.Size
+		count, err := now.countersOf(d.keys, id)
+		if err := errors.Join(err, each(&now.View, d.keys.storage(t.Primary.Storage), func(_, data []byte) (bool, error) {
+			seen.Rows, seen.Bytes = seen.Rows+1, seen.Bytes+int64(len(data))
+			return seen.Rows < sample, nil
+		})); err != nil {
+			return nil, err
+		}
+		sizes[id] = datastore.Size{Rows: int64(count.Rows), Bytes: seen.Bytes * int64(count.Rows) / max(seen.Rows, 1)}
+	}
+	return sizes, nil
+}
+
 // Snapshot implements datastore.Source. It never goes stale.
 func (d *Database) Snapshot(context.Context, datastore.Notify) (datastore.Snapshot, error) {
 	h, base, err := d.freeze()
@@ -214,7 +242,7 @@ type snapshot struct {
 
 func (s *snapshot) Offset() change.Offset { return s.head.Next }
 
-func (s *snapshot) Read(ctx context.Context, table change.TableID) (*change.Table, datastore.Rows, error) {
+func (s *snapshot) Read(ctx context.Context, table change.TableID, _ bool) (*change.Table, datastore.Rows, error) {
 	t := s.head.defs.tables[table]
 	if t == nil {
 		return nil, nil, errDropped(table)

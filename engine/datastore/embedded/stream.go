@@ -187,10 +187,13 @@ func (s *stream) send(r logged) error {
 func (s *stream) sendDDL(t *tableDef, r logged) error {
 	table := *t.described
 	if table.Statement = string(r.first); len(r.second) > 0 {
-		if err := decode(r.second, &table.Lapse); err != nil {
+		var e effects
+		if err := decode(r.second, &e); err != nil {
 			return err
 		}
-		table.Lapse.Seen = s.at.Offset + 1
+		if table.Lapse, table.Fills = e.Lapse, e.Fills; e.Lapse != nil {
+			e.Seen = s.at.Offset + 1
+		}
 	}
 	return s.define(&table, t.Version)
 }

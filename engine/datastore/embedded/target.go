@@ -45,14 +45,20 @@ func (d *Database) Create(ctx context.Context, tables []*change.Table, _ []datas
 	return tx.commit(nil)
 }
 
+// inSchema returns a name with its schema as that was created, which is now if need be.
+func (tx *txn) inSchema(name change.TableName) (change.TableName, error) {
+	if created, exists := tx.defs.schema(name.Schema); exists {
+		return change.TableName{Schema: created, Name: name.Name}, nil
+	}
+	return name, tx.createSchema(name.Schema)
+}
+
 func (tx *txn) createMissing(rows *change.Table) error {
 	if tx.defs.table(rows.Name) != nil {
 		return nil
 	}
-	name := rows.Name
-	if created, exists := tx.defs.schema(name.Schema); exists {
-		name.Schema = created
-	} else if err := tx.createSchema(name.Schema); err != nil {
+	name, err := tx.inSchema(rows.Name)
+	if err != nil {
 		return err
 	}
 	var columns sql.Schema
@@ -98,10 +104,24 @@ func (d *Database) HasRows(_ context.Context, table change.TableName) (bool, err
 	defer snapshot.Release()
 	t := h.defs.table(table)
 	if t == nil {
-		return false, errNoTarget(table)
+		return false, datastore.NoTarget(table)
 	}
 	count, err := (&state{View: overlay.View{Base: snapshot}}).countersOf(d.keys, t.ID)
 	return count.Rows > 0, err
+}
+
+// Parents implements datastore.Target.
+func (d *Database) Parents(context.Context) (map[change.TableName][]change.TableName, error) {
+	h, err := d.latest()
+	parents := map[change.TableName][]change.TableName{}
+	for _, t := range h.defs.tables {
+		for _, key := range t.ForeignKeys {
+			if parent := h.defs.table(key.Parent); parent != nil {
+				parents[t.Name] = append(parents[t.Name], parent.Name)
+			}
+		}
+	}
+	return parents, err
 }
 
 // DropBookmark implements datastore.Target.

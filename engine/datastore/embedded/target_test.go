@@ -67,7 +67,7 @@ func TestEveryTypeIsCopiedExactly(t *testing.T) {
 	snapshot, err := s.db.Snapshot(ctx, nil)
 	s.check(err)
 	defer snapshot.Close()
-	_, read, err := snapshot.Read(ctx, rows.ID)
+	_, read, err := snapshot.Read(ctx, rows.ID, true)
 	s.check(err)
 	w := s.writer(uuid.New())
 	s.check(w.Load(ctx, rows, read))

@@ -231,19 +231,59 @@ func (w *writer) ApplyNet(ctx context.Context, nets []datastore.Net) error {
 	})
 }
 
-func (w *writer) apply(ctx context.Context, c change.Change) (err error) {
+func (w *writer) Find(ctx context.Context, table *change.Table, keys []change.Row) ([]bool, error) {
+	found := make([]bool, len(keys))
+	return found, w.do(ctx, func(ctx context.Context) error {
+		l, err := w.layoutOf(ctx, table)
+		if err != nil {
+			return err
+		}
+		for i, key := range keys {
+			_, err := l.find(ctx, w.tx, key)
+			if found[i] = err == nil; !found[i] && !errors.Is(err, errNoSuchRow) {
+				return reject(change.Change{Table: table, Op: change.Update, Old: key}, err)
+			}
+		}
+		return nil
+	})
+}
+
+func (w *writer) SetAll(ctx context.Context, table *change.Table, values change.Row) error {
+	return w.do(ctx, func(ctx context.Context) error {
+		l, err := w.layoutOf(ctx, table)
+		if err != nil {
+			return err
+		}
+		before := w.tx.Freeze()
+		return l.def.eachRow(ctx, &before, w.db.keys, func(old *row) error {
+			next, err := l.build(w.engine, values, old, counters{})
+			if err != nil {
+				return reject(change.Change{Table: table, Op: change.Update, New: values}, err)
+			}
+			return w.tx.write(l.def, old, next)
+		})
+	})
+}
+
+// layoutOf takes the turn, and returns how to write a table.
+func (w *writer) layoutOf(ctx context.Context, rows *change.Table) (l *layout, err error) {
 	if err = ctx.Err(); err == nil {
 		err = w.begin(ctx)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	l := w.layouts[c.Table.Name]
-	if l == nil || l.rows != c.Table || l.def != w.tx.defs.tables[l.def.ID] {
-		if l, err = layOut(w.engine, c.Table, w.tx.defs.table(c.Table.Name)); err != nil {
-			return err
-		}
-		w.layouts[c.Table.Name] = l
+	if l = w.layouts[rows.Name]; l == nil || l.rows != rows || l.def != w.tx.defs.tables[l.def.ID] {
+		l, err = layOut(w.engine, rows, w.tx.defs.table(rows.Name))
+		w.layouts[rows.Name] = l
+	}
+	return l, err
+}
+
+func (w *writer) apply(ctx context.Context, c change.Change) error {
+	l, err := w.layoutOf(ctx, c.Table)
+	if err != nil {
+		return err
 	}
 	if c.Op == change.Truncate {
 		return w.tx.truncate(l.def)

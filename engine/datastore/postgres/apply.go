@@ -130,7 +130,7 @@ func (w *writer) allowScans(allow bool) {
 // blame says what is wrong with a change, unless the fault is not the change's.
 func (w *writer) blame(ctx context.Context, c change.Change, failed *stepError) error {
 	var cause string
-	cure := "Put that right on the target and start the subscription again, or copy the table anew with sp_cdc_flag_for_refresh."
+	cure := datastore.Mend
 	switch e, answered := errors.AsType[*pgconn.PgError](failed.cause); {
 	case failed.miscounted && failed.affected == 0:
 		cause = "the target has no such row"
@@ -157,6 +157,8 @@ func cureFor(e *pgconn.PgError, usual string) string {
 	switch {
 	case strings.HasPrefix(e.Routine, "enum_"):
 		return "Add the label on the target, with ALTER TYPE … ADD VALUE, and start the subscription again."
+	case e.Code == notNullViolation:
+		return "On the target, give that column a default or drop its NOT NULL. " + datastore.Reassign
 	case strings.HasPrefix(e.Code, "42"):
 		return "Rows are written with an empty search_path. Give the target's function its own, with ALTER FUNCTION … SET search_path, and start the subscription again."
 	}

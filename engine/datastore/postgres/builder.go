@@ -11,8 +11,10 @@ import (
 // builder writes one statement, and collects its inputs on the way.
 type builder struct {
 	*layout
-	listed    int // the rows of a VALUES list
-	arrays    bool
+	listed int // the rows of a VALUES list
+	arrays bool
+	// numbered gives v a column n, which counts its rows from 1.
+	numbered  bool
 	mask      []byte
 	narrowing []int
 	inputs    []input
@@ -104,21 +106,28 @@ func (b *builder) value(in input) string {
 // relation returns v as a FROM item. It must be called after every value.
 func (b *builder) relation() string {
 	if len(b.inputs) == 0 {
-		return fmt.Sprintf("generate_series(1, %d) v", b.listed)
+		return fmt.Sprintf("generate_series(1, %d) v(n)", b.listed)
 	}
 	names := make([]string, len(b.inputs))
 	for i := range names {
 		names[i] = fmt.Sprintf("c%d", i+1)
 	}
+	ordinality := ""
+	if b.numbered {
+		names, ordinality = append(names, "n"), " WITH ORDINALITY"
+	}
 	list := func(row int, suffix string) string {
-		params := make([]string, len(b.inputs))
+		params := make([]string, len(b.inputs), len(names))
 		for i, in := range b.inputs {
 			params[i] = fmt.Sprintf("$%d::%s%s", row*len(params)+i+1, b.fields[in.column].carrier, suffix)
+		}
+		if b.numbered && !b.arrays {
+			params = append(params, fmt.Sprint(row+1))
 		}
 		return "(" + strings.Join(params, ", ") + ")"
 	}
 	if b.arrays {
-		return fmt.Sprintf("unnest%s v(%s)", list(0, "[]"), strings.Join(names, ", "))
+		return fmt.Sprintf("unnest%s%s v(%s)", list(0, "[]"), ordinality, strings.Join(names, ", "))
 	}
 	rows := make([]string, b.listed)
 	for i := range rows {

@@ -29,10 +29,8 @@ func (d *Datastore) Create(ctx context.Context, tables []*change.Table, types []
 		if err := tell(ctx, tx, lockDefinitions); err != nil {
 			return err
 		}
-		for _, t := range types {
-			if err := createMissing(ctx, tx, "to_regtype", t.Schema, t.Name, t.Create); err != nil {
-				return err
-			}
+		if err := createTypes(ctx, tx, types); err != nil {
+			return err
 		}
 		for _, t := range tables {
 			if err := createMissing(ctx, tx, "to_regclass", t.Name.Schema, quoteTable(t.Name), createTable(t)); err != nil {
@@ -41,6 +39,15 @@ func (d *Datastore) Create(ctx context.Context, tables []*change.Table, types []
 		}
 		return nil
 	})
+}
+
+func createTypes(ctx context.Context, tx querier, types []datastore.UserType) error {
+	for _, t := range types {
+		if err := createMissing(ctx, tx, "to_regtype", t.Schema, t.Name, t.Create); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // lockDefinitions makes our DDL on a target take turns: two IF NOT EXISTS at once would collide.
@@ -83,20 +90,28 @@ func createMissing(ctx context.Context, tx querier, lookup, schema, name, statem
 	return refuse(err, onSchema)
 }
 
+func typeClause(c change.Column) string {
+	if c.Type.Collation == "" {
+		return c.Type.Name
+	}
+	return c.Type.Name + " COLLATE " + c.Type.Collation
+}
+
+func columnClause(c change.Column) string {
+	clause := quote(c.Name) + " " + typeClause(c)
+	if c.Generated != "" {
+		clause += " GENERATED ALWAYS AS (" + c.Generated + ") STORED"
+	}
+	if c.NotNull {
+		clause += " NOT NULL"
+	}
+	return clause
+}
+
 func createTable(t *change.Table) string {
 	var lines []string
 	for _, c := range t.Columns {
-		line := quote(c.Name) + " " + c.Type.Name
-		if c.Type.Collation != "" {
-			line += " COLLATE " + c.Type.Collation
-		}
-		if c.Generated != "" {
-			line += " GENERATED ALWAYS AS (" + c.Generated + ") STORED"
-		}
-		if c.NotNull {
-			line += " NOT NULL"
-		}
-		lines = append(lines, line)
+		lines = append(lines, columnClause(c))
 	}
 	if len(t.Key) > 0 {
 		key := "PRIMARY KEY (" + quoteList(t.Names(t.Key)) + ")"

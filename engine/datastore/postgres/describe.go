@@ -84,6 +84,8 @@ type part struct {
 	Lineage string
 	// Born is set if it has been part of the table since it was created.
 	Born bool
+	// Missing has, by column name, the value of the rows that were there when a column was added with a default.
+	Missing map[string]string
 }
 
 // describeRelations takes no lock but for a generated column's expression, so a long ALTER TABLE does not
@@ -119,6 +121,8 @@ const describeRelations = `
 				where attrelid = c.oid and attnum = any (indkey[0:indnkeyatts - 1])),
 			'order', (select json_agg(attname order by attnum) from pg_attribute
 				where relispartition and attrelid = c.oid and attnum > 0 and not attisdropped),
+			'missing', (select json_object_agg(attname, array_to_string(attmissingval, '')) from pg_attribute
+				where attrelid = c.oid and atthasmissing and not attisdropped),
 			'member', stamp is not null, 'published', published, 'lineage', lineage, 'born', born) order by c.oid) as parts
 		from tree join pg_class c using (oid) join pg_namespace n on n.oid = relnamespace
 			left join members on prrelid = c.oid

@@ -16,6 +16,7 @@ import (
 // The SQLSTATEs that we act on.
 const (
 	divisionByZero        = "22012"
+	notNullViolation      = "23502"
 	uniqueViolation       = "23505"
 	noSuchDatabase        = "3D000"
 	deadlockDetected      = "40P01"

@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"millrace/engine/change"
+	"millrace/engine/datastore"
 )
 
 // field is how one column's values reach the target's column.
@@ -51,7 +52,7 @@ func newField(from change.Column, r *relation) (field, error) {
 	at := slices.IndexFunc(r.Columns, func(a attribute) bool { return a.Name == from.Name && a.Generated == "" })
 	if at < 0 {
 		return field{}, change.TargetNotReady.Errorf("cannot write to %s: it no longer has an ordinary column %s", r.Name, from.Name).
-			Hintf("Put the column back, or unmap the source table and map it again.")
+			Hintf("Put the column back. %s", datastore.Reassign)
 	}
 	a := r.Columns[at]
 	to := a.column(r.types).Type

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"millrace/engine/change"
+	"millrace/engine/datastore"
 )
 
 // layout is how rows of one description go into one target table.
@@ -95,7 +96,7 @@ func (l *layout) checkWritable() error {
 	r := l.target
 	switch {
 	case r == nil:
-		return refuse("the target has no such table", "Put it back, or unmap the source table and map it again, which creates it.")
+		return datastore.NoTarget(l.rows.Name)
 	case r.Partition:
 		return refuse("it is a partition, so clearing it would clear rows of another table", "Map onto the partitioned table, or an ordinary one.")
 	case !l.Writable || !r.Readable:

@@ -27,13 +27,14 @@ func (w *writer) Load(ctx context.Context, table *change.Table, rows datastore.R
 	}
 	// The source's table is locked meanwhile, so we do not wait long for the target's readers.
 	if l.Truncatable {
+		w.queue("SET LOCAL lock_timeout = "+writerPatience, anyOutcome)
+		w.queue("SAVEPOINT untruncated", anyOutcome)
 		w.queue(l.clear(true), anyOutcome)
 		err = w.flush(ctx)
 	}
 	truncated := l.Truncatable && err == nil
 	if sqlState(err) == lockNotAvailable {
-		err = w.Rollback(ctx)
-		w.touched[l] = true
+		err = tell(ctx, w.conn, "ROLLBACK TO untruncated")
 	}
 	if err != nil {
 		return err
@@ -62,11 +63,7 @@ func (w *writer) insertAll(ctx context.Context, l *layout, rows datastore.Rows) 
 			return err
 		}
 		if row != nil {
-			kept := make(change.Row, len(row))
-			for i, v := range row {
-				kept[i] = change.Value{Data: bytes.Clone(v.Data), State: v.State}
-			}
-			inserts, size = append(inserts, change.Change{Op: change.Insert, New: kept}), size+row.Size()+32*len(row)
+			inserts, size = append(inserts, change.Change{Op: change.Insert, New: row.Clone()}), size+row.Size()+32*len(row)
 		}
 		if row == nil || size >= loadBatchBytes {
 			if err := w.queueSet(ctx, l, inserts); err != nil {

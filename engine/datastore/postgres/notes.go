@@ -68,6 +68,44 @@ func (n notes) unpublished(r *relation) bool {
 	})
 }
 
+// fills returns what the rows hold in the columns of next that are new since the notes. Adding a column
+// logs no rows, and the catalog knows their value only until the table is given a new file.
+func (n notes) fills(next *change.Table, r *relation) (fills map[change.ColumnID]change.Value) {
+	for _, a := range r.Columns {
+		if a.Number <= n.Last || next.ColumnWithID(a.Number) < 0 {
+			continue
+		}
+		if fill, known := n.fill(a, r); known {
+			if fills == nil {
+				fills = map[change.ColumnID]change.Value{}
+			}
+			fills[a.Number] = fill
+		}
+	}
+	return fills
+}
+
+func (n notes) fill(a attribute, r *relation) (fill change.Value, known bool) {
+	for _, p := range r.Parts {
+		here := change.ValueOf(nil)
+		text, has := p.Missing[a.Name]
+		switch was, old := n.Parts[p.ID]; {
+		case old && was.File != p.File, !old && (!p.Born || change.TableID(p.File) != p.ID):
+			return fill, false
+		case has:
+			here = change.Value{Data: []byte(text), State: change.Present}
+		case !old:
+			continue // it may be younger than the column
+		}
+		if fill.State != change.Absent && !fill.Same(here) {
+			return fill, false
+		}
+		fill = here
+	}
+	fill.State = max(fill.State, change.Null)
+	return fill, true
+}
+
 // lapse returns what has happened to a table since the notes were taken that the log does not show.
 func (n notes) lapse(r *relation, holdsRows func(part) (bool, error)) (*change.Lapse, error) {
 	now := notesOn(r)

@@ -141,9 +141,9 @@ func (p *publication) addTable(ctx context.Context, r *relation) error {
 	for _, part := range r.Parts {
 		var err error
 		if slices.Contains(p.Ledger.Whole, r.ID) && part.ReplicaIdentity != "f" {
-			err = p.logWholeRows(ctx, part, "needs whole before images for its change table", "captured")
+			err = p.logWholeRows(ctx, part, "needs whole before images")
 		} else if !r.identifies(part) {
-			err = p.logWholeRows(ctx, part, "has no key that the log can use", "mapped")
+			err = p.logWholeRows(ctx, part, "has no key that the log can use")
 		}
 		if err != nil {
 			return err
@@ -175,7 +175,7 @@ func (p *publication) addTable(ctx context.Context, r *relation) error {
 // unguarded reports whether a part could be set unlogged for a while, unseen. The server refuses that for a member.
 func (p part) unguarded() bool { return p.Owned && !p.Member }
 
-func (p *publication) logWholeRows(ctx context.Context, part part, why, use string) error {
+func (p *publication) logWholeRows(ctx context.Context, part part, why string) error {
 	was := "DEFAULT"
 	if part.ReplicaIdentity == "n" {
 		was = "NOTHING"
@@ -184,7 +184,7 @@ func (p *publication) logWholeRows(ctx context.Context, part part, why, use stri
 	}
 	p.Ledger.Identities[part.ID] = was
 	p.remarks = append(p.remarks, fmt.Sprintf(
-		"%s %s, so it was set to REPLICA IDENTITY FULL. That is undone when it is no longer %s.", part.Name, why, use))
+		"%s %s, so it was set to REPLICA IDENTITY FULL. That is undone when Millrace no longer needs it.", part.Name, why))
 	return p.exec(ctx, fmt.Sprintf("ALTER TABLE ONLY %s REPLICA IDENTITY FULL", part.Name))
 }
 

@@ -65,11 +65,11 @@ func (s *snapshot) Close() {
 	hangUp(s.conn.PgConn())
 }
 
-func (s *snapshot) Read(ctx context.Context, id change.TableID) (_ *change.Table, _ datastore.Rows, err error) {
+func (s *snapshot) Read(ctx context.Context, id change.TableID, published bool) (_ *change.Table, _ datastore.Rows, err error) {
 	d := s.source
 	defer d.explain(&err, change.SourceNotReady)
 	s.unguard = d.guard(s.conn.PgConn(), s.meter.starved)
-	r, err := s.lock(ctx, id)
+	r, err := s.lock(ctx, id, published)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -107,14 +107,14 @@ func (s *snapshot) Read(ctx context.Context, id change.TableID) (_ *change.Table
 
 // lock keeps a table from changing, and makes sure that it has not since the snapshot. To an old
 // snapshot, a table that was rewritten or truncated looks empty.
-func (s *snapshot) lock(ctx context.Context, id change.TableID) (*relation, error) {
+func (s *snapshot) lock(ctx context.Context, id change.TableID, published bool) (*relation, error) {
 	d := s.source
 	frozen, err := d.describe(ctx, s.conn, id)
 	if err != nil {
 		return nil, err
 	}
 	then := frozen[id]
-	if then == nil || !then.ready() {
+	if then == nil || published && !then.ready() {
 		return nil, datastore.ErrStaleSnapshot
 	}
 	_, err = s.conn.Exec(ctx, "LOCK TABLE "+then.only()+" IN ACCESS SHARE MODE")

@@ -54,7 +54,7 @@ func newWatch(d *Datastore, sink datastore.Sink, binary bool) (*watch, error) {
 			return nil, change.Damaged.Errorf("the change log's notes on %s are damaged: %v", tracked.Table.Name, err)
 		}
 		table := *tracked.Table
-		table.Lapse, table.Columns = nil, slices.Clone(table.Columns)
+		table.Lapse, table.Fills, table.Columns = nil, nil, slices.Clone(table.Columns)
 		for i := range table.Columns {
 			table.Columns[i].Encoding = w.encoding
 		}
@@ -79,13 +79,20 @@ func (w *watch) note(t *watched, n notes) {
 
 // define gives the log a table's shape and notes, and tells it of a lapse if there is one.
 func (w *watch) define(t *watched, lapse *change.Lapse) error {
+	return w.defineSince(t.notes, t, lapse)
+}
+
+// defineSince is define, where the log's last definition goes with earlier notes.
+func (w *watch) defineSince(earlier notes, t *watched, lapse *change.Lapse) error {
 	t.Types, t.Last = t.shape.types, t.shape.last
 	text, err := json.Marshal(t.notes)
 	if err != nil {
 		return err
 	}
 	table := *t.shape.table
-	table.Lapse = lapse
+	if table.Lapse = lapse; t.latest != nil && earlier.Parts != nil {
+		table.Fills = earlier.fills(&table, t.latest)
+	}
 	return w.sink.Define(datastore.Tracked{Table: &table, Notes: text})
 }
 
@@ -226,11 +233,12 @@ func (w *watch) review(ctx context.Context, r *relation, doubt *change.Lapse) er
 	if t.latest = r; !t.shape.equal(next) {
 		t.shape = next
 	}
+	earlier := t.notes
 	w.note(t, notesOn(r))
 	if lapse == nil || lapse.Routine {
 		lapse = cmp.Or(doubt, lapse)
 	}
-	return w.define(t, lapse)
+	return w.defineSince(earlier, t, lapse)
 }
 
 // readOwner describes the published table that a relation is part of, or returns nil. The reading is from after txn.

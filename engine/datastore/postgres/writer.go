@@ -17,6 +17,9 @@ import (
 // maxPrepared bounds the statements that one connection keeps.
 const maxPrepared = 1000
 
+// writerPatience is how long a writer waits for a lock.
+const writerPatience = "'5s'"
+
 // silenceTriggers takes whether the setting lasts only for the transaction. It asks for no
 // privilege if the login already starts out as a replica.
 const silenceTriggers = `
@@ -81,7 +84,7 @@ func (d *Datastore) OpenWriter(ctx context.Context, subscription uuid.UUID) (_ d
 		err = tell(ctx, conn, allowScans, "off", false)
 	}
 	if err == nil {
-		err = tell(ctx, conn, "SET lock_timeout = '5s'")
+		err = tell(ctx, conn, "SET lock_timeout = "+writerPatience)
 	}
 	if err != nil {
 		w.Close()

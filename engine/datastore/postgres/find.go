@@ -1,0 +1,70 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"millrace/engine/change"
+)
+
+func (w *writer) Find(ctx context.Context, table *change.Table, keys []change.Row) (found []bool, err error) {
+	defer w.target.explain(&err, change.TargetNotReady)
+	defer w.noteContention(&err)
+	l, err := w.layoutOf(ctx, table)
+	if err != nil {
+		return nil, err
+	}
+	w.allowScans(!l.indexed)
+	if err := w.flush(ctx); err != nil {
+		return nil, err
+	}
+	defer w.target.guard(w.conn.PgConn(), always)()
+	wanted := make([]change.Change, len(keys))
+	for i, key := range keys {
+		wanted[i].Old = key
+	}
+	for some := range slices.Chunk(wanted, max(1, l.rowsPerStatement(len(wanted)))) {
+		b := builder{layout: l, listed: len(some), arrays: len(some) > 1 && l.fitsArrays(), numbered: true}
+		if len(table.Identity) == 0 {
+			b.narrowing = l.narrowing(some)
+		}
+		with, match := b.match()
+		s := statement{inputs: b.inputs, arrays: b.arrays}
+		query := fmt.Sprintf("%s SELECT v.n FROM v JOIN %s t ON %s", with, l.target.only(), match)
+		result := w.conn.PgConn().ExecParams(ctx, query, s.parameters(some), nil, allBinary, nil).Read()
+		if result.Err != nil {
+			return nil, result.Err
+		}
+		before := len(found)
+		found = append(found, make([]bool, len(some))...)
+		for _, row := range result.Rows {
+			n, _ := strconv.Atoi(string(row[0]))
+			found[before+n-1] = true
+		}
+	}
+	return found, nil
+}
+
+func (w *writer) SetAll(ctx context.Context, table *change.Table, values change.Row) (err error) {
+	defer w.target.explain(&err, change.TargetNotReady)
+	defer w.noteContention(&err)
+	l, err := w.layoutOf(ctx, table)
+	if err != nil {
+		return err
+	}
+	var names, given []string
+	var params [][]byte
+	for i, f := range l.fields {
+		if values[i].State != change.Absent {
+			params = append(params, parameter(values[i]))
+			names, given = append(names, f.name), append(given, fmt.Sprintf("$%d::%s%s", len(params), f.carrier, f.cast))
+		}
+	}
+	w.allowScans(true)
+	w.queue(fmt.Sprintf("UPDATE %s SET (%s) = ROW(%s) WHERE ROW(%[2]s) IS DISTINCT FROM ROW(%s)",
+		l.target.only(), strings.Join(names, ", "), strings.Join(given, ", ")), anyOutcome, params...)
+	return w.flush(ctx)
+}

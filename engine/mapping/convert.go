@@ -1,0 +1,71 @@
+package mapping
+
+import (
+	"fmt"
+	"strings"
+
+	"millrace/catalog"
+	"millrace/engine/change"
+	"millrace/engine/datastore"
+	"millrace/engine/value"
+)
+
+// converted returns the column that comes out of a conversion.
+func converted(s catalog.Shape, mapped catalog.ColumnMapping) change.Column {
+	return change.Column{ID: mapped.Source, Name: mapped.Target, Type: *mapped.As, Encoding: s.Text}
+}
+
+// converter returns the conversion of one column, which may find that its values were not logged as text.
+func converter(s catalog.Shape, from, to change.Column) value.Convert {
+	convert, ok := value.Converter(from, to)
+	if ok && from.Encoding != change.PostgresBinary {
+		return convert
+	}
+	return func([]byte) ([]byte, error) {
+		return nil, change.NotSupported.Errorf("column %s of %s was logged in a form that the target cannot read", from.Name, s.Source.Name).
+			Hintf("Copy the table again: run sp_cdc_flag_for_refresh, and start the subscription.")
+	}
+}
+
+// rejected is the error for a value of row that the target's column cannot hold.
+func (p *Plan) rejected(row change.Row, column int, why error) error {
+	if change.NotSupported.Matches(why) {
+		return why
+	}
+	to, from := p.Target.Columns[column], p.fields[column].from
+	if from < 0 {
+		return change.TargetNotReady.Errorf("column %s of %s is %s, and cannot hold what the mapping type writes there: %v", to.Name, p.Target.Name, to.Type.Name, why).
+			Hintf("Give that column a wider type. %s", datastore.Reassign)
+	}
+	return change.RowRejected.Errorf("cannot copy %s of %s: column %s of %s is %s, and cannot hold its value%s: %v",
+		p.describe(row), p.Source.Name, to.Name, p.Target.Name, to.Type.Name, shown(row[from].Data), why).
+		Hintf("Correct the value on the source and run sp_cdc_flag_for_refresh. Or give the target's column a type that holds it, such as text, " +
+			"and run sp_cdc_reassign_table. Or have such values become NULL, with @on_invalid of sp_cdc_change_mapping. Then start the subscription.")
+}
+
+// shown returns a short value for a message. A long one is no help there.
+func shown(data []byte) string {
+	const longest = 40
+	if len(data) <= longest {
+		return fmt.Sprintf(" %q", data)
+	}
+	return ""
+}
+
+func (p *Plan) describe(row change.Row) string {
+	key := p.Source.Identity
+	if len(key) == 0 {
+		key = p.Source.Key
+	}
+	var parts []string
+	for _, at := range key {
+		if row[at].State == change.Present && p.positions([]int{at})[0] >= 0 { // an excluded column is never shown
+			text := fmt.Sprintf("%.100q", row[at].Data)
+			parts = append(parts, p.Source.Columns[at].Name+" = "+text[1:len(text)-1])
+		}
+	}
+	if len(parts) == 0 {
+		return "a row"
+	}
+	return "the row (" + strings.Join(parts, ", ") + ")"
+}

@@ -1,0 +1,324 @@
+package mapping
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"millrace/catalog"
+	"millrace/engine/change"
+	"millrace/engine/datastore"
+	"millrace/engine/value"
+)
+
+// Step takes a mapping and its target to a new definition of the source.
+type Step struct {
+	Next       catalog.Shape
+	Alteration change.Alteration
+	// Refresh, if set, is why the target's rows are wrong after that. It completes a sentence that begins with the source's name.
+	Refresh string
+}
+
+// Changed is the error for a source table that is no longer what was mapped.
+// what completes a sentence that begins with the table's name.
+func Changed(s catalog.Shape, what string) *change.Error {
+	return change.DefinitionChanged.Errorf("%s %s", s.Source.Name, what).
+		Hintf("To go on with it as it is now, run sp_cdc_readd_table. To go on without it, run sp_cdc_unmap_table or sp_cdc_park_table, and start the subscription.")
+}
+
+// Loosens reports whether a column that was NOT NULL is so no longer.
+func Loosens(was, now *change.Table) bool {
+	return slices.ContainsFunc(was.Columns, func(c change.Column) bool {
+		at := now.ColumnWithID(c.ID)
+		return c.NotNull && at >= 0 && !now.Columns[at].NotNull
+	})
+}
+
+// Renamed returns the target's name once the source is called now. Each part follows if it was the source's.
+func Renamed(s catalog.Shape, now change.TableName) change.TableName {
+	name, was := s.Target, s.Source.Name
+	if now.Name != was.Name && strings.EqualFold(name.Name, was.Name) {
+		name.Name = now.Name
+	}
+	if now.Schema != was.Schema && name.Schema == was.Schema && !s.Unlike {
+		name.Schema = now.Schema
+	}
+	return name
+}
+
+// follower works out one Step.
+type follower struct {
+	Step
+	was, now, target *change.Table
+}
+
+// Follow returns the step to the definition now. targets has the tables that exist under the target's name and
+// under Renamed's. What someone has already done to the target is not done again. A change that is more than
+// an alteration of the target can follow is refused, unless a person has accepted it.
+func Follow(s catalog.Shape, now *change.Table, targets map[change.TableName]*change.Table, accepted bool) (Step, error) {
+	source := *now
+	source.Lapse, source.Fills, source.Statement = nil, nil, ""
+	f := &follower{Step: Step{Next: s}, was: s.Source, now: now}
+	f.Next.Source, f.Next.Columns, f.Next.KeyColumns, f.Next.Excluded = &source, nil, slices.Clone(s.KeyColumns), slices.Clone(s.Excluded)
+	if cause := f.needsPerson(); cause != "" && !accepted {
+		return f.Step, change.DefinitionChanged.Errorf("%s changed on the source: %s", s.Source.Name, cause).
+			Hintf("Alter %s likewise, and run sp_cdc_readd_table. Or run sp_cdc_unmap_table, and start the subscription.", s.Target)
+	}
+	if err := f.findTarget(s, targets); err != nil {
+		return f.Step, err
+	}
+	for i, name := range s.Excluded {
+		if was := f.was.ColumnNamed(name); was >= 0 && now.ColumnWithID(f.was.Columns[was].ID) >= 0 {
+			f.Next.Excluded[i] = now.Columns[now.ColumnWithID(f.was.Columns[was].ID)].Name
+		}
+	}
+	for _, mapped := range s.Columns {
+		if err := f.carry(s, mapped); err != nil {
+			return f.Step, err
+		}
+	}
+	for _, r := range slices.Clone(f.Alteration.Renamed) {
+		if err := f.free(r.To); err != nil {
+			return f.Step, err
+		}
+	}
+	for _, c := range now.Columns {
+		was := f.was.ColumnWithID(c.ID)
+		if was >= 0 && (f.was.Columns[was].Generated == "" || c.Generated != "") || slices.Contains(f.Next.Excluded, c.Name) {
+			continue
+		}
+		if err := f.add(c); err != nil {
+			return f.Step, err
+		}
+	}
+	sortColumns(f.Next)
+	return f.Step, nil
+}
+
+// needsPerson names a change that the target's keys or expressions would have to follow.
+func (f *follower) needsPerson() string {
+	ids := func(t *change.Table) (key []change.ColumnID) {
+		for _, at := range t.Key {
+			key = append(key, t.Columns[at].ID)
+		}
+		return key
+	}
+	if len(f.was.Key) > 0 && f.Next.Type != catalog.LiveAudit && (!slices.Equal(ids(f.was), ids(f.now)) || f.was.KeyDeferrable != f.now.KeyDeferrable) {
+		return fmt.Sprintf("its primary key changed to (%s)", strings.Join(f.now.Names(f.now.Key), ", "))
+	}
+	for _, c := range f.was.Columns {
+		if at := f.now.ColumnWithID(c.ID); at >= 0 && (c.Generated == "") != (f.now.Columns[at].Generated == "") ||
+			at >= 0 && c.Generated != f.now.Columns[at].Generated && slices.Equal(f.was.ColumnNames(), f.now.ColumnNames()) { // else a rename reworded it
+			return "the generation of column " + c.Name + " changed"
+		}
+	}
+	return ""
+}
+
+func (f *follower) findTarget(s catalog.Shape, targets map[change.TableName]*change.Table) error {
+	f.Next.Target = Renamed(s, f.now.Name)
+	old, next := targets[s.Target], targets[f.Next.Target]
+	if f.target = cmp.Or(old, next); f.target == nil {
+		return datastore.NoTarget(s.Target)
+	}
+	if old != nil && next != nil && old.ID != next.ID {
+		return f.refuse("it was renamed to %s, and the target has another table %s", f.now.Name, f.Next.Target)
+	}
+	if f.Alteration.Table, f.Alteration.Before = f.target.Name, f.target.ColumnNames(); f.target.Name != f.Next.Target {
+		f.Alteration.Name = f.Next.Target
+	}
+	return nil
+}
+
+func (f *follower) refuse(format string, args ...any) error {
+	return change.DefinitionChanged.Errorf("cannot follow %s: %s", f.was.Name, fmt.Sprintf(format, args...)).
+		Hintf("Alter the target to suit, and run sp_cdc_readd_table. Or run sp_cdc_unmap_table, and start the subscription.")
+}
+
+// carry takes one column mapping to the new definition.
+func (f *follower) carry(s catalog.Shape, mapped catalog.ColumnMapping) error {
+	to, was, now := f.target.ColumnNamed(mapped.Target), f.was.ColumnWithID(mapped.Source), f.now.ColumnWithID(mapped.Source)
+	key := slices.Index(s.KeyColumns, mapped.Target)
+	switch {
+	case mapped.Journal != "":
+		f.Next.Columns = append(f.Next.Columns, mapped)
+		return nil
+	case now < 0 && key >= 0 && !mapped.Retired:
+		return change.DefinitionChanged.Errorf("%s lost the column that fills %s, by which rows are found in %s", f.was.Name, mapped.Target, s.Target).
+			Hintf("Give other @key_columns with sp_cdc_change_mapping, and start the subscription.")
+	case now < 0 || mapped.Retired:
+		if mapped.Retired = true; to >= 0 {
+			f.Next.Columns = append(f.Next.Columns, mapped)
+			f.loosen(to)
+		}
+		return nil
+	}
+	old, from, name := f.was.Columns[was], f.now.Columns[now], mapped.Target
+	if from.Name != old.Name && strings.EqualFold(name, old.Name) {
+		if name = from.Name; to < 0 {
+			to = f.target.ColumnNamed(name)
+		} else if name != mapped.Target {
+			f.Alteration.Renamed = append(f.Alteration.Renamed, change.Rename{From: mapped.Target, To: name})
+		}
+	}
+	if to < 0 {
+		return change.TargetNotReady.Errorf("cannot write to %s: it no longer has a column %s", s.Target, mapped.Target).Hintf("Put the column back. %s", datastore.Reassign)
+	}
+	if old.NotNull && !from.NotNull {
+		f.loosen(to)
+	}
+	column, err := f.retype(old, from, f.target.Columns[to])
+	if err != nil {
+		return err
+	}
+	if column.Name = name; key >= 0 {
+		f.Next.KeyColumns[key] = name
+	}
+	return f.fill(from, column, mapped.Fill)
+}
+
+func (f *follower) fill(from, to change.Column, earlier change.Value) error {
+	mapped, err := fromColumn(f.Next, from, to)
+	mapped.Fill = earlier
+	f.Next.Columns = append(f.Next.Columns, mapped)
+	return err
+}
+
+func (f *follower) loosen(at int) {
+	if c := f.target.Columns[at]; c.NotNull && !slices.Contains(f.target.Key, at) {
+		f.Alteration.Nullable = append(f.Alteration.Nullable, c.Name)
+	}
+}
+
+func (f *follower) refresh(format string, args ...any) {
+	f.Refresh = cmp.Or(f.Refresh, fmt.Sprintf(format, args...))
+}
+
+// retype returns the target's column as it is to be. A type that the user chose stays while it serves.
+func (f *follower) retype(old, from, to change.Column) (change.Column, error) {
+	if old.Type.Name == from.Type.Name && old.Type.Base == from.Type.Base {
+		return to, nil
+	}
+	// PostgreSQL computes each value anew for another base type, and does not say how.
+	recomputed := from.Encoding != change.MySQLText && old.Type.Base != from.Type.Base && from.Type.Base != "text"
+	if recomputed || !value.Widens(old, from) {
+		f.refresh("had its column %s changed from %s to %s", from.Name, old.Type.Name, from.Type.Name)
+	}
+	want, chosen := fitting(f.Next, from), to.Type.Name != fitting(f.Next, old).Type.Name
+	_, converts := value.Converter(from, to)
+	switch keeps := f.Next.Type.KeepsHistory(); {
+	case to.Type.Name == want.Type.Name, value.Widens(want, to) && (chosen || keeps):
+		return to, nil
+	case value.Widens(to, want):
+	case chosen && f.Next.Unlike && converts:
+		return to, nil
+	case keeps:
+		return to, f.refuse("its column %s is now %s, which may not hold the past values in %s", from.Name, from.Type.Name, f.target.Name)
+	default:
+		f.Alteration.Emptied = true
+		f.refresh("had its column %s changed to %s", from.Name, from.Type.Name)
+	}
+	to.Type = want.Type
+	f.Alteration.Retyped = append(f.Alteration.Retyped, to)
+	return to, nil
+}
+
+// holder returns the target's column that has a name after the renames so far, or -1.
+func (f *follower) holder(name string) int {
+	return slices.IndexFunc(f.target.Columns, func(c change.Column) bool {
+		leaving := slices.ContainsFunc(f.Alteration.Renamed, func(r change.Rename) bool { return r.From == c.Name })
+		return !leaving && (c.Name == name || f.Next.Text == change.MySQLText && strings.EqualFold(c.Name, name))
+	})
+}
+
+// retired returns the index of the mapping that once filled a target column, or -1.
+func (f *follower) retired(at int) int {
+	return slices.IndexFunc(f.Next.Columns, func(c catalog.ColumnMapping) bool { return c.Retired && c.Target == f.target.Columns[at].Name })
+}
+
+// free makes a name available. A column that the source dropped moves aside, with its data.
+func (f *follower) free(name string) error {
+	at := f.holder(name)
+	if at < 0 {
+		return nil
+	}
+	retired := f.retired(at)
+	if retired < 0 {
+		return f.refuse("it now has a column %s, and %s has another of that name", name, f.target.Name)
+	}
+	aside := fmt.Sprintf("%.12s_dropped", name)
+	if len(name) < maxPostgresName-len("_dropped99") {
+		aside = name + "_dropped"
+	}
+	for n, base := 2, aside; f.holder(aside) >= 0 || f.now.ColumnNamed(aside) >= 0; n++ {
+		aside = fmt.Sprint(base, n)
+	}
+	f.Alteration.Renamed = append(f.Alteration.Renamed, change.Rename{From: f.target.Columns[at].Name, To: aside})
+	f.Next.Columns[retired].Target = aside
+	return nil
+}
+
+// add gives the target a column that is new on the source.
+func (f *follower) add(from change.Column) error {
+	at := f.holder(from.Name)
+	if at >= 0 && f.retired(at) >= 0 && from.Generated == "" && !f.Next.Type.KeepsHistory() {
+		return f.reuse(from, at)
+	}
+	if at >= 0 && f.retired(at) >= 0 || f.Next.Filling(from.Name) >= 0 {
+		if err := f.free(from.Name); err != nil {
+			return err
+		}
+		at = -1
+	}
+	added := change.Addition{Column: fitting(f.Next, from), Exists: at >= 0}
+	if added.NotNull = false; added.Exists {
+		added.Column = f.target.Columns[at]
+	}
+	if from.Generated != "" {
+		if !added.Exists && f.Next.Created && generates(f.Next) {
+			f.Alteration.Added = append(f.Alteration.Added, added)
+		}
+		return nil
+	}
+	fill, known := f.earlier(from, added.Column)
+	if !known {
+		f.refresh("gained the column %s, whose values in its earlier rows were not logged", from.Name)
+	}
+	if f.Next.Type != catalog.LiveAudit { // its entries are of rows that did not have the column
+		added.Fill = fill
+	}
+	if !added.Exists || added.Fill.State != change.Absent {
+		f.Alteration.Added = append(f.Alteration.Added, added)
+	}
+	return f.fill(from, added.Column, added.Fill)
+}
+
+// reuse fills again a target column whose source was dropped, and has now been added anew.
+func (f *follower) reuse(from change.Column, at int) error {
+	to, retired := f.target.Columns[at], f.retired(at)
+	f.Next.Columns = slices.Delete(f.Next.Columns, retired, retired+1)
+	f.refresh("had its column %s dropped and added again", from.Name)
+	if want := fitting(f.Next, from); want.Type.Name != to.Type.Name {
+		to.Type, f.Alteration.Emptied = want.Type, true
+		f.Alteration.Retyped = append(f.Alteration.Retyped, to)
+	}
+	return f.fill(from, to, change.Value{})
+}
+
+// earlier returns, as the target's text, what a new column holds in the rows that were there before it.
+func (f *follower) earlier(from, to change.Column) (_ change.Value, known bool) {
+	fill, known := f.now.Fills[from.ID]
+	if fill.State != change.Present || !f.Next.Unlike {
+		return fill, known
+	}
+	if to.Encoding = f.Next.Text; from.Encoding == change.PostgresBinary {
+		from.Encoding = change.PostgresText
+	}
+	if convert, ok := value.Converter(from, to); ok {
+		if data, err := convert(fill.Data); err == nil {
+			return change.Value{Data: data, State: change.Present}, true
+		}
+	}
+	return change.Value{}, false // the refresh says what is wrong with it
+}

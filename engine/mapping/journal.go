@@ -1,0 +1,174 @@
+package mapping
+
+import (
+	"slices"
+	"time"
+
+	"millrace/catalog"
+	"millrace/engine/change"
+	"millrace/engine/value"
+)
+
+// entry is what is known of a row image beside its values. The zero entry is for an image that only finds a row.
+type entry struct {
+	kind string
+	time time.Time
+}
+
+// IBM's codes for the kinds of entry.
+const (
+	inserted   = "PT"
+	oldImage   = "UB"
+	newImage   = "UP"
+	deleted    = "DL"
+	refreshed  = "RR"
+	cleared    = "CR"
+	refreshing = "RS"
+)
+
+// journalColumn is a column that a mapping type fills by itself. Its values begin as those of an embedded column.
+type journalColumn struct {
+	journal catalog.Journal
+	name    string
+	typ     string
+	// postgres is its type on PostgreSQL, where that is not typ's counterpart.
+	postgres *change.Type
+}
+
+var journalColumns = map[catalog.MappingType][]journalColumn{
+	catalog.LiveAudit: {
+		{journal: catalog.EntryType, name: "audtype", typ: "varchar(2)"},
+		{catalog.Timestamp, "audtime", "datetime(6)", &change.Type{Name: timestampTZ, Base: timestampTZ, Modifier: -1}},
+		{journal: catalog.User, name: "auduser", typ: "varchar(128)"},
+	},
+	catalog.SoftDelete: {{journal: catalog.Deleted, name: "is_deleted", typ: "tinyint(1)"}},
+}
+
+const timestampTZ = "timestamp with time zone"
+
+func (j journalColumn) source() change.Column {
+	return change.Column{Name: j.name, Type: change.Type{Name: j.typ, Modifier: -1}, Encoding: change.MySQLText}
+}
+
+// target returns the column as it is created.
+func (j journalColumn) target(text change.Encoding) change.Column {
+	c := j.source()
+	if text == change.MySQLText {
+		c.Type = value.TypeOf(value.Of(c).Type)
+		return c
+	}
+	if c = value.Counterpart(c); j.postgres != nil {
+		c.Type = *j.postgres
+	}
+	return c
+}
+
+func journalColumnFor(journal catalog.Journal) journalColumn {
+	all := slices.Concat(journalColumns[catalog.LiveAudit], journalColumns[catalog.SoftDelete])
+	return all[slices.IndexFunc(all, func(j journalColumn) bool { return j.journal == journal })]
+}
+
+// journalValue returns the way to a journal column's values. A time is cut to what the column holds.
+func journalValue(journal catalog.Journal, to change.Column) func(entry) (change.Value, error) {
+	convert, _ := value.Converter(journalColumnFor(journal).source(), to)
+	unit := value.Resolution(to)
+	return func(e entry) (v change.Value, err error) {
+		text := []byte(e.kind)
+		switch {
+		case e.kind == "":
+			return v, nil
+		case journal == catalog.User: // no source logs it
+			return change.ValueOf(nil), nil
+		case journal == catalog.Timestamp:
+			text = e.time.UTC().Truncate(unit).AppendFormat(nil, "2006-01-02 15:04:05.000000")
+		case journal == catalog.Deleted && e.kind == deleted:
+			text = []byte("1")
+		case journal == catalog.Deleted:
+			text = []byte("0")
+		}
+		v.Data, err = convert(text)
+		v.State = change.Present
+		return v, err
+	}
+}
+
+// audit appends a row for each image of c.
+func (p *Plan) audit(out []change.Change, c change.Change, txn change.Txn) ([]change.Change, error) {
+	type image struct {
+		row  change.Row
+		kind string
+	}
+	images := []image{{c.New, inserted}}
+	switch c.Op {
+	case change.Truncate:
+		return p.appendMarker(out, entry{cleared, txn.Time})
+	case change.Update:
+		images = []image{{c.Old, oldImage}, {c.New, newImage}}
+	case change.Delete:
+		images = []image{{c.Old, deleted}}
+	}
+	for _, i := range images {
+		row, err := p.row(i.row, entry{i.kind, txn.Time})
+		if err != nil {
+			return out, err
+		}
+		if Partial(row) {
+			return out, p.errPartial()
+		}
+		out = append(out, change.Change{Table: p.Target, Op: change.Insert, New: row})
+	}
+	return out, nil
+}
+
+// Partial reports whether a row lacks a value.
+func Partial(row change.Row) bool {
+	return slices.ContainsFunc(row, func(v change.Value) bool { return v.State == change.Absent })
+}
+
+// journalOnly returns a target row that has the journal's values, and other in the rest. It is nil without such columns.
+func (p *Plan) journalOnly(e entry, other change.State) (row change.Row, err error) {
+	if !slices.ContainsFunc(p.fields, func(f field) bool { return f.journal != nil }) {
+		return nil, nil
+	}
+	row = make(change.Row, len(p.fields))
+	for i, f := range p.fields {
+		if row[i].State = other; f.journal == nil {
+			continue
+		}
+		if row[i], err = f.journal(e); err != nil {
+			return nil, p.rejected(nil, i, err)
+		}
+	}
+	return row, nil
+}
+
+// appendMarker adds an audit row for something that happened to the whole table.
+func (p *Plan) appendMarker(out []change.Change, e entry) ([]change.Change, error) {
+	row, err := p.journalOnly(e, change.Null)
+	if row == nil {
+		return out, err
+	}
+	return append(out, change.Change{Table: p.Target, Op: change.Insert, New: row}), nil
+}
+
+// Flag returns the values that mark a row of a soft_delete target as deleted. The others are absent.
+func (p *Plan) Flag() (change.Row, error) { return p.journalOnly(entry{kind: deleted}, change.Absent) }
+
+// Copied returns the target's row for one that a refresh has read.
+func (p *Plan) Copied(source change.Row, at time.Time) (change.Row, error) {
+	return p.row(source, entry{refreshed, at})
+}
+
+// Restart returns what comes before a refresh's rows in a target that keeps its history. An audit
+// table is told of the refresh only if it takes a row of NULLs.
+func (p *Plan) Restart(target *change.Table, at time.Time) ([]change.Change, error) {
+	if p.Type == catalog.SoftDelete {
+		return []change.Change{{Table: p.Target, Op: change.Truncate}}, nil
+	}
+	for i, f := range p.fields {
+		if at := target.ColumnNamed(p.Target.Columns[i].Name); at >= 0 && f.journal == nil && target.Columns[at].NotNull {
+			return nil, nil
+		}
+	}
+	return p.appendMarker(nil, entry{refreshing, at})
+}

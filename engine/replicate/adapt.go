@@ -1,0 +1,214 @@
+package replicate
+
+import (
+	"context"
+	"slices"
+
+	"millrace/catalog"
+	"millrace/engine/change"
+	"millrace/engine/datastore"
+	"millrace/engine/mapping"
+)
+
+type heldRun struct {
+	plan    *mapping.Plan
+	changes []outgoing
+}
+
+// hold keeps a change until it is sent. A truncation is a run of its own, since the target must be asked again after it.
+func (s *sender) hold(plan *mapping.Plan, c outgoing) {
+	run := s.last[plan.Target.ID]
+	if run == nil || run.plan != plan || c.Op == change.Truncate || run.changes[0].Op == change.Truncate {
+		if run = (&heldRun{plan: plan}); s.last == nil {
+			s.last = map[change.TableID]*heldRun{}
+		}
+		s.held, s.last[plan.Target.ID] = append(s.held, run), run
+	}
+	run.changes = append(run.changes, c)
+}
+
+// adapter turns one table's changes into those that suit what its target holds. These are then folded and
+// checked like any others, so Adaptive Apply costs one more query for each batch.
+type adapter struct {
+	*sender
+	plan *mapping.Plan
+	// exists follows the run's rows by the bytes of their keys. It is nil if the target is asked each time:
+	// without a key, and in order, where keys that differ only in spelling must be one.
+	exists map[string]bool
+}
+
+func (a *adapter) adapt(ctx context.Context, run []outgoing) error {
+	if err := a.flush(ctx); err != nil {
+		return err
+	}
+	if run[0].Op == change.Truncate {
+		return a.truncate(ctx, run[0])
+	}
+	if err := a.survey(ctx, run); err != nil {
+		return err
+	}
+	for _, c := range run {
+		var err error
+		switch c.Op {
+		case change.Insert:
+			err = a.put(ctx, c)
+		case change.Update:
+			err = a.update(ctx, c)
+		case change.Delete:
+			err = a.remove(ctx, c)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *adapter) keyOf(row change.Row) []byte { return a.fold.keyOf(a.plan.Target, row) }
+
+// survey asks at once about every row that the run names.
+func (a *adapter) survey(ctx context.Context, run []outgoing) error {
+	if a.method == inOrder || len(a.plan.Target.Identity) == 0 {
+		return nil
+	}
+	a.exists = map[string]bool{}
+	var keys []change.Row
+	for _, c := range run {
+		for _, row := range [...]change.Row{c.Old, c.New} {
+			if row == nil {
+				continue
+			}
+			if _, asked := a.exists[string(a.keyOf(row))]; !asked {
+				keys = append(keys, row)
+				a.note(row, false)
+			}
+		}
+	}
+	found, err := a.to.Find(ctx, a.plan.Target, keys)
+	for i, exists := range found {
+		a.note(keys[i], exists)
+	}
+	return err
+}
+
+func (a *adapter) note(row change.Row, exists bool) {
+	if a.exists != nil {
+		a.exists[string(a.keyOf(row))] = exists
+	}
+}
+
+func (a *adapter) has(ctx context.Context, row change.Row, origin change.LSN) (bool, error) {
+	if a.exists != nil {
+		return a.exists[string(a.keyOf(row))], nil
+	}
+	if err := a.flush(ctx); err != nil {
+		return false, err
+	}
+	found, err := a.to.Find(ctx, a.plan.Target, []change.Row{row})
+	if change.RowRejected.Matches(err) {
+		err = fault{err, origin}
+	}
+	return err == nil && found[0], err
+}
+
+func (a *adapter) write(op change.Op, old, next change.Row, origin change.LSN) {
+	if old != nil {
+		a.note(old, false)
+		old = a.plan.Key(old) // the other values may have drifted
+	}
+	if next != nil {
+		a.note(next, true)
+	}
+	a.queue(change.Change{Table: a.plan.Target, Op: op, Old: old, New: next}, origin)
+}
+
+// update moves a row in place if it is there, and no other has its new key.
+func (a *adapter) update(ctx context.Context, c outgoing) error {
+	there, err := a.has(ctx, c.Old, c.origin)
+	var taken bool
+	if there && slices.ContainsFunc(a.plan.Target.Identity, func(at int) bool { return !c.Old[at].Same(c.New[at]) }) {
+		taken, err = a.has(ctx, c.New, c.origin)
+	}
+	switch {
+	case err != nil:
+		return err
+	case there && !taken:
+		a.write(change.Update, c.Old, c.New, c.origin)
+		return nil
+	case there:
+		if err := a.remove(ctx, c); err != nil {
+			return err
+		}
+	}
+	return a.put(ctx, c)
+}
+
+// put makes the target have c's after image.
+func (a *adapter) put(ctx context.Context, c outgoing) (err error) {
+	if mapping.Partial(c.New) {
+		if c.New, err = a.complete(ctx, c); c.New == nil {
+			return err
+		}
+	}
+	var there bool
+	if len(a.plan.Target.Identity) > 0 {
+		if there, err = a.has(ctx, c.New, c.origin); err != nil {
+			return err
+		}
+	}
+	if there {
+		a.write(change.Update, c.New, c.New, c.origin)
+	} else {
+		a.write(change.Insert, nil, c.New, c.origin)
+	}
+	return nil
+}
+
+// complete reads from the source the large values that an update left alone, and so did not log. If they
+// have changed since, or the row is gone and the result is nil, a later change in the log says so.
+func (a *adapter) complete(ctx context.Context, c outgoing) (change.Row, error) {
+	source, ok := a.from.(datastore.Completer)
+	if !ok {
+		return nil, change.Internal.Errorf("a row of %s was logged without some of its values", a.plan.Source.Name)
+	}
+	whole, err := source.Complete(ctx, a.plan.Source, c.source)
+	if whole == nil {
+		return nil, err
+	}
+	inserts, err := a.plan.Append(nil, change.Change{Op: change.Insert, New: whole}, change.Txn{})
+	if a.plan.TakeNulled(); err != nil {
+		return nil, fault{err, c.origin}
+	}
+	return inserts[0].New, nil
+}
+
+func (a *adapter) remove(ctx context.Context, c outgoing) error {
+	if there, err := a.has(ctx, c.Old, c.origin); !there {
+		return err
+	}
+	if a.plan.Type != catalog.SoftDelete {
+		a.write(change.Delete, c.Old, nil, c.origin)
+		return nil
+	}
+	flagged, err := a.plan.Flag()
+	if err != nil {
+		return err
+	}
+	for _, at := range a.plan.Target.Identity {
+		flagged[at] = c.Old[at]
+	}
+	a.write(change.Update, c.Old, flagged, c.origin)
+	return nil
+}
+
+func (a *adapter) truncate(ctx context.Context, c outgoing) error {
+	if a.plan.Type != catalog.SoftDelete {
+		a.queue(c.Change, c.origin)
+		return nil
+	}
+	flagged, err := a.plan.Flag()
+	if err != nil {
+		return err
+	}
+	return a.to.SetAll(ctx, a.plan.Target, flagged)
+}

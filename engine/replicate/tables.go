@@ -1,0 +1,122 @@
+package replicate
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"millrace/catalog"
+	"millrace/engine/change"
+	"millrace/engine/changelog"
+	"millrace/engine/datastore"
+	"millrace/engine/mapping"
+)
+
+// table is a mapping that is being mirrored.
+type table struct {
+	catalog.Mapping
+	// plan is for rows of definition.
+	definition *change.Table
+	plan       *mapping.Plan
+}
+
+// load takes the mappings from the catalog, and sorts them by what the bookmark says of each.
+func (m *mirror) load() {
+	m.loaded = m.revision()
+	known, mappings := m.tables, m.mappings()
+	m.tables, m.pending, m.finished, m.reader, m.end.reached = map[change.TableID]*table{}, nil, nil, nil, false
+	m.bookmark.Copies = wantedCopies(m.bookmark, mappings)
+	for _, mapping := range mappings {
+		_, copied := m.bookmark.Copies[mapping.Copy]
+		if !copied && mapping.Point != nil {
+			m.bookmark.Copies[mapping.Copy], copied, m.unsaved = datastore.Copy{Offset: mapping.Point.Offset}, true, true
+		}
+		switch {
+		case !copied:
+			m.pending = append(m.pending, mapping)
+		case mapping.Method == catalog.CopyOnly:
+			m.finished = append(m.finished, mapping)
+		default:
+			t := known[mapping.Source.ID]
+			if t == nil || t.ID != mapping.ID || !reflect.DeepEqual(t.Shape, mapping.Shape) {
+				t = new(table)
+			}
+			t.Mapping, m.tables[mapping.Source.ID] = mapping, t
+		}
+	}
+	if m.refresh != nil && m.refresh.superseded() {
+		m.stopRefresh()
+	}
+	m.update(func(p *progress) { p.loaded = m.loaded })
+}
+
+// wantedCopies returns a bookmark's copies, less those of mappings that were removed, parked or flagged again.
+func wantedCopies(b datastore.Bookmark, mappings []catalog.Mapping) map[uuid.UUID]datastore.Copy {
+	wanted := map[uuid.UUID]datastore.Copy{}
+	for _, mapping := range mappings {
+		if c, ok := b.Copies[mapping.Copy]; ok {
+			wanted[mapping.Copy] = c
+		}
+	}
+	return wanted
+}
+
+// settle tells the catalog and onlookers how far we are. It reports whether every table is copied and shows the same commit.
+func (m *mirror) settle(head changelog.Head) (level bool, err error) {
+	reached := m.bookmark.Offset
+	if m.bookmark.LSN == head.LSN {
+		reached = head.Position.Offset
+	}
+	level = len(m.pending) == 0
+	var arrived []catalog.Mapping
+	for _, t := range m.tables {
+		c := m.bookmark.Copies[t.Copy]
+		joined := c.Behind == (change.LSN{}) && c.Offset <= reached
+		level = level && joined
+		was := t.Mapping
+		if joined || m.RefreshOnly {
+			t.Status = catalog.Active
+		}
+		if !m.unsaved {
+			t.Point = nil
+		}
+		if joined && t.Readded != nil && !m.bookmark.LSN.Before(*t.Readded) {
+			t.Readded = nil
+		}
+		if t.Status != was.Status || t.Point != was.Point || t.Readded != was.Readded {
+			arrived = append(arrived, t.Mapping)
+		}
+	}
+	for _, mapping := range m.finished {
+		mapping.Status, mapping.Readded = catalog.Parked, nil
+		arrived = append(arrived, mapping)
+	}
+	if m.finished = nil; len(arrived) > 0 {
+		err = m.Catalog.Update(func(s *catalog.State) error { m.record(s, arrived); return nil })
+	}
+	m.update(func(p *progress) { p.applied, p.level = oldest(m.bookmark), level && p.loaded == p.wanted })
+	return level && m.loaded == m.revision(), err
+}
+
+// record stores where some mappings now stand, unless a person has moved them since. The refresh order goes with the last flag.
+func (m *mirror) record(s *catalog.State, arrived []catalog.Mapping) {
+	refreshed := false
+	for _, now := range arrived {
+		s.Mappings.Edit(now.ID, func(stored *catalog.Mapping) {
+			if stored.Copy != now.Copy {
+				return
+			}
+			refreshed = refreshed || stored.Flagged() && !now.Flagged()
+			if stored.Status, stored.Point = now.Status, now.Point; now.Readded == nil && stored.Readded != nil && !m.bookmark.LSN.Before(*stored.Readded) {
+				stored.Readded = nil
+			}
+			if now.Method == catalog.CopyOnly {
+				stored.Readded = nil
+			}
+		})
+	}
+	if all := s.MappingsOf(m.Subscription); refreshed && !slices.ContainsFunc(all, catalog.Mapping.Flagged) {
+		s.EditUnits(slices.DeleteFunc(all, func(m catalog.Mapping) bool { return m.Order == nil }), func(m *catalog.Mapping) { m.Order = nil })
+	}
+}
