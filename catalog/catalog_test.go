@@ -160,8 +160,8 @@ func TestRulesOnNamesAndUse(t *testing.T) {
 	s := c.State()
 	equal(t, must(s.Datastore("SHOP")), shop)
 	equal(t, must(s.Subscription("finance")), finance)
-	equal(t, s.TablesInUse(shop.ID), []change.TableID{7})
-	equal(t, s.TablesInUse(reports.ID), nil)
+	equal(t, SourceTables(s.MappingsFrom(shop.ID)), []change.TableID{7})
+	equal(t, s.MappingsFrom(reports.ID), nil)
 	_, err := s.Datastore("shoe")
 	refused(t, err, change.NotFound, "sp_cdc_add_datastore")
 

@@ -251,15 +251,15 @@ func TestCleanupLeavesWhatASubscriptionNeeds(t *testing.T) {
 		in.must(in.CreateDatabase(ctx, "copy"))
 		in.must(in.AddSubscription(ctx, "S", "shop", "copy", catalog.Follow))
 		in.must(in.MapTables(ctx, "S", "t", catalog.Request{Type: catalog.Standard, Method: catalog.Mirror}, quiet))
-		in.must(in.StartMirror(ctx, "S", quiet))
-		in.must(in.Wait(ctx, "S", time.Minute))
+		in.must(in.StartMirror(ctx, "S", nil, quiet))
+		in.must(in.Wait(ctx, "S", time.Minute, quiet))
 		in.must(in.EndReplication(ctx, "S", false, quiet))
 
 		in.commit(4, 1)
 		in.after(time.Second, 4) // with no capture job
 		in.after(15*time.Minute, 0)
-		in.must(in.StartMirror(ctx, "S", quiet))
-		in.must(in.Wait(ctx, "S", time.Minute))
+		in.must(in.StartMirror(ctx, "S", nil, quiet))
+		in.must(in.Wait(ctx, "S", time.Minute, quiet))
 		if counts := in.Mappings()[0].Counts; counts != (catalog.Counts{Inserts: 4}) || in.Subscriptions()[0].State != replicate.Mirroring {
 			in.t.Errorf("the subscription did %+v, want 4 inserts from the log", counts)
 		}

@@ -160,7 +160,7 @@ func TestSubscriptionProceduresNeedBothDatabases(t *testing.T) {
 				continue
 			}
 			required := slices.DeleteFunc(slices.Clone(proc.Params), func(p Param) bool { return p.Default != nil })
-			rest := strings.Repeat(" x", len(required)-1)
+			rest := strings.Repeat(" 1", len(required)-1)
 			s.call(caller, proc.Name+" finance"+rest, 22904)
 			s.call(caller, proc.Name+" missing"+rest, 22904)
 		}

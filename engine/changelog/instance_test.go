@@ -161,7 +161,9 @@ func checkSampleCatalog(t *testing.T, cat *catalog.Catalog, version int) {
 }
 
 func checkSampleLog(t *testing.T, l *Log) {
-	same(t, l.Head(), Head{LSN: sampleTxn.LSN, Position: position(21), Definitions: 2, Written: 48})
+	head := l.Head()
+	head.Base = change.LSN{} // the first sample is older than this field
+	same(t, head, Head{LSN: sampleTxn.LSN, Position: position(21), Definitions: 2, Written: 48})
 	same(t, l.retention, retention{Floor: sampleHold, Freed: 14, Holds: map[uuid.UUID]change.LSN{sampleSubscription.ID: sampleHold}})
 	txns := must(drain(l.Read(sampleHold, everyTable), sampleTxn.LSN))
 	equal(t, len(txns), 1)

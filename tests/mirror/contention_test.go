@@ -26,7 +26,8 @@ func TestReaderOfTheTargetHoldsNothingUp(t *testing.T) {
 func TestPartitionThatWasUnloggedIsNotMissed(t *testing.T) {
 	t.Parallel()
 	p := newPair(t, setup{})
-	p.mirror(`CREATE TABLE p (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE TABLE p1 PARTITION OF p FOR VALUES FROM (0) TO (10)`)
+	p.source.Exec(`CREATE TABLE p (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE TABLE p1 PARTITION OF p FOR VALUES FROM (0) TO (10)`)
+	p.Exec(onTables("map_table", "p") + start + wait)
 	p.source.Exec(`CREATE UNLOGGED TABLE p2 PARTITION OF p FOR VALUES FROM (10) TO (20); INSERT INTO p VALUES (11); ALTER TABLE p2 SET LOGGED`)
 	p.level("p")
 	for _, partition := range []string{"p1", "p2"} {

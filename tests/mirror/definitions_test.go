@@ -3,6 +3,8 @@ package mirror_test
 import (
 	"fmt"
 	"maps"
+	"math/rand/v2"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -84,19 +86,42 @@ const alteredTable = `CREATE TABLE s.t (id int PRIMARY KEY, a int, b int, name v
 // PostgreSQL's log says nothing of an alteration until the table's next row, if there is one.
 func TestAlterationStopsWithNoRowAfterIt(t *testing.T) {
 	t.Parallel()
-	inTurn(t, "follow", alterations, func(p *pair, c alteration) {
+	inTurn(t, "stop", alterations, func(p *pair, c alteration) {
 		p.source.Exec(alteredTable)
 		p.Exec(onTables("map_table", "s.t") + start + wait)
 		p.alter(c.ddl)
-		p.Refuses(wait, definitionChanged, "s.t", "sp_cdc_unmap_table")
+		p.Refuses(wait, definitionChanged, "s.t", "sp_cdc_readd_table")
 		p.Expect(state, "FAILED")
 		p.target.Expect(`SELECT * FROM s.t`, "1|10|20|one")
 	})
 }
 
-// Millrace reads these rows only when the source's catalog has moved on. They are never misread,
-// and mapping the table again is the cure.
-func TestAlterationStopsBetweenTheRowsAroundIt(t *testing.T) {
+// needPerson has the alterations that are not followed unasked, and what each needs before a readd.
+var needPerson = map[string]struct{ source, target string }{
+	"key changed":               {target: `ALTER TABLE s.t DROP CONSTRAINT t_pkey, ADD PRIMARY KEY (id, a)`},
+	"key dropped":               {target: `ALTER TABLE s.t DROP CONSTRAINT t_pkey`},
+	"table swapped":             {},
+	"table dropped and created": {},
+	"table unpublished":         {},
+	"table set unlogged":        {source: `ALTER TABLE s.t SET LOGGED`},
+}
+
+// levelColumns is level for one table, whose target may have more columns.
+func (p *pair) levelColumns(table string) {
+	p.t.Helper()
+	p.Exec(wait)
+	columns := `FROM pg_attribute WHERE attrelid = '` + table + `'::regclass AND attnum > 0 AND NOT attisdropped`
+	names := p.source.Value(`SELECT string_agg(quote_ident(attname), ', ') ` + columns)
+	for _, query := range []string{
+		fmt.Sprintf(`SELECT ROW(%s)::text FROM %s ORDER BY 1`, names, table),
+		fmt.Sprintf(`SELECT attname, format_type(atttypid, atttypmod) %s AND attname = ANY ('{%s}') ORDER BY 1`, columns, names),
+	} {
+		p.target.Expect(query, p.source.Query(query)...)
+	}
+}
+
+// Millrace reads these rows only when the source's catalog has moved on. They are never misread.
+func TestAlterationIsFollowedBetweenTheRowsAroundIt(t *testing.T) {
 	t.Parallel()
 	inTurn(t, "follow", alterations, func(p *pair, c alteration) {
 		p.source.Exec(alteredTable)
@@ -106,20 +131,20 @@ func TestAlterationStopsBetweenTheRowsAroundIt(t *testing.T) {
 		p.alter(c.ddl)
 		p.source.Exec(c.write)
 		p.sourceNet.Resume()
-		p.Refuses(wait, definitionChanged, "s.t")
-		p.Refuses(start+wait, definitionChanged, "s.t")
-		if got := p.target.Value(`SELECT * FROM s.t`); got != "1|11|20|one" && got != "1|10|20|one" {
-			p.t.Fatalf("the target has %s, which the source never had", got)
+		if cure, stops := needPerson[strings.ReplaceAll(path.Base(p.t.Name()), "_", " ")]; stops {
+			p.Refuses(wait, definitionChanged, "s.t", "sp_cdc_readd_table")
+			p.Refuses(start+wait, definitionChanged, "s.t")
+			if got := p.target.Value(`SELECT * FROM s.t`); got != "1|11|20|one" && got != "1|10|20|one" {
+				p.t.Fatalf("the target has %s, which the source never had", got)
+			}
+			p.source.Exec(cure.source)
+			p.target.Super.Exec(cure.target)
+			p.Exec(onTables("readd_table", "s.t"))
 		}
-
-		p.Exec(onTables("unmap_table", "s.t"))
-		p.target.Super.Exec(`DROP TABLE s.t`)
 		table := p.source.Value(`SELECT oid::regclass FROM pg_class WHERE relname IN ('t', 'u') AND relkind = 'r'`)
-		p.source.Exec(`ALTER TABLE ` + table + ` SET LOGGED`)
-		p.Exec(onTables("map_table", table) + start)
-		p.level(table)
+		p.levelColumns(table)
 		p.source.Exec(`UPDATE ` + table + ` SET id = id + 100`)
-		p.level(table)
+		p.levelColumns(table)
 	})
 }
 
@@ -236,7 +261,7 @@ func TestChangesMadeWhileMillraceIsDownAreFound(t *testing.T) {
 	p.Kill()
 	p.source.Exec(`ALTER TABLE s.plain ADD c int DEFAULT 7`)
 	p.Start()
-	p.Refuses(wait, definitionChanged, "s.plain", "column c")
+	p.level()
 }
 
 // These keep the columns as they are, and change what the stored values mean.
@@ -260,14 +285,93 @@ func TestTransactionThatAltersATableIsNotSplit(t *testing.T) {
 	t.Parallel()
 	p := newPair(t, setup{})
 	p.mirror(keylessTable, `CREATE TABLE t (id int PRIMARY KEY)`)
-	p.source.Exec(`INSERT INTO k VALUES ('same transaction'); INSERT INTO t VALUES (1); ALTER TABLE t ADD c int; INSERT INTO t VALUES (2, 2)`)
-	p.Refuses(wait, definitionChanged, "public.t")
-	p.target.Expect(`SELECT v FROM k UNION ALL SELECT id::text FROM t`, "copied")
-
-	// The other table's part of it is not lost by the cure.
-	p.target.Super.Exec(`ALTER TABLE t ADD c int`)
 	noRefresh := p.forbidRefresh("k")
-	p.Exec(onTables("unmap_table", "t") + onTables("map_table", "t") + start)
+	gate := p.closeGate("k")
+	p.source.Exec(`INSERT INTO t VALUES (1); ALTER TABLE t ADD c int DEFAULT 7; INSERT INTO t VALUES (2, 2); INSERT INTO k VALUES ('gate')`)
+	gate.awaitArrival()
+	p.target.Expect(`SELECT count(c) FROM t`, "0")
+	gate.open()
 	p.level()
 	noRefresh()
+}
+
+// The target and the catalog cannot commit together, and to swap two names twice would undo it.
+func TestInterruptedAlterationIsMadeOnce(t *testing.T) {
+	each(t, interruptions, func(t *testing.T, interrupt func(*pair)) {
+		p := newPair(t, setup{})
+		p.mirror(`CREATE TABLE t (a text, b text); INSERT INTO t VALUES ('a', 'b')`)
+		p.source.Exec(`ALTER TABLE t RENAME a TO c; ALTER TABLE t RENAME b TO a; ALTER TABLE t RENAME c TO b`)
+		hold := p.targetNet.HoldReply("ALTER TABLE")
+		p.source.Exec(`INSERT INTO t VALUES ('new b', 'new a')`)
+		hold.Await()
+		interrupt(p)
+		p.levelColumns("t")
+
+		p.Exec(end)
+		p.source.Exec(`ALTER TABLE t RENAME a TO c; ALTER TABLE t RENAME b TO a; ALTER TABLE t RENAME c TO b; INSERT INTO t VALUES ('a2', 'b2')`)
+		reader := p.target.Connect()
+		reader.Exec(`BEGIN; TABLE t`)
+		p.Exec(start)
+		p.Await(`SELECT activity FROM sys.cdc_subscriptions`, "waiting to alter public.t, which another transaction is using on the target")
+		hold = p.targetNet.HoldReply("COMMIT")
+		reader.Exec(`COMMIT`)
+		hold.Await()
+		interrupt(p)
+		p.levelColumns("t")
+	})
+}
+
+// Whatever is done to a table, and whenever Millrace gets to read it, the target ends with the source's columns and rows.
+func TestRandomAlterationsAreFollowed(t *testing.T) {
+	t.Parallel()
+	seeds := map[string]uint64{}
+	for seed := range uint64(rig.Size(3, 40)) {
+		seeds[fmt.Sprint(seed)] = seed
+	}
+	inTurn(t, "follow", seeds, func(p *pair, seed uint64) {
+		random, columns := rand.New(rand.NewPCG(seed, 5)), []string{"a", "b"}
+		p.source.Exec(`CREATE TABLE s.t (id serial, a int, b int); INSERT INTO s.t VALUES (0, 1, 2)`)
+		if seed%3 > 0 {
+			p.source.Exec(`ALTER TABLE s.t ADD PRIMARY KEY (id)`)
+		}
+		p.Exec(onTables("map_table", "s.t") + start + wait)
+		for range 4 {
+			away := [][2]func(){{func() {}, func() {}}, {p.sourceNet.Stall, p.sourceNet.Resume}, {func() { p.Exec(end) }, func() { p.Exec(start) }}}[random.IntN(3)]
+			away[0]()
+			var statements []string
+			for range 1 + random.IntN(6) {
+				statements = append(statements, randomStatement(random, &columns))
+			}
+			if random.IntN(3) == 0 {
+				statements = []string{strings.Join(statements, "; ")}
+			}
+			p.t.Log(statements)
+			p.source.Exec(statements...)
+			away[1]()
+			p.levelColumns("s.t")
+		}
+	})
+}
+
+func randomStatement(random *rand.Rand, columns *[]string) string {
+	at, n := random.IntN(len(*columns)), random.IntN(100)
+	old, name := (*columns)[at], string(rune('a'+random.IntN(6)))
+	switch free, choice := !slices.Contains(*columns, name), random.IntN(10); {
+	case choice < 2 && free:
+		*columns = append(*columns, name)
+		return "ALTER TABLE s.t ADD " + name + []string{" int", " int NOT NULL DEFAULT 7", " bigint DEFAULT 8", " int DEFAULT random() * 99"}[n%4]
+	case choice == 2 && free:
+		(*columns)[at] = name
+		return "ALTER TABLE s.t RENAME " + old + " TO " + name
+	case choice == 3 && len(*columns) > 1:
+		*columns = slices.Delete(*columns, at, at+1)
+		return "ALTER TABLE s.t DROP " + old
+	case choice == 4:
+		return "ALTER TABLE s.t ALTER " + old + " TYPE " + []string{"bigint", "numeric(12,2)", "numeric(14,2)", "int USING " + old + " + 1"}[n%4]
+	case choice == 5:
+		return fmt.Sprintf("DELETE FROM s.t WHERE id %% 5 = %d", n%5)
+	case choice < 8:
+		return fmt.Sprintf("UPDATE s.t SET %s = %d WHERE id %% 2 = %d", old, n, n%2)
+	}
+	return fmt.Sprintf("INSERT INTO s.t (%s) VALUES (%d), (%[2]d)", old, n)
 }

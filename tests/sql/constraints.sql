@@ -9,12 +9,7 @@ source>   UPDATE t SET v = 'new';
 millrace> EXEC sys.sp_cdc_wait 'FINANCE';
 compare>  *
 
-# A NULL that the created target refuses stops the subscription until the target allows it too.
+# A NOT NULL that the source drops is dropped on the target too.
 source>   ALTER TABLE t ALTER v DROP NOT NULL; INSERT INTO t VALUES (702, 2, NULL);
 millrace> EXEC sys.sp_cdc_wait 'FINANCE';
-----
-ERROR 50017: ...public.t...702...
-
-target#   ALTER TABLE t ALTER v DROP NOT NULL;
-millrace> EXEC sys.sp_cdc_start_mirror 'FINANCE'; EXEC sys.sp_cdc_wait 'FINANCE';
 compare>  *

@@ -39,31 +39,35 @@ millrace> EXEC sys.sp_cdc_flag_for_refresh 'FINANCE', 't';
 ERROR 50002: ...
 
 # An option is never accepted and then ignored.
-millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 't', @mapping_type = 'live_audit';
+millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 't', @mapping_type = 'summarize';
 ----
-ERROR 50005: ...
+ERROR 50001: ...'standard' or 'adaptive_apply'...
 
-millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 't', @method = 'refresh';
+millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 't', @method = 'push';
 ----
-ERROR 50005: ...
+ERROR 50001: ...
 
-millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 't', @key_columns = 'id';
+millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 't', @on_invalid = 'skip';
 ----
-ERROR 50005: ...
+ERROR 50001: ...
 
-millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 't', @exclude_columns = 'id';
+millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 't', @key_columns = 'nope';
 ----
-ERROR 50005: ...
+ERROR 50002: ...no column nope...
+
+millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 't', @exclude_columns = 'nope';
+----
+ERROR 50002: ...no column nope...
+
+millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 't', @history_table = 't';
+----
+ERROR 50001: ...cannot be the history...
+
+millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 't', @mapping_type = 'live_audit', @key_columns = 'id';
+----
+ERROR 50001: ...only appends...
 
 millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 't', @row_filter = 'id > 1';
-----
-ERROR 50005: ...
-
-millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 't', @history_table = 'u';
-----
-ERROR 50005: ...
-
-millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 't', @on_invalid = 'null';
 ----
 ERROR 50005: ...
 

@@ -44,6 +44,10 @@ func (w *world) runScript(path string, rewrite bool) {
 		t.Fatalf("%s: %v", path, err)
 	}
 	for i, st := range s.steps {
+		if st.prompt == "await>" {
+			w.millrace.Await(st.text, st.want...)
+			continue
+		}
 		got, err := w.run(st.prompt, w.expand.Replace(st.text))
 		if err != nil {
 			t.Fatalf("%s:%d: %v", path, st.line, err)

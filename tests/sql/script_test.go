@@ -28,7 +28,7 @@ const (
 	noticePrefix = "NOTICE: "
 )
 
-var promptLine = regexp.MustCompile(`^(millrace>|compare>|include>|(?:source|target)[>#]) +(\S.*)$`)
+var promptLine = regexp.MustCompile(`^(millrace>|compare>|await>|include>|(?:source|target)[>#]) +(\S.*)$`)
 
 func parse(text string) (script, error) {
 	var s script
