@@ -42,6 +42,7 @@ func (p *pair) in(t *testing.T) *pair {
 	sub := *p
 	sub.t, sub.slot = t, ""
 	sub.Millrace, sub.source, sub.target = p.In(t), p.source.In(t), p.target.In(t)
+	sub.Client = sub.Connect(rig.MySQLProtocol)
 	return &sub
 }
 

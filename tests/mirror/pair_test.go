@@ -83,6 +83,7 @@ func newPair(t *testing.T, s setup) *pair {
 	}
 	p := &pair{t: t, source: s.source, target: s.target, sourceNet: s.source.Server.NewProxy(t), targetNet: s.target.Server.NewProxy(t)}
 	p.Millrace = rig.StartMillrace(t, s.flags...)
+	p.Client = p.Connect(rig.MySQLProtocol) // the first query in PostgreSQL's dialect costs each server two seconds
 	p.Exec(addDatastore("shop", p.sourceNet.Route(p.source.SourceURL())) +
 		addDatastore("reports", p.targetNet.Route(p.target.TargetURL())) +
 		`EXEC sys.sp_cdc_add_subscription 'FINANCE', 'shop', 'reports'`)

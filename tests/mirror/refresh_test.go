@@ -25,7 +25,7 @@ func TestInterruptedRefreshKeepsItsOrderAndItsFinishedTables(t *testing.T) {
 	gate := p.closeGate("b")
 	refreshed := p.Begin(refresh)
 	gate.awaitArrival()
-	p.Expect(`SELECT state, activity, refresh_percent < 100 FROM sys.cdc_subscriptions`, "REFRESHING|copying public.b|t")
+	p.Expect(`SELECT state, activity, refresh_percent < 100 FROM sys.cdc_subscriptions`, "REFRESHING|copying public.b|1")
 	p.Refuses(start, 50004, "being refreshed")
 	p.Exec(`EXEC sp_cdc_end_replication 'FINANCE', 'immediate'`)
 	if err, ok := errors.AsType[*rig.Error](refreshed()); !ok || err.Number != cancelled {

@@ -219,7 +219,7 @@ func (d *Database) Sizes(_ context.Context, tables []change.TableID) (map[change
 		})); err != nil {
 			return nil, err
 		}
-		sizes[id] = datastore.Size{Rows: int64(count.Rows), Bytes: seen.Bytes * int64(count.Rows) / max(seen.Rows, 1)}
+		sizes[id] = datastore.Size{Rows: count.Rows, Bytes: seen.Bytes * count.Rows / max(seen.Rows, 1)}
 	}
 	return sizes, nil
 }
