@@ -144,7 +144,7 @@ func TestTargetRestoredFromBackup(t *testing.T) {
 	p.Exec(`EXEC sys.sp_cdc_drop_subscription 'HOLDER'`)
 	p.source.Exec(`INSERT INTO k SELECT repeat(md5(n::text), 30) FROM generate_series(1, 10000) n`)
 	p.level()
-	p.Await(`SELECT log_bytes < 100000 FROM sys.cdc_datastores WHERE name = 'shop'`, "t")
+	p.Await(`SELECT log_bytes < 100000 FROM sys.cdc_datastores WHERE name = 'shop'`, "1")
 	restore()
 	p.expectGap(wait)
 	p.cureGap()

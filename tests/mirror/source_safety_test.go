@@ -47,8 +47,8 @@ func TestDeadTargetHoldsNoWAL(t *testing.T) {
 	p.source.Exec(`INSERT INTO k SELECT md5(n::text) FROM generate_series(1, 20000) n`)
 	p.awaitAcknowledged()
 	p.Await(state, "RECONNECTING")
-	p.Await(`SELECT log_bytes > 100000, log_held_by, source_retained_bytes >= 0 FROM sys.cdc_datastores WHERE name = 'shop'`, "t|FINANCE|t")
-	p.Await(`SELECT lag_seconds > 0, last_error IS NOT NULL FROM sys.cdc_subscriptions`, "t|t")
+	p.Await(`SELECT log_bytes > 100000, log_held_by, source_retained_bytes >= 0 FROM sys.cdc_datastores WHERE name = 'shop'`, "1|FINANCE|1")
+	p.Await(`SELECT lag_seconds > 0, last_error IS NOT NULL FROM sys.cdc_subscriptions`, "1|1")
 	p.Refuses(`EXEC sys.sp_cdc_wait 'FINANCE', 1`, timedOut)
 
 	p.target.Server.Start(t)
@@ -72,7 +72,7 @@ func TestCapturePausesAtTheLogLimit(t *testing.T) {
 		writeKB(200)
 	}
 	p.awaitMention(`SELECT state FROM sys.cdc_datastores WHERE name = 'shop'`, "PAUSED")
-	p.Expect(`SELECT log_bytes < 4000000, log_held_by FROM sys.cdc_datastores WHERE name = 'shop'`, "t|FINANCE")
+	p.Expect(`SELECT log_bytes < 4000000, log_held_by FROM sys.cdc_datastores WHERE name = 'shop'`, "1|FINANCE")
 
 	// A reader that stayed connected without reading would keep the source from shutting down.
 	p.source.Server.Restart(t)

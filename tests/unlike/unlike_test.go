@@ -120,7 +120,7 @@ func TestAValueThatDoesNotFitStopsItsWholeTransaction(t *testing.T) {
 	pg.Exec("CREATE TABLE leases (id int PRIMARY KEY, until date)")
 	mirror(m, "IN", "pg", "here", "leases")
 	pg.Exec("INSERT INTO leases VALUES (1, '2030-01-01')", "INSERT INTO leases VALUES (2, '2030-01-01'), (3, 'infinity')")
-	m.Refuses("EXEC sp_cdc_wait 'IN'", 50017, "public.leases", "id = 3", "column until", "map it again")
+	m.Refuses("EXEC sp_cdc_wait 'IN'", 50017, "public.leases", "id = 3", "column until", "sp_cdc_reassign_table")
 	m.Expect("SELECT id FROM leases", "1")
 
 	m.Exec(`EXEC sp_cdc_unmap_table 'IN', 'leases'; DROP TABLE leases; CREATE TABLE leases (id bigint PRIMARY KEY, until text);
