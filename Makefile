@@ -43,6 +43,10 @@ lint:
 install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install -m 755 bin/millrace "$(DESTDIR)$(PREFIX)/bin/millrace"
+	for name in dmreassigntable dmreaddtable dmflagforrefresh dmmarktablecapturepoint dmpark \
+		dmstartmirror dmendreplication dmrefresh dmgetsubscriptionstatus dmshowevents; do \
+		ln -sf millrace "$(DESTDIR)$(PREFIX)/bin/$$name" || exit; \
+	done
 
 clean:
 	rm -rf bin

@@ -90,7 +90,7 @@ func show(ctx context.Context, in instance, script string, stdout io.Writer) err
 	}
 	r := &runner{format: printTable, stdout: bufio.NewWriter(stdout)}
 	defer r.stdout.Flush()
-	r.stderr = r.stdout
+	r.stderr = newConsole(r.stdout)
 	notice := func(text string) { fmt.Fprintln(r.stdout, "  notice:", text) }
 	if r.conn, err = (connection{dialect: dialect.TSQL.String(), onNotice: notice}).dial(ctx, config); err != nil {
 		return explainConnect(err)

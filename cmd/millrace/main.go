@@ -22,7 +22,9 @@ var version = "dev"
 var errReported = errors.New("failed")
 
 func main() {
-	if err := rootCommand().Execute(); err != nil {
+	root := rootCommand()
+	root.SetArgs(commandLine(os.Args))
+	if err := root.Execute(); err != nil {
 		if !errors.Is(err, errReported) {
 			e := change.Explain(err)
 			printError(os.Stderr, "millrace: "+e.Message, e.Hint)
@@ -43,7 +45,10 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return change.InvalidArgument.Errorf("%v", err).Hintf("%s --help lists the options.", cmd.CommandPath())
 	})
-	root.AddCommand(serveCommand(), sqlCommand(), demoCommand())
+	root.AddCommand(serveCommand(), sqlCommand(), statusCommand(), demoCommand())
+	for _, d := range dmCommands {
+		root.AddCommand(d.command())
+	}
 	return root
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"strings"
@@ -45,7 +44,7 @@ Rows go to standard output. Notices and errors go to standard error.`,
 	flags.StringVarP(&o.database, "database", "d", "", "the `database` to start in (default master)")
 	flags.StringVarP(&o.text, "command", "c", "", "the `text` to run")
 	flags.StringVarP(&o.file, "file", "f", "", "the `file` to run")
-	flags.StringVar(&o.url, "url", "", "a postgres:// `URL` of a server, in place of an instance; $MILLRACE_PASSWORD may hold its password")
+	flags.StringVar(&o.url, "url", "", urlDoc)
 	flags.StringVar(&o.dialect, "dialect", "tsql", "the `dialect` to start in: tsql, postgres or mysql")
 	flags.StringVar(&o.format, "format", "table", "the `format` of rows: table, plain, csv or json")
 	flags.BoolVar(&o.keepGoing, "keep-going", false, "after an error, go on with the next statement")
@@ -54,7 +53,7 @@ Rows go to standard output. Notices and errors go to standard error.`,
 }
 
 func (o sqlOptions) run(cmd *cobra.Command) error {
-	r := &runner{format: formats[o.format], stdout: bufio.NewWriter(cmd.OutOrStdout()), stderr: cmd.ErrOrStderr()}
+	r := &runner{format: formats[o.format], stdout: bufio.NewWriter(cmd.OutOrStdout()), stderr: newConsole(cmd.ErrOrStderr())}
 	if r.format == nil {
 		return change.InvalidArgument.Errorf("--format cannot be %q", o.format).Hintf("Use table, plain, csv or json.")
 	}
@@ -62,7 +61,7 @@ func (o sqlOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	o.onNotice = r.notice
+	o.onNotice = r.stderr.notice
 	if r.conn, err = o.open(cmd.Context(), cmd); err != nil {
 		return err
 	}
@@ -99,7 +98,7 @@ type runner struct {
 	conn   *pgconn.PgConn
 	format format
 	stdout *bufio.Writer
-	stderr io.Writer
+	stderr *console
 	// endedBlank is set when a result has been printed, as a table ends in a blank line.
 	endedBlank bool
 }
@@ -132,8 +131,10 @@ func (r *runner) runAll(ctx context.Context, messages []message, keepGoing bool)
 }
 
 func (r *runner) run(ctx context.Context, text string) error {
+	defer r.stderr.erase()
 	results := r.conn.Exec(ctx, text)
 	for results.NextResult() {
+		r.stderr.erase()
 		result := results.ResultReader()
 		if len(result.FieldDescriptions()) > 0 {
 			r.format(r.stdout, result)
@@ -144,5 +145,3 @@ func (r *runner) run(ctx context.Context, text string) error {
 	}
 	return results.Close()
 }
-
-func (r *runner) notice(text string) { fmt.Fprintln(r.stderr, text) }
