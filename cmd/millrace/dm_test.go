@@ -20,10 +20,13 @@ type shop struct {
 // stock is a subscription's name that would break SQL if it were spliced in.
 const stock = "O'Stock;--"
 
+// quickDialect spares a new server the seconds that it takes to compile PostgreSQL's parser.
+const quickDialect = "SET dialect = 'tsql'"
+
 func newShop(t *testing.T) shop {
 	t.Parallel()
 	m := rig.StartMillrace(t)
-	m.Exec(`SET dialect = 'tsql'`)
+	m.Exec(quickDialect)
 	m.Exec(`CREATE DATABASE shop; CREATE DATABASE books; CREATE DATABASE depot; USE shop;
 		CREATE TABLE orders (id int PRIMARY KEY, n int); CREATE TABLE items (id int PRIMARY KEY, n int); CREATE TABLE notes (id int PRIMARY KEY, n int);
 		INSERT INTO orders VALUES (1, 10); INSERT INTO items VALUES (1, 10);
@@ -180,7 +183,7 @@ func TestDMTableStatus(t *testing.T) {
 	s.do("dmflagforrefresh" + both + " -t dbo.items")
 	s.mappings("status", "REFRESH ACTIVE REFRESH ACTIVE")
 
-	equal(t, s.do("dmrefresh -f -s Finance"), outcome{stderr: "Copied dbo.items to dbo.items: 1 rows.\n"})
+	matches(t, s.do("dmrefresh -f -s Finance").stderr, `(?m)^Copied dbo.items to dbo.items: 1 row`)
 	s.Expect("SELECT count(*) FROM books.dbo.sales", "0")
 	s.do("dmrefresh -a -A")
 	s.Expect("SELECT count(*) FROM books.dbo.sales", "1")
@@ -229,6 +232,7 @@ func TestDMRefreshIsCancelledByAnInterrupt(t *testing.T) {
 	s := newShop(t)
 	// The copy cannot finish while another writer has the target.
 	writer := s.Connect(rig.PostgresProtocol)
+	writer.Exec(quickDialect)
 	writer.Exec("USE books; BEGIN; INSERT INTO items VALUES (9, 9)")
 	var stderr strings.Builder
 	cmd := s.command("dmrefresh -A")

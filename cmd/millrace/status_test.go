@@ -27,6 +27,7 @@ func TestStatusWatchesAnInstanceFill(t *testing.T) {
 		}
 	}
 	await(noJobs)
+	m.Exec(quickDialect)
 	m.Exec(`CREATE DATABASE shop; CREATE DATABASE books; USE shop; CREATE TABLE t (id int PRIMARY KEY);
 		EXEC sp_cdc_enable_db; EXEC sp_cdc_enable_table 'dbo', 't', @role_name = NULL;
 		EXEC sp_cdc_add_subscription 'Finance', 'shop', 'books'; EXEC sp_cdc_map_table 'Finance', 'dbo.t';
