@@ -13,7 +13,7 @@ import (
 // cast rounds the digits after a point, as both engines do. It never cuts text or clamps a number.
 func (c *compiler) cast(t term, name string, at int) term {
 	if strings.EqualFold(name, "interval") {
-		return buildInterval(c, []term{t})
+		return writtenInterval(t)
 	}
 	d, to := castTarget(name, at)
 	want := shapeOf(to)

@@ -2,6 +2,7 @@ package expression
 
 import (
 	"math"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -213,7 +214,7 @@ func (c *compiler) unify(terms []term, compared bool) ([]term, shape) {
 		common = textKind
 	case hasText && common == intKind:
 		common = decimalKind
-	case hasText && common == dateKind && (compared || hasTimeOfDay(terms)):
+	case common == dateKind && slices.ContainsFunc(terms, mayHaveTime):
 		common = timestampKind
 	}
 	if compared && common == jsonKind {
@@ -227,13 +228,11 @@ func (c *compiler) unify(terms []term, compared bool) ([]term, shape) {
 	return converted, all
 }
 
-func hasTimeOfDay(terms []term) bool {
-	for _, t := range terms {
-		if s, ok := constantOf[string](t); ok {
-			if at, err := parseTimestamp(s); err == nil && timeOfDay(at) != 0 {
-				return true
-			}
-		}
+// mayHaveTime reports whether t is text that may be more than a date.
+func mayHaveTime(t term) bool {
+	if s, ok := constantOf[string](t); ok {
+		at, err := parseTimestamp(s)
+		return err == nil && timeOfDay(at) != 0
 	}
-	return false
+	return t.kind == textKind
 }

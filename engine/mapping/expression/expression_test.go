@@ -242,7 +242,6 @@ func TestDeclare(t *testing.T) {
 
 func BenchmarkDerivedColumns(b *testing.B) {
 	scope, row := sampleScope()
-	row[1] = change.ValueOf([]byte("Margaret"))
 	evals := []Eval{
 		must(must(scope.Compile("first || ' ' || last")).As(postgres("character varying", 104))),
 		must(must(scope.Compile("UPPER(last)")).As(postgres("character varying", 104))),

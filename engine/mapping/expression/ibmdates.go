@@ -122,13 +122,13 @@ func readClock(s string) (_ time.Duration, ok bool) {
 	if len(parts) < 2 || len(parts) > 3 {
 		return 0, false
 	}
-	var hms [3]time.Duration
+	var hms [3]int
 	for i, part := range parts {
 		n, _ := strconv.Atoi(part)
 		if !isDigits(part) || len(part) > 2 || n > 59 {
 			return 0, false
 		}
-		hms[i] = time.Duration(n)
+		hms[i] = n
 	}
 	switch twelve := len(parts) == 2 && hms[0] >= 1 && hms[0] <= 12; half {
 	case "":
@@ -138,7 +138,7 @@ func readClock(s string) (_ time.Duration, ok bool) {
 	case "P", "PM":
 		hms[0], ok = hms[0]%12+12, twelve
 	}
-	return hms[0]*time.Hour + hms[1]*time.Minute + hms[2]*time.Second, ok
+	return time.Duration(hms[0]*3600+hms[1]*60+hms[2]) * time.Second, ok
 }
 
 func century(c *compiler, args []term) term {

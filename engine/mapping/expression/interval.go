@@ -50,7 +50,7 @@ func intervalFunctions() map[string]function {
 		"DATE_ADD,ADDDATE": shifter(1),
 		"DATE_SUB,SUBDATE": shifter(-1),
 		"TIMESTAMPADD": takes(func(c *compiler, args []term) term {
-			return c.shift(args[2], c.fold(buildInterval(c, []term{args[1], args[0]}), args[1].at), 1)
+			return c.shift(args[2], c.countedInterval(args[1], args[0]), 1)
 		}, textKind, anyKind, anyKind),
 	}
 }
@@ -75,16 +75,24 @@ func (i interval) times(n int64) (interval, error) {
 }
 
 func buildInterval(c *compiler, args []term) term {
-	if len(args) == 2 {
-		_, u := knownUnit(args[1])
-		return apply1(u.shape(), c.argument(args[0], intKind), u.times)
+	if len(args) == 1 {
+		return writtenInterval(args[0])
 	}
+	return c.countedInterval(args[0], args[1])
+}
+
+func (c *compiler) countedInterval(count, unit term) term {
+	_, u := knownUnit(unit)
+	return c.fold(apply1(u.shape(), c.argument(count, intKind), u.times), count.at)
+}
+
+func writtenInterval(text term) term {
 	var sum interval
-	for words := strings.Fields(known[string](args[0], "an interval")); ; words = words[2:] {
+	for words := strings.Fields(known[string](text, "an interval")); ; words = words[2:] {
 		part, ok := intervalPart(words)
 		sum = interval{sum.months + part.months, sum.micros + part.micros}
 		if _, err := sum.times(1); !ok || err != nil {
-			panic(invalid(args[0].at, "this is not an interval that can be added to a date").hint("Write whole numbers and units, as in INTERVAL '1 day 2 hours'."))
+			panic(invalid(text.at, "this is not an interval that can be added to a date").hint("Write whole numbers and units, as in INTERVAL '1 day 2 hours'."))
 		}
 		if len(words) == 2 {
 			return literal(sum.shape(), sum)

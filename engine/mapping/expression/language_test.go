@@ -142,6 +142,7 @@ func TestDates(t *testing.T) {
 		seen > '2024-02-29T14:00:00+01:00' AND born < '2024-01-31 00:00:01' AND born < seen => 1
 		born > '2023-02-30' => error: not a valid date
 		COALESCE(born, '2000-01-01') => 2024-01-31
+		GREATEST(born, '2025-01-01') => 2025-01-01
 		expires > NOW() AND zero < '0001-01-01' => 1
 		NULLIF(expires, 'infinity') => NULL
 		YEAR(expires) => error: infinity is outside the years

@@ -134,6 +134,12 @@ func (p *parser) operation(left *syntax, op token) *syntax {
 		return call("NOT", op.at, p.operation(left, p.next()))
 	case "!~", "!~*":
 		return call("NOT", op.at, call(op.key[1:], op.at, left, p.expression(otherLevel)))
+	case "||": // one call for a whole chain, so that its text is built once
+		if left.form != callForm || left.text != op.key {
+			left = call(op.key, op.at, left)
+		}
+		left.args = append(left.args, p.expression(otherLevel))
+		return left
 	case "IN":
 		p.expect("(")
 		return call("IN", op.at, p.list(left, p.expression(0))...)
