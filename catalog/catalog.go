@@ -5,6 +5,7 @@
 package catalog
 
 import (
+	"errors"
 	"sync"
 	"sync/atomic"
 
@@ -41,7 +42,8 @@ type Catalog struct {
 	state atomic.Pointer[State]
 
 	writing   sync.Mutex
-	lastEvent int64
+	events    ring[Event]
+	conflicts ring[Conflict]
 }
 
 // Open reads the catalog kept in db.
@@ -52,11 +54,10 @@ func Open(db *pebble.DB) (*Catalog, error) {
 			return nil, err
 		}
 	}
-	lastEvent, err := lastEventID(db)
-	if err != nil {
+	c := &Catalog{db: db}
+	if err := errors.Join(c.events.open(db, eventKeys, MaxEvents), c.conflicts.open(db, conflictKeys, MaxConflicts)); err != nil {
 		return nil, err
 	}
-	c := &Catalog{db: db, lastEvent: lastEvent}
 	c.state.Store(state)
 	return c, c.Update((*State).migrate)
 }

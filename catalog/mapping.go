@@ -154,7 +154,7 @@ func Mirrored(mappings []Mapping) (tables, whole []change.TableID) {
 		if m.Method != Mirror {
 			continue
 		}
-		if tables = append(tables, m.Source.ID); m.NeedsWhole() {
+		if tables = append(tables, m.Source.ID); m.NeedsWhole {
 			whole = append(whole, m.Source.ID)
 		}
 	}

@@ -24,9 +24,6 @@ const (
 // KeepsHistory reports whether the target holds rows that a refresh could not bring back.
 func (t MappingType) KeepsHistory() bool { return t == LiveAudit || t == SoftDelete }
 
-// Adapts reports whether what is done for a change depends on what the target holds.
-func (t MappingType) Adapts() bool { return t == AdaptiveApply || t == SoftDelete }
-
 // Shape is the part of a Mapping that says how a source row becomes a target row.
 type Shape struct {
 	// Source is the definition that the mapping was made for, or has followed to.
@@ -44,6 +41,17 @@ type Shape struct {
 	KeyColumns []string `json:"key_columns,omitzero"`
 	// Excluded names source columns. It follows a rename, and one that is dropped and added again stays out.
 	Excluded []string `json:"excluded,omitzero"`
+	// TargetKey is the target's primary key, where that finds rows though no KeyColumns were given.
+	TargetKey []string `json:"target_key,omitzero"`
+	// Unmapped names the target columns that are not to be paired by name.
+	Unmapped []string  `json:"unmapped,omitzero"`
+	Derived  []Derived `json:"derived,omitzero"`
+	// Filter is the condition that a row must meet to be on the target.
+	Filter    string       `json:"filter,omitzero"`
+	Conflicts ConflictRule `json:"conflicts,omitzero"`
+	// NeedsWhole is set if the source must send every column in each before image, and NeedsText if it must send text.
+	NeedsWhole bool `json:"needs_whole,omitzero"`
+	NeedsText  bool `json:"needs_text,omitzero"`
 	// NullInvalid has a value that the target cannot hold become NULL.
 	NullInvalid bool `json:"null_invalid,omitzero"`
 	// Unlike is set if the target is of another engine, and Text is the encoding of the text that it reads.
@@ -62,12 +70,13 @@ func (p Place) Before(other Place) bool {
 	return p.LSN.Before(other.LSN) || p.LSN == other.LSN && p.Nth < other.Nth
 }
 
-// ColumnMapping fills one target column, from a source column or else from the journal.
+// ColumnMapping fills one target column, from a source or derived column, an expression or the journal.
 type ColumnMapping struct {
-	Target  string          `json:"target"`
-	Type    string          `json:"type"`
-	Source  change.ColumnID `json:"source,omitzero"`
-	Journal Journal         `json:"journal,omitzero"`
+	Target     string          `json:"target"`
+	Type       string          `json:"type"`
+	Source     change.ColumnID `json:"source,omitzero"`
+	Expression string          `json:"expression,omitzero"`
+	Journal    Journal         `json:"journal,omitzero"`
 	// As is the type that values are converted to. It is nil if they pass as they are.
 	As *change.Type `json:"as,omitzero"`
 	// Fill is what the column holds, as the target's text, in a row logged before the source had it.
@@ -94,18 +103,19 @@ func (s Shape) Filling(target string) int {
 
 // Expression returns what fills a column that is not retired.
 func (s Shape) Expression(c ColumnMapping) string {
-	if c.Journal != "" {
-		return string(c.Journal)
+	if c.Source == 0 {
+		return c.Expression + string(c.Journal)
 	}
-	return s.Source.Columns[s.Source.ColumnWithID(c.Source)].Name
+	all := s.WithDerived()
+	return all.Columns[all.ColumnWithID(c.Source)].Name
 }
 
-// NeedsWhole reports whether the source must send every column in each before image.
-func (s Shape) NeedsWhole() bool {
-	return s.Type == LiveAudit || slices.ContainsFunc(s.KeyColumns, func(name string) bool {
-		at := s.Filling(name)
-		return at >= 0 && !slices.Contains(s.Source.Identity, s.Source.ColumnWithID(s.Columns[at].Source))
-	})
+// Key names the target columns that rows are found by, if the source's identity does not serve.
+func (s Shape) Key() []string {
+	if len(s.KeyColumns) > 0 {
+		return s.KeyColumns
+	}
+	return s.TargetKey
 }
 
 // SwitchType changes a Standard mapping to AdaptiveApply, or back.

@@ -24,8 +24,9 @@ const FormatVersion = 2
 
 // The first byte of a key says who owns it.
 const (
-	entryKeys byte = 'c'
-	eventKeys byte = 'e'
+	entryKeys    byte = 'c'
+	eventKeys    byte = 'e'
+	conflictKeys byte = 'x'
 	// LogKeys belongs to the change logs.
 	LogKeys byte = 'l'
 	// DatabaseKeys belongs to the embedded databases.

@@ -63,6 +63,7 @@ type Request struct {
 	Method      Method      `json:"method"`
 	KeyColumns  string      `json:"key_columns,omitzero"`
 	Excluded    string      `json:"excluded,omitzero"`
+	Filter      string      `json:"filter,omitzero"`
 	History     string      `json:"history,omitzero"`
 	NullInvalid bool        `json:"null_invalid,omitzero"`
 }

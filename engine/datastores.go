@@ -74,7 +74,7 @@ func (e *Engine) add(ctx context.Context, d catalog.Datastore) error {
 		db.Close()
 		return err
 	}
-	e.reportOn(s, catalog.Info, strings.TrimSpace("added the database "+db.URL()))
+	e.reportOn(s, catalog.Info, strings.TrimSpace("added the database "+strings.TrimSuffix(db.URL(), "embedded:")))
 	return nil
 }
 

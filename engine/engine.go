@@ -61,8 +61,9 @@ type store struct {
 	jobs    *capture.Jobs
 	// tidy is set once the database is known to have just what the catalog calls for.
 	tidy atomic.Bool
-	// enabling is set while a capture instance is being added, and marking while a place in the log is wanted. They need switching.
-	enabling, marking bool
+	// enabling is set while a capture instance is being added, marking while a place in the log is wanted, and
+	// wantsText while a mapping is being changed so that it needs text. They need switching.
+	enabling, marking, wantsText bool
 }
 
 // Open resumes whatever was running when the instance last stopped.
@@ -185,9 +186,7 @@ func (e *Engine) reconcile() {
 		subs := state.SubscriptionsFrom(s.id)
 		started := s.marking || slices.ContainsFunc(subs, e.running)
 		captured := s.enabling || len(state.InstancesOf(s.id)) > 0
-		s.db.UseText(captured || slices.ContainsFunc(subs, func(sub catalog.Subscription) bool {
-			return state.DatastoreWithID(sub.Source).Kind != state.DatastoreWithID(sub.Target).Kind
-		}))
+		s.db.UseText(captured || s.wantsText || needsText(state, s.id))
 		if !captured && !started && (len(subs) == 0 || !s.log.Head().Pinned()) {
 			s.capture.Stop()
 		} else if s.capture.Status().State == capture.Idle {
@@ -201,6 +200,15 @@ func (e *Engine) reconcile() {
 			e.launch(sub, false)
 		}
 	}
+}
+
+// needsText reports whether a subscription has to parse a source's values.
+func needsText(state *catalog.State, source uuid.UUID) bool {
+	return slices.ContainsFunc(state.MappingsFrom(source), func(m catalog.Mapping) bool { return m.NeedsText }) ||
+		slices.ContainsFunc(state.SubscriptionsFrom(source), func(sub catalog.Subscription) bool {
+			unlike, _ := state.Engines(sub)
+			return unlike
+		})
 }
 
 // switchOver runs edit, and then brings what is running into line with the catalog.

@@ -134,7 +134,7 @@ func (m *mapper) name(ctx context.Context, ids []change.TableID) error {
 			return change.NotFound.Errorf("a table was dropped on the source just now").Hintf("Try again.")
 		}
 		added := catalog.Mapping{ID: uuid.New(), Subscription: m.sub.ID, Method: m.request.Method}
-		added.Shape = catalog.Shape{Source: table, Type: m.request.Type, NullInvalid: m.request.NullInvalid}
+		added.Shape = catalog.Shape{Source: table, Type: m.request.Type, Filter: m.request.Filter, NullInvalid: m.request.NullInvalid}
 		added.Unlike, added.Text = m.Catalog.State().Engines(m.sub.Subscription)
 		to, err := m.targetPattern()
 		if err != nil {

@@ -69,6 +69,19 @@ func pickColumns(list string, t *change.Table) (names []string, unknown string, 
 	return names, unknown, nil
 }
 
+// pickColumn returns the one column that a user means, whose name may hold spaces.
+func pickColumn(typed string, t *change.Table) (change.Column, error) {
+	w := word{text: strings.TrimSpace(typed)}
+	if p, err := parsePattern(typed); err == nil && p.schema.text == "" {
+		w = p.table
+	}
+	name, err := w.pick(t.ColumnNames())
+	if name == "" {
+		return change.Column{}, cmp.Or(err, noColumn(t, typed))
+	}
+	return t.Columns[t.ColumnNamed(name)], nil
+}
+
 func noColumn(t *change.Table, typed string) error {
 	return change.NotFound.Errorf("%s has no column %s", t.Name, typed).Hintf("Its columns are %.1000s.", strings.Join(t.ColumnNames(), ", "))
 }

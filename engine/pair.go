@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -41,13 +42,31 @@ func (m *mapper) pairColumns(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		added.Shape, m.remarks = pairing.Shape, append(m.remarks, leftOut(pairing)...)
+		added.Shape, m.remarks = pairing.Shape, slices.Concat(m.remarks, leftOut(pairing), cautions(catalog.Shape{}, pairing.Shape))
+		if err := m.checkReady(added, target); err != nil {
+			return err
+		}
 		if added.Created {
 			continue
 		}
-		if err := m.vet(ctx, added.Shape, target); err != nil {
+		if err := m.vet(ctx, added.Shape); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// checkReady lets a mapping wait for more of its target's columns to be mapped. It must not stop the others meanwhile.
+func (m *mapper) checkReady(added *catalog.Mapping, target *change.Table) error {
+	err := mapping.CheckReady(added.Shape, target, added.Source)
+	switch {
+	case err == nil || m.unasked || !slices.ContainsFunc(target.Columns, func(c change.Column) bool { return c.Generated == "" && added.Filling(c.Name) < 0 }):
+		return err
+	case m.running(m.sub.Subscription):
+		m.remarkf("%s is parked, until you flag it with sp_cdc_flag_for_refresh: %v", added.Source.Name, err)
+		added.Park()
+	default:
+		m.remarkf("The subscription cannot start yet: %v", err)
 	}
 	return nil
 }
@@ -93,15 +112,10 @@ func setKeyColumns(s *catalog.Shape, list string, target *change.Table) error {
 }
 
 // vet checks a target table that was there before its mapping.
-func (m *mapper) vet(ctx context.Context, s catalog.Shape, target *change.Table) error {
+func (m *mapper) vet(ctx context.Context, s catalog.Shape) error {
 	db := m.sub.target.db
 	if err := checkAccepted(ctx, db, s); err != nil {
 		return err
-	}
-	if err := mapping.CheckFilled(s, target, s.Source); err != nil && m.unasked {
-		return err
-	} else if err != nil {
-		m.remarkf("The subscription cannot start yet: %v", err)
 	}
 	switch hasRows, err := db.HasRows(ctx, s.Target); {
 	case err != nil || !hasRows || s.Type == catalog.LiveAudit:
@@ -134,10 +148,11 @@ func (m *mapper) setUp(ctx context.Context) error {
 	if err := m.sub.target.db.Create(ctx, m.missing, types); err != nil {
 		return err
 	}
-	return m.Catalog.Update(func(s *catalog.State) error {
+	return m.update(func(s *catalog.State) error {
 		for _, added := range m.mappings {
 			s.Mappings.Put(added)
 		}
+		s.EditUnits(slices.DeleteFunc(slices.Clone(m.mappings), catalog.Mapping.InScope), (*catalog.Mapping).Park)
 		if m.schema != "" {
 			s.Subscriptions.Edit(m.sub.ID, func(sub *catalog.Subscription) {
 				sub.DropWildcard(m.schema)
@@ -168,24 +183,20 @@ func describeTargets(ctx context.Context, db datastore.Datastore, mappings []cat
 	return datastore.DescribeNamed(ctx, db, names)
 }
 
+// checkAccepted says why a target cannot store a shape's values.
 func checkAccepted(ctx context.Context, target datastore.Target, s catalog.Shape) error {
-	plan, err := mapping.Compile(s, s.Source)
+	rows, err := mapping.Rows(s)
 	if err != nil {
 		return err
 	}
-	return target.Accepts(ctx, plan.Target)
+	return target.Accepts(ctx, rows)
 }
 
-// checkTarget says why a target cannot take a shape's rows. If the source has changed, which it has as of
-// ahead, the target may have been altered to suit that already, and it is left to the subscription to say.
-func checkTarget(ctx context.Context, db datastore.Target, s catalog.Shape, target, ahead *change.Table) error {
-	if len(ahead.Differences(s.Source)) == 0 {
-		if err := checkAccepted(ctx, db, s); err != nil {
-			return err
-		}
-	}
-	if target == nil {
+// checkTypes is checkAccepted, unless the source has changed as of its present definition, ahead. The target
+// may then have been altered to suit that already, and it is left to the subscription to say.
+func checkTypes(ctx context.Context, db datastore.Target, s catalog.Shape, ahead *change.Table) error {
+	if len(ahead.Differences(s.Source)) > 0 {
 		return nil
 	}
-	return mapping.CheckFilled(s, target, ahead)
+	return checkAccepted(ctx, db, s)
 }

@@ -76,7 +76,7 @@ func tell(remarks []string, notify datastore.Notify, err error) error {
 // replace gives a mapping a shape that the target's rows do not suit.
 func replace(s *catalog.State, m catalog.Mapping, shape catalog.Shape) {
 	s.Mappings.Edit(m.ID, func(m *catalog.Mapping) { m.Shape = shape })
-	if m.Status != catalog.Parked {
+	if m.InScope() {
 		s.EditUnits([]catalog.Mapping{m}, (*catalog.Mapping).FlagForRefresh)
 	}
 }
@@ -97,9 +97,12 @@ func (e *Engine) presentTables(ctx context.Context, sub subscription, mappings [
 		if present[i] = now; now == nil {
 			return nil, change.NotFound.Errorf("the source no longer has %s", m.Source.Name).Hintf("Unmap it with sp_cdc_unmap_table.")
 		}
-		if at := slices.IndexFunc(all, func(other catalog.Mapping) bool { return other.ID != m.ID && other.Source.ID == now.ID }); at >= 0 {
+		if at := slices.IndexFunc(all, func(other catalog.Mapping) bool {
+			moves := byName[other.Source.Name] != nil && slices.ContainsFunc(mappings, func(m catalog.Mapping) bool { return m.ID == other.ID })
+			return other.ID != m.ID && other.Source.ID == now.ID && !moves
+		}); at >= 0 {
 			return nil, change.AlreadyExists.Errorf("%s is now the table that was mapped as %s", now.Name, all[at].Source.Name).
-				Hintf("Unmap one of the two with sp_cdc_unmap_table.")
+				Hintf("If they have swapped names, name both in one call. Otherwise unmap one with sp_cdc_unmap_table.")
 		}
 	}
 	return present, nil

@@ -9,6 +9,7 @@ import (
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/datastore"
+	"millrace/engine/mapping"
 	"millrace/engine/replicate"
 )
 
@@ -126,9 +127,19 @@ func (e *Engine) checkStartable(ctx context.Context, sub subscription, all bool)
 		return err
 	}
 	for _, m := range mappings {
-		if err := checkTarget(ctx, sub.target.db, m.Shape, targets[m.Target], cmp.Or(sources[m.Source.ID], m.Source)); err != nil {
+		ahead := cmp.Or(sources[m.Source.ID], m.Source)
+		err := checkTypes(ctx, sub.target.db, m.Shape, ahead)
+		if target := targets[m.Target]; err == nil && target != nil {
+			if err = mapping.CheckReady(m.Shape, target, ahead); err != nil {
+				err = change.Explain(err).Hintf("%s %s", change.Explain(err).Hint, datastore.Reassign)
+			}
+		}
+		if err != nil {
 			return err
 		}
+	}
+	if err := e.houseDerived(ctx, sub, func(string) {}); err != nil {
+		return err
 	}
 	return e.mapNewTables(ctx, sub)
 }

@@ -11,7 +11,7 @@ import (
 // New returns the procedures and views of an instance.
 func New(eng *engine.Engine) *Registry {
 	r := NewRegistry(eng.Catalog,
-		slices.Concat(datastoreProcs(eng), databaseProcs(eng), subscriptionProcs(eng), mappingProcs(eng), captureProcs(eng), captureHelpProcs(eng), jobProcs(eng)),
+		slices.Concat(datastoreProcs(eng), databaseProcs(eng), subscriptionProcs(eng), mappingProcs(eng), expressionProcs(eng), captureProcs(eng), captureHelpProcs(eng), jobProcs(eng)),
 		slices.Concat(views(eng), systemViews(eng), captureViews(eng), jobViews(eng)))
 	r.engine, r.functions = eng, slices.Concat(lsnFunctions(eng), objectFunctions(eng))
 	return r
@@ -28,20 +28,4 @@ func (c *Call) choice(name string, words ...string) (string, error) {
 		return given, nil
 	}
 	return "", change.InvalidArgument.Errorf("@%s cannot be '%s'", name, c.Text(name)).Hintf("Give '%s'.", strings.Join(words, "' or '"))
-}
-
-// reserved is a parameter that holds its place in the order, but takes only its default in this release.
-func reserved(name string, typ Type, only Value) Param {
-	return Param{Name: name, Type: typ, Default: Default(only), Doc: reservedDoc}
-}
-
-const reservedDoc = "Reserved. Only the default is accepted."
-
-func (c *Call) checkReserved() error {
-	for _, p := range c.proc.Params {
-		if p.Doc == reservedDoc && !c.IsNull(p.Name) && (p.Default.IsNull() || !strings.EqualFold(c.Text(p.Name), p.Default.text)) {
-			return change.NotSupported.Errorf("this release does not support @%s = '%.100s'", p.Name, c.Text(p.Name)).Hintf("Leave that argument out.")
-		}
-	}
-	return nil
 }

@@ -20,6 +20,7 @@ const (
 	methodDoc    = "`mirror` follows the log. `refresh` only copies, and parks the table after each copy."
 	keyDoc       = "A list of the target's columns that identify a row, in place of the source's key."
 	excludeDoc   = "A list of source columns that never reach the target."
+	filterDoc    = "The condition that a row must meet. An update that enters it becomes an insert, and one that leaves it a delete."
 	onInvalidDoc = "At a value that an unlike target cannot hold, `stop` stops. With `null` it becomes NULL, and is counted in an event."
 )
 
@@ -39,7 +40,7 @@ func mappingProcs(eng *engine.Engine) []Proc {
 			{Name: "method", Type: Sysname, Default: Default(TextValue("mirror")), Doc: methodDoc},
 			optional("key_columns", NVarCharMax, keyDoc),
 			optional("exclude_columns", NVarCharMax, excludeDoc),
-			reserved("row_filter", NVarCharMax, Null),
+			optional("row_filter", NVarCharMax, filterDoc),
 			optional("history_table", tableNameType, "The source table that holds this one's past rows. The two are copied from one snapshot, and have one status."),
 			{Name: "on_invalid", Type: Sysname, Default: Default(TextValue("stop")), Doc: onInvalidDoc},
 		},
@@ -47,12 +48,13 @@ func mappingProcs(eng *engine.Engine) []Proc {
 		Run: func(ctx context.Context, call *Call) error {
 			typ, typeErr := call.mappingType(catalog.Standard, catalog.AdaptiveApply, catalog.LiveAudit, catalog.SoftDelete)
 			given, err := call.mappingChange()
-			if err := cmp.Or(typeErr, err, call.checkReserved()); err != nil {
+			if err := cmp.Or(typeErr, err); err != nil {
 				return err
 			}
 			return eng.MapTables(ctx, call.Text("subscription"), call.Text("source_table"), catalog.Request{
 				Target: call.Text("target_table"), Type: cmp.Or(typ, catalog.Standard), Method: *cmp.Or(given.Method, new(catalog.Mirror)),
 				KeyColumns: call.Text("key_columns"), Excluded: call.Text("exclude_columns"), History: call.Text("history_table"),
+				Filter:      strings.TrimSpace(call.Text("row_filter")),
 				NullInvalid: given.NullInvalid != nil && *given.NullInvalid,
 			}, call.notify)
 		},
@@ -64,13 +66,13 @@ func mappingProcs(eng *engine.Engine) []Proc {
 			optional("method", Sysname, methodDoc),
 			optional("key_columns", NVarCharMax, keyDoc),
 			optional("exclude_columns", NVarCharMax, excludeDoc),
-			reserved("row_filter", NVarCharMax, Null),
+			optional("row_filter", NVarCharMax, filterDoc),
 			optional("on_invalid", Sysname, onInvalidDoc),
 		},
 		Example: "EXEC sys.sp_cdc_change_mapping 'FINANCE', 'public.orders', @exclude_columns = 'card_number'",
 		Run: func(ctx context.Context, call *Call) error {
 			given, err := call.mappingChange()
-			if err := cmp.Or(err, call.checkReserved()); err != nil {
+			if err != nil {
 				return err
 			}
 			return eng.ChangeMapping(ctx, call.Text("subscription"), call.Text("source_table"), given, call.notify)
@@ -120,9 +122,9 @@ func (c *Call) mappingChange() (given engine.MappingChange, err error) {
 		if c.IsNull(name) {
 			return nil
 		}
-		return new(c.Text(name))
+		return new(strings.TrimSpace(c.Text(name)))
 	}
-	given.KeyColumns, given.Excluded = text("key_columns"), text("exclude_columns")
+	given.KeyColumns, given.Excluded, given.Filter = text("key_columns"), text("exclude_columns"), text("row_filter")
 	if !c.IsNull("method") {
 		word, err := c.choice("method", "mirror", "refresh")
 		if given.Method = new(catalog.Method(strings.ToUpper(word))); err != nil {

@@ -14,7 +14,7 @@ import (
 
 func views(eng *engine.Engine) []View {
 	return append(securityViews(eng.Catalog),
-		datastoresView(eng), subscriptionsView(eng), tableMappingsView(eng), columnMappingsView(eng), refreshOrderView(eng), eventsView(eng))
+		datastoresView(eng), subscriptionsView(eng), tableMappingsView(eng), columnMappingsView(eng), derivedColumnsView(eng), refreshOrderView(eng), conflictsView(eng), eventsView(eng))
 }
 
 // owned keeps the rows of the subscriptions that the caller owns. Rows of none are for sysadmin.
@@ -93,6 +93,8 @@ func tableMappingsView(eng *engine.Engine) View {
 		TextColumn("key_columns", "As given in `@key_columns`.", func(m row) string { return strings.Join(m.KeyColumns, ", ") }).NullIfZero(),
 		TextColumn("exclude_columns", "The source columns that are left out.", func(m row) string { return strings.Join(m.Excluded, ", ") }).NullIfZero(),
 		TextColumn("on_invalid", "`stop` or `null`.", func(m row) string { return map[bool]string{false: "stop", true: "null"}[m.NullInvalid] }),
+		TextColumn("row_filter", "The condition that its rows meet.", func(m row) string { return m.Filter }).NullIfZero(),
+		TextColumn("conflict_rule", "As in `sp_cdc_set_conflict_rule`.", func(m row) string { return string(cmp.Or(m.Conflicts.Rule, "none")) }),
 	}, func(_ context.Context, caller Caller) ([]row, error) {
 		return sortedBy(owned(eng.Catalog.State(), caller, eng.Mappings(), subscription), subscription)
 	})
@@ -109,7 +111,7 @@ func columnMappingsView(eng *engine.Engine) View {
 		TextColumn("source_table", "As `schema.table`.", func(r row) string { return r.table.Source.Name.String() }),
 		TextColumn("target_column", "The column that is filled.", func(r row) string { return r.column.Target }),
 		TextColumn("data_type", "Its type when it was mapped.", func(r row) string { return r.column.Type }),
-		TextColumn("expression", "The source column or the journal field that fills it.", func(r row) string { return r.table.Expression(r.column) }),
+		TextColumn("expression", "The column, expression or journal field that fills it.", func(r row) string { return r.table.Expression(r.column) }),
 	}, func(_ context.Context, caller Caller) (rows []row, _ error) {
 		for _, table := range eng.Mappings() {
 			for _, column := range table.Columns {

@@ -14,6 +14,8 @@ type Alteration struct {
 	// Renamed takes effect all at once, so two columns can swap names.
 	Renamed []Rename
 	Added   []Addition
+	// Overwrites lets a Fill replace the values in a column that exists. Otherwise those refuse the alteration.
+	Overwrites bool
 	// Name, if set, is the table's new name.
 	Name TableName
 }

@@ -57,6 +57,8 @@ type Column struct {
 	HasDefault bool `json:"has_default,omitzero"`
 	// Generated is the expression of a generated column, whose values are never carried.
 	Generated string `json:"generated,omitzero"`
+	// Volatile is set for a target column whose values cannot be computed again, so that no row is found by them.
+	Volatile bool `json:"-"`
 	// Declared is the PostgreSQL type that an embedded column stands for, where Type does not tell it.
 	Declared string `json:"declared,omitzero"`
 }

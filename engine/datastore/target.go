@@ -44,9 +44,9 @@ type Writer interface {
 	Apply(ctx context.Context, changes []change.Change) error
 	// ApplyNet makes the changes a set at a time, and fails unless each finds exactly its row.
 	ApplyNet(ctx context.Context, nets []Net) error
-	// Find reports, for each key, whether a row has its identity in this transaction. Without an
-	// identity that is a row with all its values, and there is one key.
-	Find(ctx context.Context, table *change.Table, keys []change.Row) ([]bool, error)
+	// Find returns, for each key, the row that has its identity in this transaction, or nil. Without an identity that is a
+	// row with all its values, and there is one key. A row has no values unless whole is set; they are then the target's text.
+	Find(ctx context.Context, table *change.Table, keys []change.Row, whole bool) ([]change.Row, error)
 	// SetAll gives every row of a table those of values that are not absent.
 	SetAll(ctx context.Context, table *change.Table, values change.Row) error
 	// Load replaces all of a table's rows. One transaction can load several tables.
@@ -88,6 +88,12 @@ const Reassign = "If the target table was altered on purpose, run sp_cdc_reassig
 func NoTarget(table change.TableName) error {
 	return change.TargetNotReady.Errorf("cannot write to %s: the target has no such table", table).
 		Hintf("Put it back, or unmap the source table and map it again, which creates it.")
+}
+
+// Occupied is the error for a new source column whose namesake on the target holds values of its own.
+func Occupied(table change.TableName, column string) error {
+	return change.DefinitionChanged.Errorf("the source of %s has a new column %s, and the target's column of that name holds other values", table, column).
+		Hintf("To keep them, rename that column or name it in @exclude_columns of sp_cdc_change_mapping, and start the subscription. To replace them, run sp_cdc_readd_table.")
 }
 
 // Altered is the error for a table that changed while an Alteration waited for it.

@@ -1,7 +1,10 @@
 package mapping
 
 import (
+	"encoding/hex"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"millrace/catalog"
@@ -21,24 +24,34 @@ func converter(s catalog.Shape, from, to change.Column) value.Convert {
 	if ok && from.Encoding != change.PostgresBinary {
 		return convert
 	}
-	return func([]byte) ([]byte, error) {
-		return nil, change.NotSupported.Errorf("column %s of %s was logged in a form that the target cannot read", from.Name, s.Source.Name).
-			Hintf("Copy the table again: run sp_cdc_flag_for_refresh, and start the subscription.")
-	}
+	return func([]byte) ([]byte, error) { return nil, errBinary(s, from.Name) }
 }
 
-// rejected is the error for a value of row that the target's column cannot hold.
+func errBinary(s catalog.Shape, column string) error {
+	return change.NotSupported.Errorf("column %s of %s was logged in a form that only PostgreSQL can read", column, s.Source.Name).
+		Hintf("Copy the table again: run sp_cdc_flag_for_refresh, and start the subscription.")
+}
+
+// rejected is the error for a row that has no value for a column of the target, or -1 for the filter.
 func (p *Plan) rejected(row change.Row, column int, why error) error {
-	if change.NotSupported.Matches(why) {
+	if f, ok := errors.AsType[failure](why); absent(why) {
+		return p.errPartial()
+	} else if ok {
+		return p.program.explain(f, p.describe(row))
+	} else if change.NotSupported.Matches(why) {
 		return why
 	}
-	to, from := p.Target.Columns[column], p.fields[column].from
-	if from < 0 {
+	to, f := p.Target.Columns[column], p.fields[column]
+	switch {
+	case f.formula != nil:
+		return p.program.explain(failure{f.formula, change.RowRejected.Errorf("column %s of %s is %s, and cannot hold the result%s: %v",
+			to.Name, p.Target.Name, to.Type.Name, shown(f.formula.result.Data), why)}, p.describe(row))
+	case f.from < 0:
 		return change.TargetNotReady.Errorf("column %s of %s is %s, and cannot hold what the mapping type writes there: %v", to.Name, p.Target.Name, to.Type.Name, why).
 			Hintf("Give that column a wider type. %s", datastore.Reassign)
 	}
 	return change.RowRejected.Errorf("cannot copy %s of %s: column %s of %s is %s, and cannot hold its value%s: %v",
-		p.describe(row), p.Source.Name, to.Name, p.Target.Name, to.Type.Name, shown(row[from].Data), why).
+		p.describe(row), p.Source.Name, to.Name, p.Target.Name, to.Type.Name, shown(row[f.from].Data), why).
 		Hintf("Correct the value on the source and run sp_cdc_flag_for_refresh. Or give the target's column a type that holds it, such as text, " +
 			"and run sp_cdc_reassign_table. Or have such values become NULL, with @on_invalid of sp_cdc_change_mapping. Then start the subscription.")
 }
@@ -59,8 +72,8 @@ func (p *Plan) describe(row change.Row) string {
 	}
 	var parts []string
 	for _, at := range key {
-		if row[at].State == change.Present && p.positions([]int{at})[0] >= 0 { // an excluded column is never shown
-			text := fmt.Sprintf("%.100q", row[at].Data)
+		if c := p.Source.Columns[at]; row != nil && row[at].State == change.Present && !slices.Contains(p.excluded, c.Name) {
+			text := fmt.Sprintf("%.100q", printer(c)(row[at].Data))
 			parts = append(parts, p.Source.Columns[at].Name+" = "+text[1:len(text)-1])
 		}
 	}
@@ -68,4 +81,12 @@ func (p *Plan) describe(row change.Row) string {
 		return "a row"
 	}
 	return "the row (" + strings.Join(parts, ", ") + ")"
+}
+
+// printer returns the way to a column's text, which is hex if only its server could print it.
+func printer(c change.Column) value.Transcode {
+	if text := value.AsText(c); text != nil {
+		return text
+	}
+	return func(data []byte) []byte { return hex.AppendEncode([]byte(`\x`), data) }
 }

@@ -27,7 +27,7 @@ func Define(s catalog.Shape) (*change.Table, error) {
 			return nil, change.LimitExceeded.Errorf("cannot create %s: the name of column %s is longer than the %d bytes that PostgreSQL allows", s.Target, c.Name, maxPostgresName).
 				Hintf("Rename that column on the source.")
 		}
-		c = fitting(s, c)
+		c = Fitting(s, c)
 		c.NotNull = c.NotNull && s.Type != catalog.LiveAudit && !s.NullInvalid
 		target.Columns = append(target.Columns, c)
 	}
@@ -53,12 +53,15 @@ func Define(s catalog.Shape) (*change.Table, error) {
 // generates reports whether a created target can compute the source's generated columns, whose values are not logged.
 func generates(s catalog.Shape) bool { return !s.Unlike && len(s.Excluded) == 0 }
 
-// fitting returns a source column as the target would define it.
-func fitting(s catalog.Shape, c change.Column) change.Column {
-	if s.Unlike {
-		return value.Counterpart(c)
+// Fitting returns a source or derived column as the target would define it.
+func Fitting(s catalog.Shape, c change.Column) change.Column {
+	switch {
+	case (c.Encoding == change.MySQLText) == (s.Text == change.MySQLText):
+		return c
+	case catalog.IsDerived(c.ID) && c.Declared != "":
+		return change.Column{ID: c.ID, Name: c.Name, Encoding: s.Text, Type: change.Type{Name: c.Declared, Base: c.Declared, Modifier: -1}}
 	}
-	return c
+	return value.Counterpart(c)
 }
 
 // named returns the indexes of some columns, or nil unless the table has them all.

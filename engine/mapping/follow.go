@@ -51,6 +51,8 @@ func Renamed(s catalog.Shape, now change.TableName) change.TableName {
 type follower struct {
 	Step
 	was, now, target *change.Table
+	// renamed has the new names of target columns.
+	renamed map[string]string
 }
 
 // Follow returns the step to the definition now. targets has the tables that exist under the target's name and
@@ -59,8 +61,9 @@ type follower struct {
 func Follow(s catalog.Shape, now *change.Table, targets map[change.TableName]*change.Table, accepted bool) (Step, error) {
 	source := *now
 	source.Lapse, source.Fills, source.Statement = nil, nil, ""
-	f := &follower{Step: Step{Next: s}, was: s.Source, now: now}
-	f.Next.Source, f.Next.Columns, f.Next.KeyColumns, f.Next.Excluded = &source, nil, slices.Clone(s.KeyColumns), slices.Clone(s.Excluded)
+	f := &follower{Step: Step{Next: s}, was: s.Source, now: now, renamed: map[string]string{}}
+	f.Next.Source, f.Next.Columns, f.Next.Excluded = &source, nil, slices.Clone(s.Excluded)
+	f.Alteration.Overwrites = accepted
 	if cause := f.needsPerson(); cause != "" && !accepted {
 		return f.Step, change.DefinitionChanged.Errorf("%s changed on the source: %s", s.Source.Name, cause).
 			Hintf("Alter %s likewise, and run sp_cdc_readd_table. Or run sp_cdc_unmap_table, and start the subscription.", s.Target)
@@ -78,6 +81,16 @@ func Follow(s catalog.Shape, now *change.Table, targets map[change.TableName]*ch
 			return f.Step, err
 		}
 	}
+	if err := f.reword(s); err != nil {
+		return f.Step, err
+	}
+	for _, names := range []*[]string{&f.Next.KeyColumns, &f.Next.TargetKey, &f.Next.Conflicts.Columns} {
+		*names = slices.Clone(*names)
+		for i, name := range *names {
+			(*names)[i] = cmp.Or(f.renamed[name], name)
+		}
+	}
+	f.Next.Conflicts.Compare = cmp.Or(f.renamed[s.Conflicts.Compare], s.Conflicts.Compare)
 	for _, r := range slices.Clone(f.Alteration.Renamed) {
 		if err := f.free(r.To); err != nil {
 			return f.Step, err
@@ -85,7 +98,7 @@ func Follow(s catalog.Shape, now *change.Table, targets map[change.TableName]*ch
 	}
 	for _, c := range now.Columns {
 		was := f.was.ColumnWithID(c.ID)
-		if was >= 0 && (f.was.Columns[was].Generated == "" || c.Generated != "") || slices.Contains(f.Next.Excluded, c.Name) {
+		if was >= 0 && (f.was.Columns[was].Generated == "" || c.Generated != "") || slices.Contains(s.Unmapped, c.Name) || slices.Contains(f.Next.Excluded, c.Name) {
 			continue
 		}
 		if err := f.add(c); err != nil {
@@ -93,6 +106,9 @@ func Follow(s catalog.Shape, now *change.Table, targets map[change.TableName]*ch
 		}
 	}
 	sortColumns(f.Next)
+	if err := assess(&f.Next); err != nil {
+		return f.Step, f.unfit("%s", change.Explain(err).Message)
+	}
 	return f.Step, nil
 }
 
@@ -139,12 +155,13 @@ func (f *follower) refuse(format string, args ...any) error {
 // carry takes one column mapping to the new definition.
 func (f *follower) carry(s catalog.Shape, mapped catalog.ColumnMapping) error {
 	to, was, now := f.target.ColumnNamed(mapped.Target), f.was.ColumnWithID(mapped.Source), f.now.ColumnWithID(mapped.Source)
-	key := slices.Index(s.KeyColumns, mapped.Target)
 	switch {
-	case mapped.Journal != "":
+	case mapped.Source == 0 && !mapped.Retired, catalog.IsDerived(mapped.Source):
 		f.Next.Columns = append(f.Next.Columns, mapped)
 		return nil
-	case now < 0 && key >= 0 && !mapped.Retired:
+	case now < 0 && !mapped.Retired && (slices.Contains(s.Conflicts.Columns, mapped.Target) || s.Conflicts.Compare == mapped.Target):
+		return f.unfit("it lost the column that fills %s, which the conflict rule compares", mapped.Target)
+	case now < 0 && !mapped.Retired && slices.Contains(s.Key(), mapped.Target):
 		return change.DefinitionChanged.Errorf("%s lost the column that fills %s, by which rows are found in %s", f.was.Name, mapped.Target, s.Target).
 			Hintf("Give other @key_columns with sp_cdc_change_mapping, and start the subscription.")
 	case now < 0 || mapped.Retired:
@@ -172,9 +189,7 @@ func (f *follower) carry(s catalog.Shape, mapped catalog.ColumnMapping) error {
 	if err != nil {
 		return err
 	}
-	if column.Name = name; key >= 0 {
-		f.Next.KeyColumns[key] = name
-	}
+	column.Name, f.renamed[mapped.Target] = name, name
 	return f.fill(from, column, mapped.Fill)
 }
 
@@ -195,17 +210,25 @@ func (f *follower) refresh(format string, args ...any) {
 	f.Refresh = cmp.Or(f.Refresh, fmt.Sprintf(format, args...))
 }
 
-// retype returns the target's column as it is to be. A type that the user chose stays while it serves.
-func (f *follower) retype(old, from, to change.Column) (change.Column, error) {
-	if old.Type.Name == from.Type.Name && old.Type.Base == from.Type.Base {
-		return to, nil
+// checkValues asks for a refresh if a column's new type may have changed its values. It reports whether there is one.
+func (f *follower) checkValues(old, now change.Column) (retyped bool) {
+	if old.Type.Name == now.Type.Name && old.Type.Base == now.Type.Base {
+		return false
 	}
 	// PostgreSQL computes each value anew for another base type, and does not say how.
-	recomputed := from.Encoding != change.MySQLText && old.Type.Base != from.Type.Base && from.Type.Base != "text"
-	if recomputed || !value.Widens(old, from) {
-		f.refresh("had its column %s changed from %s to %s", from.Name, old.Type.Name, from.Type.Name)
+	recomputed := now.Encoding != change.MySQLText && old.Type.Base != now.Type.Base && now.Type.Base != "text"
+	if recomputed || !value.Widens(old, now) {
+		f.refresh("had its column %s changed from %s to %s", now.Name, old.Type.Name, now.Type.Name)
 	}
-	want, chosen := fitting(f.Next, from), to.Type.Name != fitting(f.Next, old).Type.Name
+	return true
+}
+
+// retype returns the target's column as it is to be. A type that the user chose stays while it serves.
+func (f *follower) retype(old, from, to change.Column) (change.Column, error) {
+	if !f.checkValues(old, from) {
+		return to, nil
+	}
+	want, chosen := Fitting(f.Next, from), to.Type.Name != Fitting(f.Next, old).Type.Name
 	_, converts := value.Converter(from, to)
 	switch keeps := f.Next.Type.KeepsHistory(); {
 	case to.Type.Name == want.Type.Name, value.Widens(want, to) && (chosen || keeps):
@@ -224,11 +247,16 @@ func (f *follower) retype(old, from, to change.Column) (change.Column, error) {
 	return to, nil
 }
 
+// same reports whether the target takes two names for one.
+func (f *follower) same(a, b string) bool {
+	return a == b || f.Next.Text == change.MySQLText && strings.EqualFold(a, b)
+}
+
 // holder returns the target's column that has a name after the renames so far, or -1.
 func (f *follower) holder(name string) int {
 	return slices.IndexFunc(f.target.Columns, func(c change.Column) bool {
 		leaving := slices.ContainsFunc(f.Alteration.Renamed, func(r change.Rename) bool { return r.From == c.Name })
-		return !leaving && (c.Name == name || f.Next.Text == change.MySQLText && strings.EqualFold(c.Name, name))
+		return !leaving && f.same(c.Name, name)
 	})
 }
 
@@ -265,13 +293,17 @@ func (f *follower) add(from change.Column) error {
 	if at >= 0 && f.retired(at) >= 0 && from.Generated == "" && !f.Next.Type.KeepsHistory() {
 		return f.reuse(from, at)
 	}
-	if at >= 0 && f.retired(at) >= 0 || f.Next.Filling(from.Name) >= 0 {
+	if slices.ContainsFunc(f.Next.Columns, func(c catalog.ColumnMapping) bool { return !c.Retired && f.same(c.Target, from.Name) }) {
+		return change.DefinitionChanged.Errorf("cannot follow %s: it has a new column %s, and something else fills that column of %s", f.was.Name, from.Name, f.target.Name).
+			Hintf("Name it in @exclude_columns of sp_cdc_change_mapping, and start the subscription.")
+	}
+	if at >= 0 && f.retired(at) >= 0 {
 		if err := f.free(from.Name); err != nil {
 			return err
 		}
 		at = -1
 	}
-	added := change.Addition{Column: fitting(f.Next, from), Exists: at >= 0}
+	added := change.Addition{Column: Fitting(f.Next, from), Exists: at >= 0}
 	if added.NotNull = false; added.Exists {
 		added.Column = f.target.Columns[at]
 	}
@@ -299,7 +331,7 @@ func (f *follower) reuse(from change.Column, at int) error {
 	to, retired := f.target.Columns[at], f.retired(at)
 	f.Next.Columns = slices.Delete(f.Next.Columns, retired, retired+1)
 	f.refresh("had its column %s dropped and added again", from.Name)
-	if want := fitting(f.Next, from); want.Type.Name != to.Type.Name {
+	if want := Fitting(f.Next, from); want.Type.Name != to.Type.Name {
 		to.Type, f.Alteration.Emptied = want.Type, true
 		f.Alteration.Retyped = append(f.Alteration.Retyped, to)
 	}

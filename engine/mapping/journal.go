@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -9,10 +10,20 @@ import (
 	"millrace/engine/value"
 )
 
-// entry is what is known of a row image beside its values. The zero entry is for an image that only finds a row.
+// entry is what is known of a row image beside its values.
 type entry struct {
 	kind string
-	time time.Time
+	txn  change.Txn
+	// finding is set for an image that only finds a row.
+	finding bool
+}
+
+// entries returns those of a change's before and after images.
+func entries(op change.Op, txn change.Txn) (old, next entry) {
+	if op == change.Update {
+		return entry{kind: oldImage, txn: txn}, entry{kind: newImage, txn: txn}
+	}
+	return entry{kind: deleted, txn: txn}, entry{kind: inserted, txn: txn}
 }
 
 // IBM's codes for the kinds of entry.
@@ -21,6 +32,8 @@ const (
 	oldImage   = "UB"
 	newImage   = "UP"
 	deleted    = "DL"
+	entered    = "FI"
+	left       = "FD"
 	refreshed  = "RR"
 	cleared    = "CR"
 	refreshing = "RS"
@@ -75,12 +88,10 @@ func journalValue(journal catalog.Journal, to change.Column) func(entry) (change
 	return func(e entry) (v change.Value, err error) {
 		text := []byte(e.kind)
 		switch {
-		case e.kind == "":
-			return v, nil
 		case journal == catalog.User: // no source logs it
 			return change.ValueOf(nil), nil
 		case journal == catalog.Timestamp:
-			text = e.time.UTC().Truncate(unit).AppendFormat(nil, "2006-01-02 15:04:05.000000")
+			text = e.txn.Time.UTC().Truncate(unit).AppendFormat(nil, "2006-01-02 15:04:05.000000")
 		case journal == catalog.Deleted && e.kind == deleted:
 			text = []byte("1")
 		case journal == catalog.Deleted:
@@ -92,32 +103,39 @@ func journalValue(journal catalog.Journal, to change.Column) func(entry) (change
 	}
 }
 
-// audit appends a row for each image of c.
+// audit appends a row for each image of c that passes the filter.
 func (p *Plan) audit(out []change.Change, c change.Change, txn change.Txn) ([]change.Change, error) {
-	type image struct {
-		row  change.Row
-		kind string
+	if c.Op == change.Truncate {
+		return p.appendMarker(out, entry{kind: cleared, txn: txn})
 	}
-	images := []image{{c.New, inserted}}
-	switch c.Op {
-	case change.Truncate:
-		return p.appendMarker(out, entry{cleared, txn.Time})
-	case change.Update:
-		images = []image{{c.Old, oldImage}, {c.New, newImage}}
-	case change.Delete:
-		images = []image{{c.Old, deleted}}
+	old, next := entries(c.Op, txn)
+	was, errOld := p.admits(c.Old, c.Old, old)
+	is, errNew := p.admits(c.New, c.Old, next)
+	if err := cmp.Or(errOld, errNew); err != nil {
+		return out, err
 	}
-	for _, i := range images {
-		row, err := p.row(i.row, entry{i.kind, txn.Time})
-		if err != nil {
-			return out, err
+	if c.Op == change.Update && was != is {
+		old.kind, next.kind = left, entered
+	}
+	add := func(image change.Row, e entry, before bool) error {
+		if p.program != nil {
+			p.program.load(image, c.Old, e, before)
 		}
-		if Partial(row) {
-			return out, p.errPartial()
+		row, err := p.fill(image, e)
+		if err == nil && Partial(row) {
+			err = p.errPartial()
 		}
 		out = append(out, change.Change{Table: p.Target, Op: change.Insert, New: row})
+		return err
 	}
-	return out, nil
+	var err error
+	if was {
+		err = add(c.Old, old, true)
+	}
+	if is && err == nil {
+		err = add(c.New, next, false)
+	}
+	return out, err
 }
 
 // Partial reports whether a row lacks a value.
@@ -125,17 +143,32 @@ func Partial(row change.Row) bool {
 	return slices.ContainsFunc(row, func(v change.Value) bool { return v.State == change.Absent })
 }
 
+// ofJournal reports whether a field's values come from the journal, and from no column.
+func (f *field) ofJournal() bool {
+	return f.journal != nil || f.formula != nil && f.formula.volatile && len(f.formula.reads) == 0
+}
+
 // journalOnly returns a target row that has the journal's values, and other in the rest. It is nil without such columns.
 func (p *Plan) journalOnly(e entry, other change.State) (row change.Row, err error) {
-	if !slices.ContainsFunc(p.fields, func(f field) bool { return f.journal != nil }) {
+	if !slices.ContainsFunc(p.fields, func(f field) bool { return f.ofJournal() }) {
 		return nil, nil
 	}
-	row = make(change.Row, len(p.fields))
-	for i, f := range p.fields {
-		if row[i].State = other; f.journal == nil {
-			continue
+	if row = make(change.Row, len(p.fields)); p.program != nil {
+		p.program.load(nil, nil, e, false)
+	}
+	for i := range p.fields {
+		switch f := &p.fields[i]; {
+		case f.journal != nil:
+			row[i], err = f.journal(e)
+		case f.ofJournal():
+			row[i], err = p.program.value(f.formula)
+		default:
+			row[i].State = other
 		}
-		if row[i], err = f.journal(e); err != nil {
+		if err == nil && row[i].State == change.Present {
+			err = p.finish(&p.fields[i], &row[i], e)
+		}
+		if err != nil {
 			return nil, p.rejected(nil, i, err)
 		}
 	}
@@ -152,23 +185,25 @@ func (p *Plan) appendMarker(out []change.Change, e entry) ([]change.Change, erro
 }
 
 // Flag returns the values that mark a row of a soft_delete target as deleted. The others are absent.
-func (p *Plan) Flag() (change.Row, error) { return p.journalOnly(entry{kind: deleted}, change.Absent) }
+func (p *Plan) Flag(txn change.Txn) (change.Row, error) {
+	return p.journalOnly(entry{kind: deleted, txn: txn}, change.Absent)
+}
 
-// Copied returns the target's row for one that a refresh has read.
+// Copied returns the target's row for one that a refresh has read, or nil if the filter leaves it out.
 func (p *Plan) Copied(source change.Row, at time.Time) (change.Row, error) {
-	return p.row(source, entry{refreshed, at})
+	return p.row(source, nil, entry{kind: refreshed, txn: change.Txn{Time: at}})
 }
 
 // Restart returns what comes before a refresh's rows in a target that keeps its history. An audit
 // table is told of the refresh only if it takes a row of NULLs.
-func (p *Plan) Restart(target *change.Table, at time.Time) ([]change.Change, error) {
+func (p *Plan) Restart(target *change.Table, started time.Time) ([]change.Change, error) {
 	if p.Type == catalog.SoftDelete {
 		return []change.Change{{Table: p.Target, Op: change.Truncate}}, nil
 	}
 	for i, f := range p.fields {
-		if at := target.ColumnNamed(p.Target.Columns[i].Name); at >= 0 && f.journal == nil && target.Columns[at].NotNull {
+		if at := target.ColumnNamed(p.Target.Columns[i].Name); at >= 0 && !f.ofJournal() && target.Columns[at].NotNull {
 			return nil, nil
 		}
 	}
-	return p.appendMarker(nil, entry{refreshing, at})
+	return p.appendMarker(nil, entry{kind: refreshing, txn: change.Txn{Time: started}})
 }

@@ -18,118 +18,72 @@ type Plan struct {
 	// Target describes the rows that come out.
 	Target *change.Table
 	Type   catalog.MappingType
-	// fields has an entry for each of Target's columns. It is nil if the rows pass through as they are.
+	// Arbiter is nil without a conflict rule.
+	Arbiter *Arbiter
+
+	// fields has an entry for each of Target's columns. plain is set if rows pass through as they are.
 	fields []field
-	nulled int64
+	plain  bool
+	// program is nil without expressions.
+	program  *program
+	excluded []string
+	nulled   int64
 }
 
 // field is how one column of the target gets its value.
 type field struct {
-	// from is the source's column, or -1. The value is then journal's, or else fixed.
+	// from is the source's column, or -1. The value is then formula's or journal's, or else fixed.
 	from    int
-	convert value.Convert
+	formula *formula
 	journal func(entry) (change.Value, error)
 	fixed   change.Value
+	// convert takes it to the target's type, and encode then to binary.
+	convert value.Convert
+	encode  value.Transcode
 	// lenient has a value that does not convert become NULL.
 	lenient bool
+	// finds is set if rows are found by it, and compared if it shows conflicts. Only then is a formula evaluated to find a row.
+	finds, compared bool
 }
 
-// Compile returns the plan for rows that have the definition source, which is the shape's or an earlier one.
-func Compile(s catalog.Shape, source *change.Table) (*Plan, error) {
-	p := &Plan{Source: source, Target: &change.Table{ID: source.ID, Name: s.Target}, Type: s.Type}
-	unchanged := true
-	for _, mapped := range s.Columns {
-		f := field{from: source.ColumnWithID(mapped.Source)}
-		var column change.Column
-		switch {
-		case mapped.Journal != "":
-			column = converted(s, mapped)
-			f.from, f.journal = -1, journalValue(mapped.Journal, column)
-		case f.from < 0 && mapped.Retired:
-			continue
-		case mapped.As != nil && f.from >= 0:
-			column = converted(s, mapped)
-			f.convert, f.lenient = converter(s, source.Columns[f.from], column), s.NullInvalid
-		case mapped.As != nil:
-			column = converted(s, mapped)
-		case f.from >= 0:
-			column = source.Columns[f.from]
-		default:
-			column = s.Source.Columns[s.Source.ColumnWithID(mapped.Source)]
-			column.Encoding = s.Text
-		}
-		column.Name, f.fixed = mapped.Target, change.Value{Data: mapped.Fill.Data, State: max(mapped.Fill.State, change.Null)}
-		unchanged = unchanged && f.from == len(p.fields) && f.convert == nil
-		p.Target.Columns, p.fields = append(p.Target.Columns, column), append(p.fields, f)
-	}
-	if err := p.identify(s); err != nil {
-		return nil, err
-	}
-	if unchanged && len(p.fields) == len(source.Columns) {
-		p.fields = nil
-	}
-	return p, nil
-}
-
-// identify works out how the target's rows are found.
-func (p *Plan) identify(s catalog.Shape) error {
-	t := p.Target
-	switch {
-	case s.Type == catalog.LiveAudit:
-		return nil
-	case len(s.KeyColumns) > 0:
-		for _, name := range s.KeyColumns {
-			at := t.ColumnNamed(name)
-			if at < 0 || p.fields[at].journal != nil {
-				return change.InvalidArgument.Errorf("cannot find rows in %s by its column %s: nothing from the source fills that", s.Target, name).
-					Hintf("Give other @key_columns, in sp_cdc_map_table or sp_cdc_change_mapping.")
-			}
-			t.Identity = append(t.Identity, at)
-		}
-		t.Key = t.Identity
-	default:
-		if t.Key, t.KeyDeferrable = p.positions(p.Source.Key), p.Source.KeyDeferrable; slices.Contains(t.Key, -1) {
-			t.Key = nil
-		}
-		t.Identity = p.positions(p.Source.Identity)
-		if i := slices.Index(t.Identity, -1); i >= 0 {
-			return change.TargetNotReady.Errorf("cannot find rows in %s: it has no column %s, by which %s identifies them",
-				s.Target, p.Source.Columns[p.Source.Identity[i]].Name, p.Source.Name).
-				Hintf("Have the target take that column, or name others that identify a row in @key_columns.")
-		}
-	}
-	if s.Type == catalog.SoftDelete && len(t.Identity) == 0 {
-		return change.InvalidArgument.Errorf("soft_delete needs a key, and %s has none", p.Source.Name).Hintf("Name the columns that identify a row in @key_columns.")
-	}
-	for _, at := range t.Identity {
-		p.fields[at].lenient = false
-	}
-	return nil
-}
-
-// positions returns where source columns are in the target; -1 for one left out.
-func (p *Plan) positions(source []int) (target []int) {
-	for _, at := range source {
-		target = append(target, slices.IndexFunc(p.fields, func(f field) bool { return f.from == at }))
-	}
-	return target
+// Adapts reports whether what is done for a change depends on what the target holds.
+func (p *Plan) Adapts() bool {
+	return p.Type == catalog.AdaptiveApply || p.Type == catalog.SoftDelete || p.Arbiter != nil
 }
 
 // Append adds to out what the target is to do for c, if it holds what the source did. The changes share c's values.
+// An update that enters the filter becomes an insert, and one that leaves it a delete.
 func (p *Plan) Append(out []change.Change, c change.Change, txn change.Txn) ([]change.Change, error) {
-	if p.Type == catalog.LiveAudit {
+	switch {
+	case p.plain && p.Source.Identity != nil && slices.Equal(p.Source.Identity, p.Target.Identity):
+		return append(out, change.Change{Table: p.Target, Op: c.Op, Old: c.Old, New: c.New}), nil
+	case p.Type == catalog.LiveAudit:
 		return p.audit(out, c, txn)
+	case c.Op == change.Truncate:
+		return append(out, change.Change{Table: p.Target, Op: c.Op}), nil
 	}
-	nulled := p.nulled
-	before, err := p.row(c.Old, entry{})
-	if p.nulled = nulled; err != nil { // those were counted when they were written
+	old, next := entries(c.Op, txn)
+	old.finding = true
+	before, err := p.row(c.Old, c.Old, old)
+	if err != nil {
 		return out, err
 	}
 	if before != nil && slices.ContainsFunc(p.Target.Identity, func(at int) bool { return before[at].State == change.Absent }) {
 		return out, p.errPartial()
 	}
-	after, err := p.row(c.New, entry{kind: inserted, time: txn.Time})
-	return append(out, change.Change{Table: p.Target, Op: c.Op, Old: before, New: after}), err
+	after, err := p.row(c.New, c.Old, next)
+	op := change.Update
+	switch {
+	case err != nil || before == nil && after == nil:
+		return out, err
+	case before == nil && c.Op == change.Update && Partial(after):
+		return out, p.errPartial()
+	case before == nil:
+		op = change.Insert
+	case after == nil:
+		op = change.Delete
+	}
+	return append(out, change.Change{Table: p.Target, Op: op, Old: before, New: after}), nil
 }
 
 func (p *Plan) errPartial() error {
@@ -143,31 +97,74 @@ func (p *Plan) TakeNulled() (n int64) {
 	return n
 }
 
-// row returns the target's row for a source row, or nil for nil.
-func (p *Plan) row(source change.Row, e entry) (_ change.Row, err error) {
-	if p.fields == nil || source == nil {
-		return source, nil
+// row returns the target's row for an image, or nil if there is none or the filter leaves it out.
+func (p *Plan) row(image, earlier change.Row, e entry) (change.Row, error) {
+	if p.plain || image == nil {
+		return image, nil
 	}
+	if admitted, err := p.admits(image, earlier, e); !admitted {
+		return nil, err
+	}
+	return p.fill(image, e)
+}
+
+// admits moves the expressions on to an image, and reports whether it passes the filter.
+func (p *Plan) admits(image, earlier change.Row, e entry) (bool, error) {
+	if p.program == nil || image == nil {
+		return image != nil, nil
+	}
+	p.program.load(image, earlier, e, false)
+	admitted, err := p.program.admits()
+	if err != nil {
+		return false, p.rejected(image, -1, err)
+	}
+	return admitted, nil
+}
+
+// fill makes the target's row for the image that the expressions are at.
+func (p *Plan) fill(image change.Row, e entry) (_ change.Row, err error) {
 	row := make(change.Row, len(p.fields))
 	for i := range p.fields {
-		switch f := &p.fields[i]; {
+		f, v := &p.fields[i], &row[i]
+		switch {
+		case f.from >= 0:
+			*v = image[f.from]
+		case f.journal == nil && f.formula == nil:
+			*v = f.fixed
+		case e.finding && !f.finds && !f.compared:
 		case f.journal != nil:
-			row[i], err = f.journal(e)
-		case f.from < 0:
-			row[i] = f.fixed
+			*v, err = f.journal(e)
 		default:
-			if row[i] = source[f.from]; f.convert != nil && row[i].State == change.Present {
-				row[i].Data, err = f.convert(row[i].Data)
-			}
-			if err != nil && f.lenient && !change.NotSupported.Matches(err) {
-				row[i], err, p.nulled = change.ValueOf(nil), nil, p.nulled+1
+			if *v, err = p.program.value(f.formula); e.finding && !f.finds && absent(err) {
+				*v, err = change.Value{}, nil
 			}
 		}
+		if err == nil && v.State == change.Present && (f.convert != nil || f.encode != nil) {
+			err = p.finish(f, v, e)
+		}
 		if err != nil {
-			return nil, p.rejected(source, i, err)
+			return nil, p.rejected(image, i, err)
 		}
 	}
 	return row, nil
+}
+
+// finish takes a present value to the form in which the target gets it.
+func (p *Plan) finish(f *field, v *change.Value, e entry) (err error) {
+	if f.convert != nil {
+		v.Data, err = f.convert(v.Data)
+	}
+	switch {
+	case err == nil && f.encode != nil:
+		v.Data = f.encode(v.Data)
+	case err != nil && e.finding && !f.finds: // it is being replaced, or was made NULL when it was written
+		*v, err = change.Value{}, nil
+	case err != nil && f.lenient && !change.NotSupported.Matches(err):
+		if *v, err = change.ValueOf(nil), nil; !e.finding {
+			p.nulled++
+		}
+	}
+	return err
 }
 
 // Key returns a target row with only the values that find it.

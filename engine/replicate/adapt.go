@@ -32,9 +32,9 @@ func (s *sender) hold(plan *mapping.Plan, c outgoing) {
 type adapter struct {
 	*sender
 	plan *mapping.Plan
-	// exists follows the run's rows by the bytes of their keys. It is nil if the target is asked each time:
+	// rows follows the run's rows by the bytes of their keys, with their values only for a conflict rule. It is nil if the target is asked each time:
 	// without a key, and in order, where keys that differ only in spelling must be one.
-	exists map[string]bool
+	rows map[string]change.Row
 }
 
 func (a *adapter) adapt(ctx context.Context, run []outgoing) error {
@@ -48,6 +48,12 @@ func (a *adapter) adapt(ctx context.Context, run []outgoing) error {
 		return err
 	}
 	for _, c := range run {
+		switch proceed, err := a.arbitrate(ctx, c); {
+		case err != nil:
+			return err
+		case !proceed:
+			continue
+		}
 		var err error
 		switch c.Op {
 		case change.Insert:
@@ -71,69 +77,83 @@ func (a *adapter) survey(ctx context.Context, run []outgoing) error {
 	if a.method == inOrder || len(a.plan.Target.Identity) == 0 {
 		return nil
 	}
-	a.exists = map[string]bool{}
+	a.rows = map[string]change.Row{}
 	var keys []change.Row
 	for _, c := range run {
 		for _, row := range [...]change.Row{c.Old, c.New} {
 			if row == nil {
 				continue
 			}
-			if _, asked := a.exists[string(a.keyOf(row))]; !asked {
+			if _, asked := a.rows[string(a.keyOf(row))]; !asked {
 				keys = append(keys, row)
-				a.note(row, false)
+				a.note(row, nil)
 			}
 		}
 	}
-	found, err := a.to.Find(ctx, a.plan.Target, keys)
-	for i, exists := range found {
-		a.note(keys[i], exists)
+	found, err := a.to.Find(ctx, a.plan.Target, keys, a.plan.Arbiter != nil)
+	for i, row := range found {
+		a.note(keys[i], row)
 	}
 	return err
 }
 
-func (a *adapter) note(row change.Row, exists bool) {
-	if a.exists != nil {
-		a.exists[string(a.keyOf(row))] = exists
+func (a *adapter) note(key, row change.Row) {
+	if a.rows != nil {
+		a.rows[string(a.keyOf(key))] = row
 	}
 }
 
-func (a *adapter) has(ctx context.Context, row change.Row, origin change.LSN) (bool, error) {
-	if a.exists != nil {
-		return a.exists[string(a.keyOf(row))], nil
+// find returns the target's row for a key, or nil.
+func (a *adapter) find(ctx context.Context, key change.Row, origin change.LSN) (change.Row, error) {
+	if a.rows != nil {
+		return a.rows[string(a.keyOf(key))], nil
 	}
 	if err := a.flush(ctx); err != nil {
-		return false, err
+		return nil, err
 	}
-	found, err := a.to.Find(ctx, a.plan.Target, []change.Row{row})
+	found, err := a.to.Find(ctx, a.plan.Target, []change.Row{key}, a.plan.Arbiter != nil)
 	if change.RowRejected.Matches(err) {
-		err = fault{err, origin}
+		return nil, fault{err, origin}
+	} else if err != nil {
+		return nil, err
 	}
-	return err == nil && found[0], err
+	return found[0], nil
+}
+
+func (a *adapter) has(ctx context.Context, key change.Row, origin change.LSN) (bool, error) {
+	row, err := a.find(ctx, key, origin)
+	return row != nil, err
+}
+
+func (a *adapter) moves(c outgoing) bool {
+	return slices.ContainsFunc(a.plan.Target.Identity, func(at int) bool { return !c.Old[at].Same(c.New[at]) })
 }
 
 func (a *adapter) write(op change.Op, old, next change.Row, origin change.LSN) {
 	if old != nil {
-		a.note(old, false)
+		a.note(old, nil)
 		old = a.plan.Key(old) // the other values may have drifted
 	}
-	if next != nil {
-		a.note(next, true)
+	if next != nil && a.plan.Arbiter != nil {
+		a.note(next, a.plan.Arbiter.Text(next))
+	} else if next != nil {
+		a.note(next, next)
 	}
 	a.queue(change.Change{Table: a.plan.Target, Op: op, Old: old, New: next}, origin)
 }
 
 // update moves a row in place if it is there, and no other has its new key.
 func (a *adapter) update(ctx context.Context, c outgoing) error {
-	there, err := a.has(ctx, c.Old, c.origin)
+	there, err := a.has(ctx, c.Old, c.txn.LSN)
 	var taken bool
-	if there && slices.ContainsFunc(a.plan.Target.Identity, func(at int) bool { return !c.Old[at].Same(c.New[at]) }) {
-		taken, err = a.has(ctx, c.New, c.origin)
+	if there && a.moves(c) {
+		taken, err = a.has(ctx, c.New, c.txn.LSN)
 	}
 	switch {
 	case err != nil:
 		return err
 	case there && !taken:
-		a.write(change.Update, c.Old, c.New, c.origin)
+		a.write(change.Update, c.Old, c.New, c.txn.LSN)
 		return nil
 	case there:
 		if err := a.remove(ctx, c); err != nil {
@@ -152,14 +172,14 @@ func (a *adapter) put(ctx context.Context, c outgoing) (err error) {
 	}
 	var there bool
 	if len(a.plan.Target.Identity) > 0 {
-		if there, err = a.has(ctx, c.New, c.origin); err != nil {
+		if there, err = a.has(ctx, c.New, c.txn.LSN); err != nil {
 			return err
 		}
 	}
 	if there {
-		a.write(change.Update, c.New, c.New, c.origin)
+		a.write(change.Update, c.New, c.New, c.txn.LSN)
 	} else {
-		a.write(change.Insert, nil, c.New, c.origin)
+		a.write(change.Insert, nil, c.New, c.txn.LSN)
 	}
 	return nil
 }
@@ -175,38 +195,40 @@ func (a *adapter) complete(ctx context.Context, c outgoing) (change.Row, error) 
 	if whole == nil {
 		return nil, err
 	}
-	inserts, err := a.plan.Append(nil, change.Change{Op: change.Insert, New: whole}, change.Txn{})
+	inserts, err := a.plan.Append(nil, change.Change{Op: change.Insert, New: whole}, c.txn)
 	if a.plan.TakeNulled(); err != nil {
-		return nil, fault{err, c.origin}
+		return nil, fault{err, c.txn.LSN}
+	} else if len(inserts) == 0 {
+		return nil, nil
 	}
 	return inserts[0].New, nil
 }
 
 func (a *adapter) remove(ctx context.Context, c outgoing) error {
-	if there, err := a.has(ctx, c.Old, c.origin); !there {
+	if there, err := a.has(ctx, c.Old, c.txn.LSN); !there {
 		return err
 	}
 	if a.plan.Type != catalog.SoftDelete {
-		a.write(change.Delete, c.Old, nil, c.origin)
+		a.write(change.Delete, c.Old, nil, c.txn.LSN)
 		return nil
 	}
-	flagged, err := a.plan.Flag()
+	flagged, err := a.plan.Flag(c.txn)
 	if err != nil {
 		return err
 	}
 	for _, at := range a.plan.Target.Identity {
 		flagged[at] = c.Old[at]
 	}
-	a.write(change.Update, c.Old, flagged, c.origin)
+	a.write(change.Update, c.Old, flagged, c.txn.LSN)
 	return nil
 }
 
 func (a *adapter) truncate(ctx context.Context, c outgoing) error {
 	if a.plan.Type != catalog.SoftDelete {
-		a.queue(c.Change, c.origin)
+		a.queue(c.Change, c.txn.LSN)
 		return nil
 	}
-	flagged, err := a.plan.Flag()
+	flagged, err := a.plan.Flag(c.txn)
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,11 @@ type batch struct {
 	// defined has the place of each table's last definition.
 	defined map[*table]catalog.Place
 	mapped  []change.Change
+	// conflicts has those that are not recorded yet, and recorded is set once any is.
+	conflicts []catalog.Conflict
+	recorded  bool
+	// committing is set once only the target's bookmark can tell whether the batch took effect.
+	committing bool
 	// txn is the transaction read last.
 	txn change.Txn
 }
@@ -72,7 +77,13 @@ func (m *mirror) apply(ctx context.Context, through change.LSN, how method) erro
 		mirror: m, sender: sender{to: m.writer, from: m.Source, method: how},
 		counts: map[*table]*catalog.Counts{}, defined: map[*table]catalog.Place{},
 	}
+	b.resolved = b.noteConflict
 	err := b.run(ctx, through)
+	if err != nil && b.recorded && !b.committing {
+		if err := m.withdrawConflicts(); err != nil {
+			return err
+		}
+	}
 	f, atFault := errors.AsType[fault](err)
 	refused := how != inOrder && (change.RowRejected.Matches(err) || change.TargetNotReady.Matches(err))
 	if !atFault && !refused {
@@ -112,7 +123,7 @@ func (b *batch) run(ctx context.Context, through change.LSN) error {
 			}
 		}
 		if b.full() {
-			if err := b.send(ctx); err != nil {
+			if err := b.sendAll(ctx); err != nil {
 				return err
 			}
 			full = true
@@ -121,7 +132,7 @@ func (b *batch) run(ctx context.Context, through change.LSN) error {
 			return err
 		}
 	}
-	if err := b.send(ctx); err != nil {
+	if err := b.sendAll(ctx); err != nil {
 		return err
 	}
 	return b.finish(ctx)
@@ -149,7 +160,7 @@ func (b *batch) take(piece changelog.Piece) error {
 		}
 		if c.Op == change.Define {
 			b.defined[t] = catalog.Place{LSN: piece.LSN, Nth: b.place(t, piece.LSN).Nth + 1}
-			if lapse := c.Table.Lapse; lapse != nil && lapse.Seen > seam.Offset {
+			if lapse := c.Table.Lapse; lapse != nil && lapse.Seen > seam.Offset && t.Since.Before(b.defined[t]) {
 				return &redefinition{t.ID, c.Table, b.defined[t], lapse}
 			}
 		}
@@ -194,6 +205,9 @@ func (m *mirror) compile(t *table, definition *change.Table, at catalog.Place) (
 
 func (b *batch) carry(t *table, c change.Change, txn change.Txn) (err error) {
 	b.mapped, err = t.plan.Append(b.mapped[:0], c, txn)
+	if len(b.mapped) == 0 && err == nil {
+		return nil // the filter leaves it out
+	}
 	counts := b.counts[t]
 	if counts == nil {
 		counts = new(catalog.Counts)
@@ -203,7 +217,7 @@ func (b *batch) carry(t *table, c change.Change, txn change.Txn) (err error) {
 		return err
 	}
 	for _, mapped := range b.mapped {
-		b.add(t.plan, outgoing{mapped, c.New, txn.LSN})
+		b.add(t.plan, outgoing{mapped, c.New, txn})
 	}
 	switch c.Op {
 	case change.Insert:
@@ -222,6 +236,7 @@ func (b *batch) finish(ctx context.Context) error {
 		b.bookmark, b.unsaved = next, true
 		return nil
 	}
+	b.committing = true
 	if err := b.commit(ctx, b.writer, next); err != nil {
 		return err
 	}

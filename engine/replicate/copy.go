@@ -78,7 +78,7 @@ func Publish(ctx context.Context, source datastore.Source, mappings []catalog.Ma
 // copy writes one table's rows into the writer's open transaction.
 func (r *refresh) copy(ctx context.Context, snapshot datastore.Snapshot, writer datastore.Writer, p catalog.Mapping, counts *catalog.Counts) error {
 	m := r.mirror
-	m.setCopied(p, 0)
+	m.setCopied(p, 0, 0)
 	definition, source, err := snapshot.Read(ctx, p.Source.ID, p.Method == catalog.Mirror)
 	if err != nil {
 		return err
@@ -91,17 +91,22 @@ func (r *refresh) copy(ctx context.Context, snapshot datastore.Snapshot, writer 
 		return err
 	}
 	started := time.Now()
+	var read int64
 	rows := func() (change.Row, error) {
-		row, err := source()
-		if row == nil || counts.Copied%1024 == 0 {
-			m.setCopied(p, counts.Copied)
+		for {
+			row, err := source()
+			if read++; row == nil || read%1024 == 0 {
+				m.setCopied(p, counts.Copied, read)
+			}
+			if row == nil {
+				counts.Nulled = plan.TakeNulled()
+				return nil, err
+			}
+			if row, err = plan.Copied(row, started); row != nil || err != nil {
+				counts.Copied++
+				return row, err
+			}
 		}
-		if row == nil {
-			counts.Nulled = plan.TakeNulled()
-			return nil, err
-		}
-		counts.Copied++
-		return plan.Copied(row, started)
 	}
 	if p.Type.KeepsHistory() {
 		if holds, err := m.Target.HasRows(ctx, p.Target); err != nil {
@@ -128,7 +133,7 @@ func (r *refresh) merge(ctx context.Context, writer datastore.Writer, plan *mapp
 	}
 	s := sender{to: writer, from: r.mirror.Source}
 	for _, c := range first {
-		s.add(plan, outgoing{Change: c})
+		s.add(plan, outgoing{Change: c, txn: change.Txn{Time: started}})
 	}
 	for {
 		row, err := rows()

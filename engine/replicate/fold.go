@@ -113,8 +113,10 @@ func (f *fold) keyOf(t *change.Table, row change.Row) []byte {
 		add(row[i])
 	}
 	if len(t.Identity) == 0 {
-		for _, v := range row {
-			add(v)
+		for i, v := range row {
+			if !t.Columns[i].Volatile {
+				add(v)
+			}
 		}
 	}
 	return f.key

@@ -1,6 +1,7 @@
 package replicate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,24 +48,36 @@ func (m *mirror) redefine(ctx context.Context, r *redefinition) error {
 		return nil // unmapped a moment ago
 	}
 	accepted := stored.Readded != nil && !stored.Readded.Before(r.place.LSN)
+	// A copy cannot bring back an audit's entries, so an audit goes on wherever the log can be trusted.
+	audit, unlogged := stored.Type == catalog.LiveAudit, ""
 	switch lapse := r.lapse; {
 	case lapse != nil && lapse.Dropped:
 		return mapping.Changed(stored.Shape, lapse.Cause)
+	case lapse != nil && audit && lapse.Routine && !lapse.Guessed && (accepted || m.follows()):
+		unlogged = lapse.Cause
 	case lapse != nil && (accepted || lapse.Routine && m.follows()):
 		return m.recopy(stored, lapse.Cause)
 	case lapse != nil && (!lapse.Routine || !m.outdated(stored, r.table)):
 		return change.DefinitionChanged.Errorf("%s %s", stored.Source.Name, lapse.Cause).Hintf(
-			"Copy it again with sp_cdc_readd_table or sp_cdc_flag_for_refresh, or unmap it with sp_cdc_unmap_table. Then start the subscription.")
+			"Once the target suits it, types included, copy it again with sp_cdc_readd_table or sp_cdc_flag_for_refresh. " +
+				"Or unmap it with sp_cdc_unmap_table. Then start the subscription.")
 	}
 	step, err := m.stepTo(ctx, stored, r.table, accepted)
 	if err != nil {
 		return err
 	}
-	if step.Refresh != "" {
+	if step.Refresh != "" && !audit {
 		return m.recopy(stored, step.Refresh) // the refresh alters the target
 	}
 	step.Next.Since = r.place
-	return m.alter(ctx, stored, step)
+	if err := m.alter(ctx, stored, step); err != nil {
+		return err
+	}
+	if cause := cmp.Or(unlogged, step.Refresh); cause != "" {
+		m.Report(catalog.Warning, r.table.Name.String(), fmt.Sprintf(
+			"%s %s, which its audit has no entries for; sp_cdc_flag_for_refresh appends the rows as they now are", r.table.Name, cause))
+	}
+	return nil
 }
 
 func (m *mirror) recopy(stored catalog.Mapping, cause string) error {
@@ -76,7 +89,11 @@ func (m *mirror) recopy(stored catalog.Mapping, cause string) error {
 	}); err != nil {
 		return err
 	}
-	m.Report(catalog.Warning, stored.Source.Name.String(), fmt.Sprintf("%s %s, so it is copied again", stored.Source.Name, cause))
+	message := fmt.Sprintf("%s %s, so it is copied again", stored.Source.Name, cause)
+	if stored.Type.KeepsHistory() {
+		message += "; its history will lack the changes from here up to that copy"
+	}
+	m.Report(catalog.Warning, stored.Source.Name.String(), message)
 	return nil
 }
 
@@ -123,7 +140,7 @@ func (r *Runner) alter(ctx context.Context, m catalog.Mapping, step mapping.Step
 		if change.InUse.Matches(err) {
 			sleep(ctx, alterRetry)
 		}
-		if change.InUse.Matches(err) || change.TargetNotReady.Matches(err) {
+		if change.InUse.Matches(err) || change.TargetNotReady.Matches(err) || change.DefinitionChanged.Matches(err) {
 			err = errors.Join(err, editMapping(r.Catalog, m.ID, func(m *catalog.Mapping) { m.Altering = nil }))
 		}
 		if err != nil {

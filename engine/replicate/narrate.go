@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"millrace/catalog"
 	"millrace/engine/change"
@@ -32,6 +33,8 @@ type copying struct {
 	// current is the table being copied. done and total are estimated rows: of the tables before it, and of all.
 	current     change.TableID
 	done, total int64
+	// read counts its rows, those that the filter leaves out included.
+	read int64
 }
 
 func newCopying(sizes map[change.TableID]datastore.Size) *copying {
@@ -47,16 +50,16 @@ func (c *copying) status() *RefreshStatus {
 		return nil
 	}
 	status := c.RefreshStatus
-	status.Percent = int(min(99, 100*(c.done+min(c.Rows, c.sizes[c.current].Rows))/max(c.total, 1)))
+	status.Percent = int(min(99, 100*(c.done+min(c.read, c.sizes[c.current].Rows))/max(c.total, 1)))
 	return &status
 }
 
-func (p *progress) setCopied(m catalog.Mapping, rows int64) {
+func (p *progress) setCopied(m catalog.Mapping, rows, read int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.count(m.ID, func(c *catalog.Counts) { c.Copied = rows })
 	c := p.copying
-	if c.Rows = rows; c.current != m.Source.ID {
+	if c.Rows, c.read = rows, read; c.current != m.Source.ID {
 		c.Nth, c.done, c.current, c.Table = c.Nth+1, c.done+c.sizes[c.current].Rows, m.Source.ID, m.Source.Name
 		p.activity = "copying " + c.Table.String()
 	}
@@ -72,7 +75,7 @@ func (p *progress) noteCopied(m catalog.Mapping, counts catalog.Counts) {
 	p.update(func(p *progress) {
 		p.count(m.ID, func(c *catalog.Counts) { c.Nulled += counts.Nulled })
 		p.copies++
-		p.copied[m.ID] = remark{p.copies, fmt.Sprintf("Copied %s to %s: %s rows.", m.Source.Name, m.Target, humanize.Comma(counts.Copied))}
+		p.copied[m.ID] = remark{p.copies, fmt.Sprintf("Copied %s to %s: %s.", m.Source.Name, m.Target, english.Plural(int(counts.Copied), "row", ""))}
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/google/uuid"
 
 	"millrace/catalog"
@@ -114,7 +115,7 @@ func (r *Runner) SaveCounts() error {
 	})
 	for m, n := range nulled {
 		if n > 0 {
-			r.Report(catalog.Warning, m.Source.Name.String(), fmt.Sprintf("%d values that %s cannot hold became NULL", n, m.Target))
+			r.Report(catalog.Warning, m.Source.Name.String(), fmt.Sprintf("%s that %s cannot hold became NULL", english.Plural(int(n), "value", ""), m.Target))
 		}
 	}
 	return err

@@ -51,7 +51,7 @@ func (m *mirror) resume(ctx context.Context) error {
 		return err
 	}
 	m.tookOver = true
-	return nil
+	return m.withdrawConflicts()
 }
 
 // claim ends any earlier writer, so that the bookmark which it returns is final. A run that has had

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/datastore"
 	"millrace/engine/mapping"
@@ -39,6 +40,8 @@ type sender struct {
 	// held has the changes that wait to hear what the target holds, in runs of one plan. A table's runs are in order.
 	held []*heldRun
 	last map[change.TableID]*heldRun
+	// resolved hears of each conflict.
+	resolved func(change.TableID, catalog.Conflict)
 	// size and count are of what has not been sent yet.
 	size, count int
 }
@@ -46,19 +49,19 @@ type sender struct {
 // outgoing is a change for the target, and where it came from.
 type outgoing struct {
 	change.Change
-	// source is the after image that it was made from.
+	// source is the after image that it was made from, in the transaction txn.
 	source change.Row
-	origin change.LSN
+	txn    change.Txn
 }
 
 func (s *sender) add(plan *mapping.Plan, c outgoing) {
 	const perValue = 32 // what a value costs in memory, even when it is NULL
 	s.count++
 	s.size += c.Old.Size() + c.New.Size() + perValue*(len(c.Old)+len(c.New))
-	if plan.Type.Adapts() {
+	if plan.Adapts() {
 		s.hold(plan, c)
 	} else {
-		s.queue(c.Change, c.origin)
+		s.queue(c.Change, c.txn.LSN)
 	}
 }
 

@@ -25,7 +25,7 @@ type Convert func(data []byte) ([]byte, error)
 // Converter returns the way from one column to another of the other engine, if their types have one.
 // Both engines round or cut some values without a word, so each is checked here first.
 func Converter(from, to change.Column) (_ Convert, ok bool) {
-	c := converter{from: Of(from), to: Of(to), toPostgres: to.Encoding != change.MySQLText}
+	c := converter{from: Of(from), to: Of(to), toPostgres: to.Encoding != change.MySQLText, like: (from.Encoding == change.MySQLText) == (to.Encoding == change.MySQLText)}
 	exact := []kind{boolean, integer, decimal}
 	switch have, want := c.from.kind, c.to.kind; {
 	case slices.Contains(exact, have) && slices.Contains(exact, want):
@@ -59,6 +59,8 @@ func KeepsDistinct(c change.Column) bool {
 type converter struct {
 	from, to   Codec
 	toPostgres bool
+	// like is set if both columns are of one engine.
+	like bool
 }
 
 var (
@@ -181,14 +183,18 @@ func (c converter) clock(data []byte) ([]byte, error) {
 }
 
 func (c converter) bytes(data []byte) ([]byte, error) {
-	if c.toPostgres {
+	switch {
+	case c.toPostgres && c.like:
+		return data, nil
+	case c.toPostgres:
 		return hex.AppendEncode(append(make([]byte, 0, 2+2*len(data)), `\x`...), data), nil
+	case !c.like:
+		decoded, err := decodeBytea(data)
+		if err != nil {
+			return nil, err
+		}
+		data = decoded.([]byte)
 	}
-	decoded, err := decodeBytea(data)
-	if err != nil {
-		return nil, err
-	}
-	data = decoded.([]byte)
 	// BINARY pads a shorter value.
 	if limit := c.to.Type.(sql.StringType).MaxByteLength(); int64(len(data)) > limit || int64(len(data)) < limit && c.to.Type.Type() == sqltypes.Binary {
 		return nil, fmt.Errorf("it has %d bytes", len(data))

@@ -38,6 +38,13 @@ millrace> EXEC sys.sp_cdc_change_mapping 'FINANCE', 't', @method = 'refresh'; EX
 REFRESH|PARKED
 
 compare>  t
+millrace> EXEC sys.sp_cdc_change_mapping 'FINANCE', 't', @method = 'mirror'; EXEC sys.sp_cdc_wait 'FINANCE';
+----
+NOTICE: public.t needs a refresh for that, and has been flagged.
+
+source>   UPDATE t SET card = '3333';
+millrace> EXEC sys.sp_cdc_wait 'FINANCE';
+compare>  t
 
 # A value that an unlike target cannot hold stops the subscription, or becomes NULL and is counted.
 source>   INSERT INTO t VALUES (2, 'c', NULL, 'infinity');
@@ -49,7 +56,7 @@ millrace> EXEC sys.sp_cdc_change_mapping 'IN', 't', @on_invalid = 'null'; EXEC s
 source>   INSERT INTO t VALUES (3, 'd', NULL, '-infinity'), (4, 'e', NULL, 'infinity');
 millrace> EXEC sys.sp_cdc_wait 'IN'; SELECT message FROM sys.cdc_events WHERE message LIKE '%became NULL';
 ----
-1 values that dbo.t cannot hold became NULL
+1 value that dbo.t cannot hold became NULL
 2 values that dbo.t cannot hold became NULL
 
 millrace> USE here; SELECT id, due FROM t ORDER BY id;

@@ -67,9 +67,9 @@ millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 't', @mapping_type = 'live_audit'
 ----
 ERROR 50001: ...only appends...
 
-millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 't', @row_filter = 'id > 1';
+millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 't', @row_filter = 'id + 1';
 ----
-ERROR 50005: ...
+ERROR 50001: in the row filter of public.t: ...
 
 # A table is not mapped onto itself, under whatever name and URL the database goes.
 source#   GRANT {target_role} TO {source_role};

@@ -14,8 +14,8 @@ source>   INSERT INTO b VALUES (2);
 # A refresh copies what is flagged, mirrors nothing, and leaves the subscription stopped.
 millrace> EXEC sys.sp_cdc_refresh 'FINANCE';
 ----
-NOTICE: Copied public.a to public.a: 1 rows.
-NOTICE: Copied public.c to public.c: 1 rows.
+NOTICE: Copied public.a to public.a: 1 row.
+NOTICE: Copied public.c to public.c: 1 row.
 
 millrace> SELECT state FROM sys.cdc_subscriptions;
 ----

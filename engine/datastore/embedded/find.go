@@ -60,6 +60,22 @@ func (l *layout) find(ctx context.Context, tx *txn, before change.Row) (found *r
 	return found, err
 }
 
+// text returns a stored row's values for the layout's fields, or none.
+func (l *layout) text(r *row, whole bool) (change.Row, error) {
+	if !whole {
+		return change.Row{}, nil
+	}
+	stored, err := new(textRows).of(l.def, r.data)
+	if err != nil {
+		return nil, err
+	}
+	values := make(change.Row, len(l.fields))
+	for i, f := range l.fields {
+		values[i] = stored[f.column]
+	}
+	return values, nil
+}
+
 // signature returns bytes that two rows share just when those columns are equal, or else identical.
 func (t *tableDef) signature(values sql.Row, columns []int, equal bool) (b []byte, err error) {
 	for _, i := range columns {

@@ -26,7 +26,9 @@ func (d *Database) Alter(ctx context.Context, a change.Alteration, _ []datastore
 		return datastore.Altered(a.Table)
 	}
 	if err := tx.follow(sql.NewContext(ctx), old, a); err != nil {
-		tx.end()
+		if tx.end(); change.DefinitionChanged.Matches(err) {
+			return err
+		}
 		return cmp.Or[error](ctx.Err(), change.TargetNotReady.Errorf("cannot alter %s as its source was: %s", a.Table, change.Explain(err).Message).
 			Hintf("Remove the cause, or alter it yourself, and start the subscription."))
 	}
@@ -52,7 +54,7 @@ func (tx *txn) follow(ctx *sql.Context, old *tableDef, a change.Alteration) (err
 	if len(a.Retyped)+len(a.Added) == 0 {
 		err = tx.redefine(by, old, next, effects{})
 	} else {
-		err = tx.refill(ctx, by, old, rules, a.Added)
+		err = tx.refill(ctx, by, old, rules, a)
 	}
 	if err != nil {
 		return err
@@ -111,9 +113,9 @@ func renamed(names []string, old, next *tableDef) []string {
 }
 
 // refill writes every row anew, in the definition that rules is for.
-func (tx *txn) refill(ctx *sql.Context, by ddl, old *tableDef, rules *layout, added []change.Addition) error {
+func (tx *txn) refill(ctx *sql.Context, by ddl, old *tableDef, rules *layout, a change.Alteration) error {
 	next, fills := rules.def, map[int]change.Value{}
-	for _, c := range added {
+	for _, c := range a.Added {
 		fills[next.columnNamed(c.Name)] = c.Fill
 	}
 	count, err := tx.countersOf(tx.db.keys, old.ID)
@@ -128,6 +130,9 @@ func (tx *txn) refill(ctx *sql.Context, by ddl, old *tableDef, rules *layout, ad
 		for i, c := range next.Columns {
 			if fill, given := fills[i]; given {
 				values[i], err = rules.decode(ctx, rules.fields[i], fill)
+				if i < len(old.Columns) && was.values[i] != nil && !a.Overwrites && !readAlike(c.typ, was.values[i], c.typ, values[i]) {
+					return datastore.Occupied(a.Table, c.Name)
+				}
 			} else if !strings.EqualFold(c.typ.String(), old.Columns[i].typ.String()) {
 				values[i], err = retype(ctx, values[i], old.Columns[i].typ, c)
 			}

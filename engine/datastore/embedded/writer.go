@@ -231,16 +231,19 @@ func (w *writer) ApplyNet(ctx context.Context, nets []datastore.Net) error {
 	})
 }
 
-func (w *writer) Find(ctx context.Context, table *change.Table, keys []change.Row) ([]bool, error) {
-	found := make([]bool, len(keys))
+func (w *writer) Find(ctx context.Context, table *change.Table, keys []change.Row, whole bool) ([]change.Row, error) {
+	found := make([]change.Row, len(keys))
 	return found, w.do(ctx, func(ctx context.Context) error {
 		l, err := w.layoutOf(ctx, table)
 		if err != nil {
 			return err
 		}
 		for i, key := range keys {
-			_, err := l.find(ctx, w.tx, key)
-			if found[i] = err == nil; !found[i] && !errors.Is(err, errNoSuchRow) {
+			r, err := l.find(ctx, w.tx, key)
+			if err == nil {
+				found[i], err = l.text(r, whole)
+			}
+			if err != nil && !errors.Is(err, errNoSuchRow) {
 				return reject(change.Change{Table: table, Op: change.Update, Old: key}, err)
 			}
 		}

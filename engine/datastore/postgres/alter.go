@@ -73,6 +73,17 @@ func (d *Datastore) prepareAlteration(ctx context.Context, tx querier, a change.
 	if !slices.Equal(names, a.Before) {
 		return datastore.Altered(a.Table)
 	}
+	for _, c := range a.Added {
+		if !c.Exists || a.Overwrites {
+			continue
+		}
+		var occupied bool // the scan can take any time
+		if err := tx.QueryRow(ctx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s WHERE %s IS NOT NULL AND %s)", table, quote(c.Name), unfilled(c))).Scan(&occupied); err != nil {
+			return err
+		} else if occupied {
+			return datastore.Occupied(a.Table, c.Name)
+		}
+	}
 	if a.Name.Schema != "" {
 		if err := createMissing(ctx, tx, "to_regclass", a.Name.Schema, table, ""); err != nil {
 			return err
@@ -113,13 +124,9 @@ func alterStatements(a change.Alteration) (statements []string) {
 		alter(action)
 	}
 	for _, c := range a.Added {
-		name, fill := quote(c.Name), "NULL"
-		if c.Fill.State == change.Present {
-			fill = "'" + strings.ReplaceAll(string(c.Fill.Data), "'", "''") + "'"
-		}
-		switch fill += "::" + c.Type.Name; {
+		switch name, fill := quote(c.Name), fillOf(c); {
 		case c.Exists:
-			statements = append(statements, fmt.Sprintf("UPDATE %s SET %s = %s WHERE %[2]s::text IS DISTINCT FROM %s::text", table, name, fill))
+			statements = append(statements, fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s", table, name, fill, unfilled(c)))
 		case c.Fill.State == change.Present:
 			alter("ADD " + columnClause(c.Column) + " DEFAULT " + fill)
 			alter("ALTER " + name + " DROP DEFAULT")
@@ -135,4 +142,16 @@ func alterStatements(a change.Alteration) (statements []string) {
 		alter("SET SCHEMA " + quote(a.Name.Schema))
 	}
 	return statements
+}
+
+func fillOf(c change.Addition) string {
+	if c.Fill.State != change.Present {
+		return "NULL::" + c.Type.Name
+	}
+	return "'" + strings.ReplaceAll(string(c.Fill.Data), "'", "''") + "'::" + c.Type.Name
+}
+
+// unfilled compares as text, since not every type has equality.
+func unfilled(c change.Addition) string {
+	return quote(c.Name) + "::text IS DISTINCT FROM " + fillOf(c) + "::text"
 }

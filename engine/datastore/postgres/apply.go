@@ -156,7 +156,7 @@ func blamesRow(e *pgconn.PgError) bool {
 func cureFor(e *pgconn.PgError, usual string) string {
 	switch {
 	case strings.HasPrefix(e.Routine, "enum_"):
-		return "Add the label on the target, with ALTER TYPE … ADD VALUE, and start the subscription again."
+		return "Add the label on the target, with ALTER TYPE … ADD VALUE, or RENAME VALUE if the source did that, and start the subscription again."
 	case e.Code == notNullViolation:
 		return "On the target, give that column a default or drop its NOT NULL. " + datastore.Reassign
 	case strings.HasPrefix(e.Code, "42"):

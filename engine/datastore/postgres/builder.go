@@ -80,7 +80,9 @@ func (b *builder) match() (with, condition string) {
 	// as text, since not every type has equality, and equal values need not be identical.
 	var stored, sent []string
 	for i, f := range b.fields {
-		stored, sent = append(stored, "t."+f.name), append(sent, b.value(input{i, true}))
+		if stored, sent = append(stored, "NULL"), append(sent, "NULL"); !b.rows.Columns[i].Volatile {
+			stored[i], sent[i] = "t."+f.name, b.value(input{i, true})
+		}
 	}
 	image := func(values []string) string {
 		return fmt.Sprintf(`ROW(%s)::text COLLATE "C"`, strings.Join(values, ", "))

@@ -58,7 +58,8 @@ func newField(from change.Column, r *relation) (field, error) {
 	to := a.column(r.types).Type
 	if !holds(to, from.Type) {
 		return field{}, change.TargetNotReady.Errorf("cannot write to %s: its column %s is %s, which does not hold every %s exactly", r.Name, a.Name, to.Name, from.Type.Name).
-			Hintf("Run on the target: ALTER TABLE %s ALTER COLUMN %s TYPE %s USING %[2]s::text::%[3]s", quoteTable(r.Name), quote(a.Name), from.Type.Name)
+			Hintf("A column that was retyped on purpose needs a conversion from sp_cdc_map_column, as dmreassigntable takes only types that hold every value. "+
+				"Run on the target: ALTER TABLE %s ALTER COLUMN %s TYPE %s USING %[2]s::text::%[3]s", quoteTable(r.Name), quote(a.Name), from.Type.Name)
 	}
 	base, _ := r.types.resolve(a.TypeOID, a.Modifier)
 	f := field{

@@ -10,7 +10,7 @@ import (
 	"millrace/engine/change"
 )
 
-func (w *writer) Find(ctx context.Context, table *change.Table, keys []change.Row) (found []bool, err error) {
+func (w *writer) Find(ctx context.Context, table *change.Table, keys []change.Row, whole bool) (found []change.Row, err error) {
 	defer w.target.explain(&err, change.TargetNotReady)
 	defer w.noteContention(&err)
 	l, err := w.layoutOf(ctx, table)
@@ -26,6 +26,12 @@ func (w *writer) Find(ctx context.Context, table *change.Table, keys []change.Ro
 	for i, key := range keys {
 		wanted[i].Old = key
 	}
+	selected := "v.n"
+	for _, name := range l.names() {
+		if whole {
+			selected += ", t." + name
+		}
+	}
 	for some := range slices.Chunk(wanted, max(1, l.rowsPerStatement(len(wanted)))) {
 		b := builder{layout: l, listed: len(some), arrays: len(some) > 1 && l.fitsArrays(), numbered: true}
 		if len(table.Identity) == 0 {
@@ -33,16 +39,20 @@ func (w *writer) Find(ctx context.Context, table *change.Table, keys []change.Ro
 		}
 		with, match := b.match()
 		s := statement{inputs: b.inputs, arrays: b.arrays}
-		query := fmt.Sprintf("%s SELECT v.n FROM v JOIN %s t ON %s", with, l.target.only(), match)
+		query := fmt.Sprintf("%s SELECT %s FROM v JOIN %s t ON %s", with, selected, l.target.only(), match)
 		result := w.conn.PgConn().ExecParams(ctx, query, s.parameters(some), nil, allBinary, nil).Read()
 		if result.Err != nil {
 			return nil, result.Err
 		}
 		before := len(found)
-		found = append(found, make([]bool, len(some))...)
+		found = append(found, make([]change.Row, len(some))...)
 		for _, row := range result.Rows {
 			n, _ := strconv.Atoi(string(row[0]))
-			found[before+n-1] = true
+			values := make(change.Row, len(row)-1)
+			for i, data := range row[1:] {
+				values[i] = change.ValueOf(data)
+			}
+			found[before+n-1] = values
 		}
 	}
 	return found, nil
