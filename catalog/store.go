@@ -26,7 +26,7 @@ const FormatVersion = 2
 const (
 	entryKeys    byte = 'c'
 	eventKeys    byte = 'e'
-	conflictKeys byte = 'x'
+	conflictKeys byte = 'r'
 	// LogKeys belongs to the change logs.
 	LogKeys byte = 'l'
 	// DatabaseKeys belongs to the embedded databases.

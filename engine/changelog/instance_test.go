@@ -73,14 +73,18 @@ var (
 		ID: uuid.UUID{10}, Name: "AUDIT", Source: logID, Target: logID, OnDDL: catalog.Follow, Ended: true,
 		End: &catalog.End{LSN: sampleHold, Time: time.Unix(1_700_000_000, 0).UTC()},
 		Wildcards: []catalog.Wildcard{{Schema: "public", Passed: []change.TableID{1}, Missed: []change.TableID{2}, Request: catalog.Request{
-			Target: "a.*", Type: catalog.SoftDelete, Method: catalog.CopyOnly, KeyColumns: "id", Excluded: "x", History: "h", NullInvalid: true,
+			Target: "a.*", Type: catalog.SoftDelete, Method: catalog.CopyOnly, KeyColumns: "id", Excluded: "x", History: "h", Filter: "true", NullInvalid: true,
 		}}},
 	}
 	laterShape = catalog.Shape{
 		Source: sampleTable, Since: catalog.Place{LSN: sampleHold, Nth: 2}, Type: catalog.AdaptiveApply, WasStandard: true,
+		TargetKey: []string{"k"}, Unmapped: []string{"u"}, Filter: "id > 1", NeedsWhole: true, NeedsText: true,
+		Derived:    []catalog.Derived{{Column: sampleTable.Columns[0], Expression: "1", Description: "one", DataType: "int", Both: true, Homeless: true}},
+		Conflicts:  catalog.ConflictRule{Rule: catalog.LargestWins, Columns: []string{"a"}, Compare: "b"},
 		KeyColumns: []string{"id"}, Excluded: []string{"x"}, NullInvalid: true, Text: change.PostgresText,
 		Columns: []catalog.ColumnMapping{
 			{Target: "audtype", Journal: catalog.EntryType, As: &sampleTable.Columns[0].Type},
+			{Target: "sum", Expression: "id + 1"},
 			{Target: "gone", Source: 2, Fill: change.ValueOf([]byte("7")), Retired: true},
 		},
 	}
@@ -88,6 +92,10 @@ var (
 		ID: uuid.UUID{11}, Subscription: laterSubscription.ID, Shape: laterShape, HistoryOf: uuid.UUID{12}, Method: catalog.CopyOnly, Status: catalog.Parked,
 		Point: &catalog.Point{LSN: sampleHold, Offset: 5}, Order: &catalog.Order{Group: 1, Sequence: 2}, Readded: &sampleHold,
 		Altering: &catalog.Altering{Before: []string{"id"}, Next: laterShape}, Counts: catalog.Counts{Nulled: 5},
+	}
+	laterConflict = catalog.Conflict{
+		ID: 1, Subscription: "AUDIT", SubscriptionID: laterSubscription.ID, Copy: uuid.UUID{13}, LSN: sampleHold, SourceTable: "public.Orders",
+		Rule: catalog.SourceWins, Op: change.Update, Kind: "key missing", SourceWon: true, Before: "{}", After: "{ }", Target: "{  }",
 	}
 )
 
@@ -98,6 +106,7 @@ func makeSample(t *testing.T, dir string) {
 	defer store.Close()
 	cat := must(catalog.Open(store.DB))
 	check(t, cat.Record(sampleEvent))
+	check(t, cat.RecordConflicts([]catalog.Conflict{laterConflict}))
 	check(t, cat.Update(func(s *catalog.State) error {
 		s.Logins.Put(sampleLogin)
 		s.Datastores.Put(sampleDatastore)
@@ -158,6 +167,11 @@ func checkSampleCatalog(t *testing.T, cat *catalog.Catalog, version int) {
 	equal(t, events[0].Time.IsZero(), false)
 	events[0].Time = time.Time{}
 	same(t, events, []catalog.Event{sampleEvent})
+	if version >= 2 {
+		conflicts := must(cat.Conflicts())
+		conflicts[0].Time = time.Time{}
+		same(t, conflicts, []catalog.Conflict{laterConflict})
+	}
 }
 
 func checkSampleLog(t *testing.T, l *Log) {

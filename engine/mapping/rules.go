@@ -145,7 +145,11 @@ func Compare(was, next catalog.Shape) (e Effect) {
 	}
 	_ = after.identify(next) // without a key, it finds nothing yet
 	for i, c := range after.Target.Columns {
-		if at := before.Target.ColumnNamed(c.Name); at < 0 || before.fields[at].origin() != after.fields[i].origin() {
+		at := before.Target.ColumnNamed(c.Name)
+		if at < 0 && i < len(before.fields) && after.Target.ColumnNamed(before.Target.Columns[i].Name) < 0 {
+			at = i // it was renamed
+		}
+		if at < 0 || before.fields[at].origin() != after.fields[i].origin() {
 			e.Stale, e.Lost = append(e.Stale, c.Name), e.Lost || after.fields[i].finds
 		}
 	}

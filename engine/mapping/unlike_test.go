@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"reflect"
 	"strings"
 	"testing"
@@ -116,5 +117,19 @@ func TestUnfitTargetColumnsAreRefused(t *testing.T) {
 		if _, err := mapTo(orders(), target); !change.TargetNotReady.Matches(err) || !strings.Contains(err.Error(), cure) {
 			t.Errorf("a key of %s gave %v", typ, err)
 		}
+	}
+}
+
+func TestAMappingWithoutExpressionsPassesRowsThrough(t *testing.T) {
+	source := orders()
+	source.Columns[0].Generated = ""
+	paired, errPair := Pair(catalog.Shape{Source: source, Target: source.Name, Type: catalog.Standard, Text: change.PostgresText}, source, source)
+	plan, err := Compile(paired.Shape, source)
+	if err := cmp.Or(errPair, err); err != nil || paired.NeedsWhole || paired.NeedsText {
+		t.Fatalf("got %+v, %v", paired, err)
+	}
+	c, out := change.Change{Op: change.Insert, New: row("1", "a", "NULL", "t")}, make([]change.Change, 0, 1)
+	if allocations := testing.AllocsPerRun(10, func() { out, _ = plan.Append(out[:0], c, change.Txn{}) }); allocations > 0 || &out[0].New[0] != &c.New[0] {
+		t.Errorf("a row cost %v allocations, or was copied", allocations)
 	}
 }

@@ -23,7 +23,7 @@ target>   SELECT id, code, card FROM t;
 
 millrace> EXEC sys.sp_cdc_change_mapping 'FINANCE', 't', @exclude_columns = 'code';
 ----
-ERROR 50001: cannot find rows in public.t by its column code...
+ERROR 50014: nothing fills column code of public.t...
 
 millrace> EXEC sys.sp_cdc_change_mapping 'FINANCE', 't', @key_columns = '', @exclude_columns = '';
 ----
