@@ -111,7 +111,17 @@ func (c converter) number(data []byte) ([]byte, error) {
 
 var postgresBooleans = map[string][]byte{"0": []byte("f"), "1": []byte("t")}
 
+// fitsAsItIs reports whether a number plainly has a decimal column's scale, and no more than its digits.
+func (c converter) fitsAsItIs(data []byte) bool {
+	to, digits := c.to.Info, bytes.TrimPrefix(data, []byte("-"))
+	whole := len(digits) - to.Scale - 1
+	return c.to.kind == decimal && to.Scale > 0 && whole > 0 && whole <= to.Precision-to.Scale && digits[whole] == '.' && digits[0] != '0'
+}
+
 func (c converter) rescale(data []byte) ([]byte, error) {
+	if c.fitsAsItIs(data) {
+		return data, nil
+	}
 	d, ok := parseDecimal(data)
 	switch {
 	case !ok:

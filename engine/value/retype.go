@@ -135,6 +135,14 @@ func Widens(from, to change.Column) bool {
 	return true
 }
 
+// SpeltAlike reports whether two columns are both of strings, whole numbers or decimals, which every engine writes alike.
+func SpeltAlike(a, b change.Column) bool {
+	x, y := Of(a), Of(b)
+	plain := func(c Codec) bool { return !types.IsBit(c.Type) && !types.IsBoolean(c.Type) }
+	return x.kind == y.kind && plain(x) && plain(y) &&
+		(x.kind == integer || x.kind == decimal || x.kind == textual && slices.Contains(varying, x.Info.DataType) && slices.Contains(varying, y.Info.DataType))
+}
+
 func holdsText(from, to Codec) bool {
 	switch have, want := from.Info, to.Info; {
 	case have.DataType == pgChar || from.Type.Type() == sqltypes.Binary: // these pad

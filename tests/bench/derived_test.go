@@ -67,9 +67,14 @@ func (d *drain) round(b *testing.B) {
 	}
 }
 
-func (d *drain) changesPerSecond() float64 {
-	slices.Sort(d.took)
-	return mirroredRows * 1.5 / d.took[len(d.took)/2].Seconds()
+// median returns the middle one of a figure for each round.
+func (d *drain) median(figure func(round int) float64) float64 {
+	figures := make([]float64, len(d.took))
+	for i := range figures {
+		figures[i] = figure(i)
+	}
+	slices.Sort(figures)
+	return figures[len(figures)/2]
 }
 
 // BenchmarkDerivedColumns drains one backlog from PostgreSQL to PostgreSQL, decoding included. The peer is a subscription with no expressions.
@@ -81,15 +86,16 @@ func BenchmarkDerivedColumns(b *testing.B) {
 		drains = append(drains, newDrain(b, rig.StartPostgres(b, roomy), rig.StartPostgres(b, roomy), derived))
 	}
 	for b.Loop() {
-		for range 5 {
+		for range 7 {
 			for _, d := range drains {
 				d.round(b)
 			}
 		}
 	}
-	peer := drains[0].changesPerSecond()
+	peer := drains[0]
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(peer, "peer-changes/s")
-	b.ReportMetric(drains[1].changesPerSecond()/peer, "beside-derived/peer")
-	b.ReportMetric(drains[2].changesPerSecond()/peer, "derived/peer")
+	b.ReportMetric(peer.median(func(i int) float64 { return mirroredRows * 1.5 / peer.took[i].Seconds() }), "peer-changes/s")
+	for unit, d := range map[string]*drain{"beside-derived/peer": drains[1], "derived/peer": drains[2]} {
+		b.ReportMetric(d.median(func(i int) float64 { return peer.took[i].Seconds() / d.took[i].Seconds() }), unit)
+	}
 }
