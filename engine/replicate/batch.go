@@ -1,6 +1,7 @@
 package replicate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"reflect"
@@ -79,6 +80,7 @@ func (m *mirror) apply(ctx context.Context, through change.LSN, how method) erro
 	}
 	b.resolved = b.noteConflict
 	err := b.run(ctx, through)
+	_ = b.await() // run failed first, and the writer must be idle to roll back
 	if err != nil && b.recorded && !b.committing {
 		if err := m.withdrawConflicts(); err != nil {
 			return err
@@ -108,7 +110,7 @@ func (b *batch) run(ctx context.Context, through change.LSN) error {
 	if b.reader == nil {
 		b.reader = b.Log.Read(oldest(b.bookmark), b.wants)
 	}
-	for whole, full := true, false; !whole || !full; {
+	for whole, loads := true, 0; !whole || loads < maxBatchLoads; {
 		pieces, err := b.reader.Next(through)
 		if err != nil {
 			return err
@@ -122,13 +124,13 @@ func (b *batch) run(ctx context.Context, through change.LSN) error {
 				return fault{err, piece.LSN}
 			}
 		}
-		if b.full() {
-			if err := b.sendAll(ctx); err != nil {
-				return err
-			}
-			full = true
+		switch {
+		case b.full() && b.foldedOnly():
+			loads, err = loads+1, b.sendAhead(ctx)
+		case b.full():
+			loads, err = maxBatchLoads, b.sendAll(ctx)
 		}
-		if err := ctx.Err(); err != nil {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 	}

@@ -10,11 +10,12 @@ import (
 	"millrace/engine/mapping"
 )
 
-// A batch takes whatever the log has, up to these bounds. So it is one transaction while we
-// keep up, and grows by itself when we do not.
+// A batch takes whatever the log has, up to so many loads of these bounds. So it is one transaction
+// while we keep up, and grows by itself when we do not.
 const (
-	maxBatchChanges = 20_000
-	maxBatchBytes   = 4 << 20
+	maxLoadChanges = 20_000
+	maxLoadBytes   = 4 << 20
+	maxBatchLoads  = 6
 )
 
 // method is how changes are sent. When the target refuses one, the next is tried.
@@ -42,6 +43,8 @@ type sender struct {
 	last map[change.TableID]*heldRun
 	// resolved hears of each conflict.
 	resolved func(change.TableID, catalog.Conflict)
+	// ahead brings the outcome of a load that is on its way.
+	ahead chan error
 	// size and count are of what has not been sent yet.
 	size, count int
 }
@@ -65,7 +68,7 @@ func (s *sender) add(plan *mapping.Plan, c outgoing) {
 	}
 }
 
-func (s *sender) full() bool { return s.count >= maxBatchChanges || s.size >= maxBatchBytes }
+func (s *sender) full() bool { return s.count >= maxLoadChanges || s.size >= maxLoadBytes }
 
 // queue adds a change that must find the target as it expects.
 func (s *sender) queue(c change.Change, origin change.LSN) {
@@ -76,8 +79,32 @@ func (s *sender) queue(c change.Change, origin change.LSN) {
 	}
 }
 
+// foldedOnly reports whether what was added can be sent with no more use of its plans.
+func (s *sender) foldedOnly() bool { return s.method == folded && len(s.held) == 0 }
+
+// sendAhead has the target write a folded load while the caller reads and maps the next. await must follow.
+func (s *sender) sendAhead(ctx context.Context) error {
+	if err := s.await(); err != nil {
+		return err
+	}
+	load, outcome := s.fold, make(chan error, 1)
+	s.fold, s.size, s.count, s.ahead = fold{}, 0, 0, outcome
+	go func() { outcome <- s.to.ApplyNet(ctx, load.take()) }()
+	return nil
+}
+
+func (s *sender) await() (err error) {
+	if s.ahead != nil {
+		err, s.ahead = <-s.ahead, nil
+	}
+	return err
+}
+
 // send writes all that was added.
 func (s *sender) send(ctx context.Context) error {
+	if err := s.await(); err != nil {
+		return err
+	}
 	runs := s.held
 	s.size, s.count, s.held, s.last = 0, 0, nil, nil
 	for _, run := range runs {
