@@ -56,7 +56,8 @@ func postgresShop(t *testing.T) *shop {
 func attach(t *testing.T, pg *rig.Database) *shop {
 	t.Helper()
 	s := &shop{Millrace: rig.StartMillrace(t), t: t, pg: pg, schema: "public"}
-	s.Exec(`EXEC sys.sp_cdc_add_datastore 'shop', ` + rig.Literal(pg.SourceURL()) + `; USE shop`)
+	s.Exec(`EXEC sys.sp_cdc_add_datastore 'shop', ` + rig.Literal(pg.SourceURL()))
+	s.enter()
 	return s
 }
 
@@ -88,7 +89,16 @@ func (s *shop) speak(protocol rig.Protocol) {
 func (s *shop) resume() {
 	s.t.Helper()
 	s.Start()
-	s.Exec(`USE shop`)
+	s.enter()
+}
+
+// enter moves the client to the database. The first query in PostgreSQL's dialect costs a server two
+// seconds, so the quick run reads an outside source's changes in T-SQL.
+func (s *shop) enter() {
+	s.t.Helper()
+	if s.Exec(`USE shop`); s.pg != nil {
+		s.Exec(`SET dialect = '` + rig.Size("tsql", "postgres") + `'`)
+	}
 }
 
 // source runs SQL as the application would: through Millrace if the database is embedded, and else directly.
