@@ -20,7 +20,7 @@ type Derived struct {
 	DataType string `json:"data_type,omitzero"`
 	// Both is set if it is evaluated for before images too.
 	Both bool `json:"both,omitzero"`
-	// Homeless is set while a target that Millrace created has yet to be given a column for it.
+	// Homeless is set while a target that Millrace created may lack a column that holds it.
 	Homeless bool `json:"homeless,omitzero"`
 }
 

@@ -92,12 +92,13 @@ func (m Mapping) key() string { return m.ID.String() }
 
 // FlagForRefresh asks for a new copy of the table.
 func (m *Mapping) FlagForRefresh() {
-	m.Status, m.Copy, m.Point, m.Since = Refresh, uuid.New(), nil, Place{}
+	m.Status, m.Copy, m.Point, m.Since, m.Stale = Refresh, uuid.New(), nil, Place{}, nil
 }
 
 // MarkCapturePoint declares that the target equals the source as of a point.
 func (m *Mapping) MarkCapturePoint(at Point) {
-	m.Status, m.Copy, m.Point, m.Since, m.Order, m.Readded = Active, uuid.New(), &at, Place{}, nil, nil
+	m.FlagForRefresh()
+	m.Status, m.Point, m.Order, m.Readded = Active, &at, nil, nil
 }
 
 // Park leaves the table out, until it is flagged or has a capture point marked.

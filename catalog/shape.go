@@ -49,6 +49,8 @@ type Shape struct {
 	// Filter is the condition that a row must meet to be on the target.
 	Filter    string       `json:"filter,omitzero"`
 	Conflicts ConflictRule `json:"conflicts,omitzero"`
+	// Stale names the target columns that rows from before a change of the mapping have wrong, until the next copy.
+	Stale []string `json:"stale,omitzero"`
 	// NeedsWhole is set if the source must send every column in each before image, and NeedsText if it must send text.
 	NeedsWhole bool `json:"needs_whole,omitzero"`
 	NeedsText  bool `json:"needs_text,omitzero"`

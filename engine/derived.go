@@ -84,11 +84,14 @@ func (e *Engine) AddDerived(ctx context.Context, name, table string, given Deriv
 			return err
 		}
 		if !slices.ContainsFunc(target.Columns, func(c change.Column) bool { return strings.EqualFold(c.Name, d.Name) }) {
+			if err := mapping.CheckCreatable(*s, d.Name); err != nil && s.Created {
+				return err
+			}
 			switch s.Derived[len(s.Derived)-1].Homeless = s.Created; {
 			case !s.Created:
 				remark = fmt.Sprintf("%s has no column %s. Add one and run sp_cdc_reassign_table, or use it in sp_cdc_map_column.", s.Target, d.Name)
 			case e.runner(sub.ID) == nil:
-				remark = fmt.Sprintf("%s gets a column %s at the next start, unless something else has been mapped to use it.", s.Target, d.Name)
+				remark = fmt.Sprintf("%s gets a column %s at the next start, unless sp_cdc_map_column has used it for another.", s.Target, d.Name)
 			}
 		}
 		return define(ctx, sub, s, len(s.Derived)-1, given)
@@ -106,7 +109,12 @@ func (e *Engine) ChangeDerived(ctx context.Context, name, table string, given De
 		if err != nil {
 			return err
 		}
-		return define(ctx, sub, s, at, given)
+		was := s.Derived[at].Type
+		if err := define(ctx, sub, s, at, given); err != nil {
+			return err
+		}
+		s.Derived[at].Homeless = s.Derived[at].Homeless || s.Created && s.Derived[at].Type != was
+		return nil
 	})
 }
 
@@ -218,48 +226,4 @@ func findSource(ctx context.Context, sub subscription, typed string) (*change.Ta
 		err = change.NotFound.Errorf("%s was dropped just now", found[0].Name)
 	}
 	return tables[found[0].Name], err
-}
-
-// houseDerived gives the targets that Millrace created a column for each new derived column that nothing uses.
-func (e *Engine) houseDerived(ctx context.Context, sub subscription, notify datastore.Notify) error {
-	waiting := slices.DeleteFunc(e.Catalog.State().MappingsOf(sub.ID), func(m catalog.Mapping) bool {
-		return !slices.ContainsFunc(m.Derived, func(d catalog.Derived) bool { return d.Homeless })
-	})
-	if len(waiting) == 0 {
-		return nil
-	}
-	return e.paused(ctx, []subscription{sub}, func() error {
-		revisions, err := e.revise(ctx, sub, e.fresh(waiting), func(*catalog.Mapping, *change.Table) error { return nil })
-		for _, r := range revisions {
-			if err := addDerivedColumns(ctx, sub.target.db, r); err != nil {
-				return err
-			}
-		}
-		if err != nil {
-			return err
-		}
-		if revisions, err = e.revise(ctx, sub, e.fresh(waiting), func(m *catalog.Mapping, _ *change.Table) error {
-			m.Derived = slices.Clone(m.Derived)
-			for i := range m.Derived {
-				m.Derived[i].Homeless = false
-			}
-			return nil
-		}); err != nil {
-			return err
-		}
-		return e.storeRevisions(revisions, notify)
-	})
-}
-
-func addDerivedColumns(ctx context.Context, target datastore.Target, r revision) error {
-	a := change.Alteration{Table: r.target.Name, Before: r.target.ColumnNames()}
-	for i, d := range r.next.Derived {
-		if d.Homeless && slices.Contains(r.pairing.LeftOut, d.Name) && mapping.User(r.next.Shape, i) == "" {
-			a.Added = append(a.Added, change.Addition{Column: mapping.Fitting(r.next.Shape, d.Column)})
-		}
-	}
-	if a.Empty() {
-		return nil
-	}
-	return target.Alter(ctx, a, nil)
 }

@@ -74,6 +74,11 @@ type MappingChange struct {
 // ChangeMapping changes the mappings that a list names, all or none.
 func (e *Engine) ChangeMapping(ctx context.Context, name, tables string, c MappingChange, notify datastore.Notify) error {
 	return e.withMappings(ctx, name, tables, func(sub subscription, chosen []catalog.Mapping) error {
+		if c.KeyColumns != nil { // they may name one
+			if err := e.houseDerived(ctx, sub, notify); err != nil {
+				return err
+			}
+		}
 		return e.reshape(ctx, sub, chosen, notify, func() ([]revision, error) {
 			chosen := e.fresh(chosen)
 			excluding := slices.Clone(chosen)

@@ -114,6 +114,9 @@ func (e *Engine) revise(ctx context.Context, sub subscription, mappings []catalo
 			return nil, err
 		}
 		r.next.Shape, r.effect = r.pairing.Shape, mapping.Compare(m.Shape, r.pairing.Shape)
+		if m.IsActive() {
+			r.next.Stale = slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.Stale, r.effect.Stale))))
+		}
 		if err := checkTypes(ctx, sub.target.db, r.next.Shape, ahead); err != nil {
 			return nil, err
 		}
@@ -149,7 +152,7 @@ func (e *Engine) storeRevisions(revisions []revision, notify datastore.Notify) e
 		if r.unready != nil {
 			remarks = append(remarks, "The subscription cannot start yet: "+r.unready.Error())
 		}
-		_ = tell(append(remarks, cautions(r.was.Shape, r.next.Shape)...), notify, nil)
+		_ = tell(append(remarks, cautions(r.was.Shape, e.Catalog.State().MappingWithID(r.was.ID).Shape)...), notify, nil)
 	}
 	return nil
 }
@@ -204,6 +207,9 @@ func (r revision) remarks() (remarks []string) {
 
 // cautions tells of what is new in a shape and is allowed, but may not be what was meant.
 func cautions(was, next catalog.Shape) (remarks []string) {
+	if next.Conflicts.Rule != "" && len(next.Stale) > 0 {
+		remarks = append(remarks, "Until the next refresh, conflicts are not looked for in "+strings.Join(next.Stale, ", ")+".")
+	}
 	for _, d := range next.Derived {
 		if at := was.DerivedNamed(d.Name); next.Type == catalog.LiveAudit && !d.Both && (at < 0 || was.Derived[at].Both) {
 			remarks = append(remarks, fmt.Sprintf("Derived column %s is NULL in the audit's before images. To fill those too, give it @evaluation = 'both'.", d.Name))

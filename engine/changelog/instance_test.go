@@ -78,7 +78,7 @@ var (
 	}
 	laterShape = catalog.Shape{
 		Source: sampleTable, Since: catalog.Place{LSN: sampleHold, Nth: 2}, Type: catalog.AdaptiveApply, WasStandard: true,
-		TargetKey: []string{"k"}, Unmapped: []string{"u"}, Filter: "id > 1", NeedsWhole: true, NeedsText: true,
+		TargetKey: []string{"k"}, Unmapped: []string{"u"}, Stale: []string{"s"}, Filter: "id > 1", NeedsWhole: true, NeedsText: true,
 		Derived:    []catalog.Derived{{Column: sampleTable.Columns[0], Expression: "1", Description: "one", DataType: "int", Both: true, Homeless: true}},
 		Conflicts:  catalog.ConflictRule{Rule: catalog.LargestWins, Columns: []string{"a"}, Compare: "b"},
 		KeyColumns: []string{"id"}, Excluded: []string{"x"}, NullInvalid: true, Text: change.PostgresText,

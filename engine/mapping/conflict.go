@@ -20,6 +20,8 @@ type Arbiter struct {
 	// watched lists the columns that are compared with a before image, and deciding is the one that picks the winner.
 	watched  []int
 	deciding int
+	// lenient marks the columns that may have been given NULL in place of a before image's value.
+	lenient []bool
 }
 
 // arbitrate readies the shape's conflict rule. It rests while the mapping is switched to Adaptive Apply.
@@ -36,13 +38,29 @@ func (p *Plan) arbitrate(s catalog.Shape) error {
 	for i, c := range a.columns {
 		f := &p.fields[i]
 		watched := slices.Contains(rule.Columns, c.Name) || len(rule.Columns) == 0 && (f.formula == nil || !c.Volatile && f.formula.spared == "")
+		watched = watched && !slices.Contains(s.Stale, c.Name)
 		if f.compared = watched || i == a.deciding; watched {
 			a.watched = append(a.watched, i)
 		}
-		a.text, a.order = append(a.text, printer(c)), append(a.order, value.Comparer(c))
+		a.lenient = append(a.lenient, f.lenient)
+		a.text, a.order = append(a.text, printer(c)), append(a.order, value.Comparer(p.meaning(i)))
 	}
 	p.Arbiter = a
 	return nil
+}
+
+// meaning returns the column whose type says what a target column's values are. Text may hold a number that no other type could.
+func (p *Plan) meaning(at int) change.Column {
+	switch f, to := p.fields[at], p.Target.Columns[at]; {
+	case !value.IsString(to):
+		return to
+	case f.from >= 0:
+		return p.Source.Columns[f.from]
+	case f.formula != nil:
+		return f.formula.Column()
+	default:
+		return to
+	}
 }
 
 // checkRule says why a conflict rule cannot compare the columns that it names.
@@ -60,8 +78,9 @@ func (p *Plan) checkRule(s catalog.Shape) error {
 		if err := p.checkRepeatable(at, "the conflict rule compares"); err != nil {
 			return err
 		}
-		if name == s.Conflicts.Compare && p.Target.Columns[at].Type.Enum {
-			return change.NotSupported.Errorf("column %s of %s is an enum, whose order Millrace does not know", name, s.Target).Hintf("Compare a number, a time or text.")
+		if c := p.meaning(at); name == s.Conflicts.Compare && !value.Ordered(c) {
+			return change.NotSupported.Errorf("column %s of %s holds values of %s, whose order Millrace does not know", name, s.Target, c.Type.Name).
+				Hintf("Compare a number, a date, a time or text.")
 		}
 	}
 	return nil
@@ -97,6 +116,15 @@ func (a *Arbiter) Differs(before, target change.Row) bool {
 	return slices.ContainsFunc(a.watched, func(at int) bool {
 		return before[at].State != change.Absent && target[at].State != change.Absent && a.compare(at, before, target) != 0
 	})
+}
+
+// CheckWhole says why a before image does not do to decide on a row that the target has. If the source wins anyway, any does.
+func (a *Arbiter) CheckWhole(table change.TableName, before change.Row) error {
+	if a.Rule == catalog.SourceWins || !slices.ContainsFunc(a.watched, func(at int) bool { return before[at].State == change.Absent && !a.lenient[at] }) {
+		return nil
+	}
+	return change.SourceNotReady.Errorf("a change for %s was logged without its whole before image, which the rule %s needs", table, a.Rule).
+		Hintf("It is from before the rule was set. Get past it with the rule none or source_wins, or copy the table again. Then start the subscription.")
 }
 
 // SourceWins decides a conflict. A tie goes to the target.

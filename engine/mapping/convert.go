@@ -45,7 +45,8 @@ func (p *Plan) rejected(row change.Row, column int, why error) error {
 	switch {
 	case f.formula != nil:
 		return p.program.explain(failure{f.formula, change.RowRejected.Errorf("column %s of %s is %s, and cannot hold the result%s: %v",
-			to.Name, p.Target.Name, to.Type.Name, shown(f.formula.result.Data), why)}, p.describe(row))
+			to.Name, p.Target.Name, to.Type.Name, shown(f.formula.result.Data), why).
+			Hintf("If the target's column is what is too small, alter it and run sp_cdc_reassign_table.")}, p.describe(row))
 	case f.from < 0:
 		return change.TargetNotReady.Errorf("column %s of %s is %s, and cannot hold what the mapping type writes there: %v", to.Name, p.Target.Name, to.Type.Name, why).
 			Hintf("Give that column a wider type. %s", datastore.Reassign)

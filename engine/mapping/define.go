@@ -58,6 +58,9 @@ func Fitting(s catalog.Shape, c change.Column) change.Column {
 	switch {
 	case (c.Encoding == change.MySQLText) == (s.Text == change.MySQLText):
 		return c
+	case catalog.IsDerived(c.ID) && c.Type.Base == "time": // an embedded column of that type may hold a span
+		c.Declared = "time without time zone"
+		fallthrough
 	case catalog.IsDerived(c.ID) && c.Declared != "":
 		return change.Column{ID: c.ID, Name: c.Name, Encoding: s.Text, Type: change.Type{Name: c.Declared, Base: c.Declared, Modifier: -1}}
 	}

@@ -1,13 +1,11 @@
 package mapping
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"millrace/catalog"
 	"millrace/engine/change"
-	"millrace/engine/mapping/expression"
 	"millrace/engine/value"
 )
 
@@ -16,6 +14,9 @@ func Verify(s catalog.Shape, derived int, text string) (change.Column, error) {
 	f, err := verify(s, derived, text)
 	if err != nil {
 		return change.Column{}, err
+	}
+	if at, bare := f.Source(); bare {
+		return s.WithDerived().Columns[at], nil
 	}
 	return f.Column(), nil
 }
@@ -91,63 +92,27 @@ func User(s catalog.Shape, derived int) string {
 	return ""
 }
 
+// Mapped reports whether a column mapping names a derived column.
+func Mapped(s catalog.Shape, derived int) bool {
+	p, err := layOut(s, s.Source)
+	return err == nil && slices.ContainsFunc(p.fields, func(f field) bool {
+		own := p.program.derived[derived]
+		return f.formula == own || f.formula != nil && f.formula.slot == 0 && slices.Contains(f.formula.Uses(), own.slot-1)
+	})
+}
+
+// CheckCreatable says why a target cannot be given a column of some name.
+func CheckCreatable(s catalog.Shape, name string) error {
+	system := []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}
+	if s.Text != change.PostgresText || len(name) <= maxPostgresName && !slices.Contains(system, name) {
+		return nil
+	}
+	return change.InvalidArgument.Errorf("%s cannot have a column named %s", s.Target, name).
+		Hintf("PostgreSQL allows %d bytes, and keeps %s for itself. Choose another @name.", maxPostgresName, strings.Join(system, ", "))
+}
+
 // VolatileFilter reports whether a shape's filter can change its mind about a row that has not changed.
 func VolatileFilter(s catalog.Shape) bool {
 	p, err := layOut(s, s.Source)
 	return err == nil && s.Filter != "" && p.program.filter.volatile
-}
-
-// reword takes the expressions to the source's new names for its columns.
-func (f *follower) reword(s catalog.Shape) error {
-	p, err := layOut(s, f.was)
-	if err != nil || p.program == nil {
-		return err
-	}
-	names := map[string]string{}
-	for _, c := range s.WithDerived().Columns {
-		if names[c.Name] = c.Name; f.now.ColumnWithID(c.ID) >= 0 {
-			names[c.Name] = f.now.Columns[f.now.ColumnWithID(c.ID)].Name
-		}
-	}
-	for _, formula := range p.program.all {
-		for _, at := range formula.reads {
-			if err := f.checkRead(formula, f.was.Columns[at]); err != nil {
-				return err
-			}
-		}
-	}
-	rename := func(text *string) {
-		if *text != "" && err == nil {
-			*text, err = expression.Rename(*text, names)
-		}
-	}
-	f.Next.Derived = slices.Clone(s.Derived)
-	for i, d := range f.Next.Derived {
-		if rename(&f.Next.Derived[i].Expression); slices.ContainsFunc(f.now.Columns, func(c change.Column) bool { return strings.EqualFold(c.Name, d.Name) }) {
-			return f.unfit("it now has a column %s, which is the name of a derived column", d.Name)
-		}
-	}
-	for i := range f.Next.Columns {
-		rename(&f.Next.Columns[i].Expression)
-	}
-	rename(&f.Next.Filter)
-	return err
-}
-
-// checkRead deals with a change to a column that an expression reads.
-func (f *follower) checkRead(reader *formula, old change.Column) error {
-	switch at, again := f.now.ColumnWithID(old.ID), f.now.ColumnNamed(old.Name); {
-	case at >= 0:
-		f.checkValues(old, f.now.Columns[at])
-	case again >= 0 && f.was.ColumnWithID(f.now.Columns[again].ID) < 0:
-		f.refresh("had its column %s dropped and added again", old.Name)
-	default:
-		return f.unfit("its column %s was dropped, and %s reads that", old.Name, reader.title)
-	}
-	return nil
-}
-
-func (f *follower) unfit(format string, args ...any) error {
-	return change.DefinitionChanged.Errorf("cannot follow %s: %s", f.was.Name, fmt.Sprintf(format, args...)).
-		Hintf("Change or drop that part of the mapping, and start the subscription.")
 }

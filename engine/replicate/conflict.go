@@ -50,6 +50,10 @@ func (a *adapter) detect(ctx context.Context, c outgoing, before change.Row) (ki
 			return imagesDiffer, target, nil
 		case target == nil:
 			kind = keyMissing
+		default:
+			if err := a.plan.Arbiter.CheckWhole(c.Table.Name, before); err != nil {
+				return "", nil, fault{err, c.txn.LSN}
+			}
 		}
 	}
 	if c.New == nil || c.Old != nil && !a.moves(c) {

@@ -18,7 +18,7 @@ import (
 func Comparer(c change.Column) func(a, b []byte) int {
 	switch codec := Of(c); {
 	case types.IsBit(codec.Type):
-	case codec.kind == integer || codec.kind == decimal:
+	case codec.kind == integer || codec.kind == decimal || c.Declared == pgNumeric:
 		return by(parseDecimal, compareDecimals)
 	case codec.kind == float:
 		bits := 64
@@ -39,6 +39,17 @@ func Comparer(c change.Column) func(a, b []byte) int {
 		return compareJSON
 	}
 	return bytes.Compare
+}
+
+// IsString reports whether a column holds any text as it is, up to some length.
+func IsString(c change.Column) bool {
+	codec := Of(c)
+	return codec.kind == textual && slices.Contains(varying, codec.Info.DataType)
+}
+
+// Ordered reports whether Comparer orders a column's values as its engine does, collations aside.
+func Ordered(c change.Column) bool {
+	return Of(c).kind != textual || IsString(c) || slices.Contains([]string{pgChar, "char", pgUUID}, c.Type.Base)
 }
 
 // by falls back on the text for a value that is not of the type.

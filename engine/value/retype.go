@@ -140,7 +140,7 @@ func SpeltAlike(a, b change.Column) bool {
 	x, y := Of(a), Of(b)
 	plain := func(c Codec) bool { return !types.IsBit(c.Type) && !types.IsBoolean(c.Type) }
 	return x.kind == y.kind && plain(x) && plain(y) &&
-		(x.kind == integer || x.kind == decimal || x.kind == textual && slices.Contains(varying, x.Info.DataType) && slices.Contains(varying, y.Info.DataType))
+		(x.kind == integer || x.kind == decimal || IsString(a) && IsString(b))
 }
 
 func holdsText(from, to Codec) bool {

@@ -139,6 +139,9 @@ func (w *writer) blame(ctx context.Context, c change.Change, failed *stepError) 
 	case !answered || !blamesRow(e):
 		return failed.cause
 	default:
+		if c.Op == change.Update && strings.HasPrefix(e.Code, "23") && e.Code != uniqueViolation {
+			e.Detail = "" // it lists the whole row, which may still hold a column that has since been excluded
+		}
 		cause, cure = serverSays(e), cureFor(e, cure)
 	}
 	return &datastore.RowError{Index: failed.change, Err: change.RowRejected.

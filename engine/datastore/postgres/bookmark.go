@@ -81,6 +81,9 @@ func (w *writer) Bookmark(ctx context.Context) (b datastore.Bookmark, err error)
 	}
 	from := fmt.Sprintf(" from %s where subscription = $1", table)
 	format, err := ask[int](ctx, w.conn, "select coalesce(max(format), 0)"+from, w.subscription)
+	if sqlState(err) == undefinedTable {
+		return b, nil // it went just now, with another subscription's row
+	}
 	if sqlState(err) == insufficientPrivilege {
 		return b, change.TargetNotReady.Errorf("cannot use %s, which another login created on the target", table).
 			Hintf("Run on the target: GRANT SELECT, INSERT, UPDATE, DELETE ON %s TO %s", table, quote(w.conn.Config().User))

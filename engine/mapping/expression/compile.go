@@ -125,7 +125,7 @@ func (c *compiler) resolve(s *syntax) int {
 func (c *compiler) column(i int) term {
 	column := c.scope.columns[i]
 	c.depends = c.depends.and(dependence{columns: []int{i}})
-	return term{shape: column.shape, eval: func(f *Frame) (any, error) { return f.image.read(i, &column, f.row) }}
+	return term{shape: column.shape, uuid: isUUID(column.Column), eval: func(f *Frame) (any, error) { return f.image.read(i, &column, f.row) }}
 }
 
 func (c *compiler) before(s *syntax) term {
@@ -138,7 +138,7 @@ func (c *compiler) before(s *syntax) term {
 		panic(invalid(s.args[0].at, "%%BEFORE cannot read the derived column %s", column.Name).hint("Apply it to the source's columns."))
 	}
 	c.depends = c.depends.and(dependence{before: []int{i}, volatile: true})
-	return term{shape: column.shape, eval: func(f *Frame) (any, error) {
+	return term{shape: column.shape, uuid: isUUID(column.Column), eval: func(f *Frame) (any, error) {
 		if f.before.values == nil {
 			return nil, nil
 		}

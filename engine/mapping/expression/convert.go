@@ -196,6 +196,9 @@ var nonFinite = map[string]*apd.Decimal{
 // unify converts terms to the one kind that holds them all. Text takes the kind of the others:
 // any text when they are compared, and otherwise only a constant.
 func (c *compiler) unify(terms []term, compared bool) ([]term, shape) {
+	if compared {
+		terms = asUUIDs(terms)
+	}
 	common, hasText := nullKind, false
 	for _, t := range terms {
 		numeric := func(k kind) bool { return k.isNumber() || k == boolKind }

@@ -11,6 +11,8 @@ type term struct {
 	constant bool
 	// loose text may be stored as a number or a date without a CAST, as a quoted constant may.
 	loose bool
+	// uuid marks a column of UUIDs, which is text with one spelling for each value.
+	uuid bool
 }
 
 func literal(s shape, v any) term {

@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/cockroachdb/apd/v3"
@@ -75,7 +76,7 @@ func checker(s shape, to change.Column, want shape) (value.Convert, bool) {
 			}
 			return value.Append(nil, types.Time, span)
 		}, true
-	case to.Type.Base == "uuid" || to.Declared == "uuid":
+	case isUUID(to):
 		return checkUUID, s.kind == textKind
 	case s.kind == decimalKind:
 		from = postgresNumeric
@@ -115,6 +116,31 @@ func floatChecker(s shape, single bool) value.Convert {
 		}
 		return text, nil
 	}
+}
+
+func isUUID(c change.Column) bool { return c.Type.Base == "uuid" || c.Declared == "uuid" }
+
+// asUUIDs respells the text constants that meet a column of UUIDs.
+func asUUIDs(args []term) []term {
+	if !slices.ContainsFunc(args, func(t term) bool { return t.uuid }) {
+		return args
+	}
+	args = slices.Clone(args)
+	for i, t := range args {
+		if !t.constant || t.kind != textKind {
+			continue
+		}
+		v, _ := t.eval(&Frame{})
+		if text, ok := v.(string); ok {
+			id, err := checkUUID([]byte(text))
+			if err != nil {
+				panic(invalid(t.at, "%s is not a UUID", quoted(text)).hint("To compare it as text, CAST the column to text."))
+			}
+			args[i] = textLiteral(string(id))
+			args[i].at = t.at
+		}
+	}
+	return args
 }
 
 func checkUUID(data []byte) ([]byte, error) {
