@@ -197,3 +197,9 @@ func TestOnlyTheNewestEventsAreKeptAndIDsGoOnAfterReopening(t *testing.T) {
 		equal(t, e.Message, fmt.Sprint(e.ID))
 	}
 }
+
+func TestALongEventIsCut(t *testing.T) {
+	c := open(t, vfs.NewMem())
+	check(t, c.Record(Event{Severity: Info, Message: strings.Repeat("é", MaxEventLength+1)}))
+	equal(t, must(c.Events())[0].Message, strings.Repeat("é", MaxEventLength))
+}

@@ -46,6 +46,13 @@ type field struct {
 	finds, compared bool
 }
 
+// SetSystem gives expressions the source datastore's name.
+func (p *Plan) SetSystem(name string) {
+	if p.program != nil {
+		p.program.system = name
+	}
+}
+
 // Adapts reports whether what is done for a change depends on what the target holds.
 func (p *Plan) Adapts() bool {
 	return p.Type == catalog.AdaptiveApply || p.Type == catalog.SoftDelete || p.Arbiter != nil

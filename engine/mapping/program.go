@@ -18,6 +18,7 @@ import (
 // for an image, and only if something asks for it.
 type program struct {
 	shape  catalog.Shape
+	system string
 	scope  *expression.Scope
 	inputs []input
 	// derived has the formulas of the shape's derived columns, and all has every formula.
@@ -148,7 +149,7 @@ func (p *program) load(source, earlier change.Row, e entry, sparing bool) {
 	if p.source, p.earlier, p.sparing, p.loads = source, earlier, sparing, p.loads+1; earlier == nil {
 		before = nil
 	}
-	p.frame.Load(p.image, before, expression.Journal{EntryType: e.kind, Refreshing: e.kind == refreshed, Txn: e.txn, Table: p.shape.Source.Name})
+	p.frame.Load(p.image, before, expression.Journal{EntryType: e.kind, Refreshing: e.kind == refreshed, Txn: e.txn, Table: p.shape.Source.Name, System: p.system})
 }
 
 // ready gives the frame all that f reads.

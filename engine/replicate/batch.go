@@ -9,7 +9,6 @@ import (
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/changelog"
-	"millrace/engine/mapping"
 )
 
 // batch is one transaction on the target, made of whole transactions of the source.
@@ -196,7 +195,7 @@ func (m *mirror) compile(t *table, definition *change.Table, at catalog.Place) (
 		return &redefinition{mapping: t.ID, table: definition, place: at}
 	}
 	if !reflect.DeepEqual(t.definition, definition) {
-		if t.plan, err = mapping.Compile(t.Shape, definition); err != nil {
+		if t.plan, err = m.planFor(t.Shape, definition); err != nil {
 			t.definition = nil
 			return err
 		}

@@ -86,7 +86,7 @@ func (r *refresh) copy(ctx context.Context, snapshot datastore.Snapshot, writer 
 	if m.outdated(p, definition) {
 		return datastore.ErrStaleSnapshot
 	}
-	plan, err := mapping.Compile(p.Shape, definition)
+	plan, err := m.planFor(p.Shape, definition)
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,15 @@ type table struct {
 	plan       *mapping.Plan
 }
 
+func (r *Runner) planFor(s catalog.Shape, definition *change.Table) (*mapping.Plan, error) {
+	plan, err := mapping.Compile(s, definition)
+	if err == nil {
+		state := r.Catalog.State()
+		plan.SetSystem(state.DatastoreWithID(state.SubscriptionWithID(r.Subscription).Source).Name)
+	}
+	return plan, err
+}
+
 // load takes the mappings from the catalog, and sorts them by what the bookmark says of each.
 func (m *mirror) load() {
 	m.loaded = m.revision()

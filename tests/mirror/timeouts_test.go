@@ -27,7 +27,7 @@ func TestReaderStaysConnectedWhileBlockedOrIdle(t *testing.T) {
 	}
 
 	outlastTimeout()
-	p.Expect(`SELECT state, lag_seconds < 10 FROM sys.cdc_subscriptions`, "MIRRORING|t")
+	p.Expect(`SELECT state, lag_seconds < 10 FROM sys.cdc_subscriptions`, "MIRRORING|1")
 
 	gate := p.closeGate("k")
 	p.source.Exec(`INSERT INTO k `+rowsAround("gate", 2_000_000), `TRUNCATE k`)
@@ -45,7 +45,7 @@ func TestSilentSourceIsNoticed(t *testing.T) {
 	// Stalled must not look like idle.
 	p.sourceNet.Stall()
 	p.write("unheard")
-	p.Await(`SELECT state, lag_seconds > 5 FROM sys.cdc_subscriptions`, "RECONNECTING|t")
+	p.Await(`SELECT state, lag_seconds > 5 FROM sys.cdc_subscriptions`, "RECONNECTING|1")
 	p.sourceNet.Resume()
 	p.level()
 

@@ -45,7 +45,7 @@ size|integer|NULL|10|0|after|NULL
 last4|...|NULL|...|0|after|NULL
 
 # A target column takes a rename, a constant or an expression. The copy and the stream agree.
-millrace> EXEC sys.sp_cdc_map_column 'FINANCE', 't', 'tail', '"#" || last4'; EXEC sys.sp_cdc_map_column 'FINANCE', 't', 'origin', '"shop"'; EXEC sys.sp_cdc_map_column 'FINANCE', 't', 'was', '%BEFORE(qty)';
+millrace> EXEC sys.sp_cdc_map_column 'FINANCE', 't', 'tail', '"#" || last4'; EXEC sys.sp_cdc_map_column 'FINANCE', 't', 'origin', '&SYSTEM'; EXEC sys.sp_cdc_map_column 'FINANCE', 't', 'was', '%BEFORE(qty)';
           EXEC sys.sp_cdc_map_column 'FINANCE', 't', 'qty', NULL; EXEC sys.sp_cdc_reassign_table 'FINANCE', 't'; EXEC sys.sp_cdc_start_mirror 'FINANCE'; EXEC sys.sp_cdc_wait 'FINANCE';
 source>   INSERT INTO t SELECT 2, first, last, price, qty, card, big FROM t; INSERT INTO t (id) VALUES (3);
 millrace> EXEC sys.sp_cdc_wait 'FINANCE';

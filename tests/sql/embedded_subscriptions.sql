@@ -55,3 +55,13 @@ target>   SELECT id, name, twice, (SELECT format_type(atttypid, atttypmod) FROM 
 ----
 1|x|2|character varying(2)
 3|x|6|character varying(2)
+
+# An embedded target's foreign keys order the refresh, and follow a rename.
+millrace> CREATE TABLE child (id int PRIMARY KEY, p int); CREATE TABLE parent (id int PRIMARY KEY); USE two;
+          CREATE TABLE parent (id int PRIMARY KEY); CREATE TABLE child (id int PRIMARY KEY, p int, FOREIGN KEY (p) REFERENCES parent (id)); USE one;
+millrace> EXEC sys.sp_cdc_add_subscription 'KEYS', 'one', 'two'; EXEC sys.sp_cdc_map_table 'KEYS', 'child'; EXEC sys.sp_cdc_map_table 'KEYS', 'parent';
+          EXEC sys.sp_cdc_start_mirror 'KEYS'; EXEC sys.sp_cdc_wait 'KEYS';
+millrace> RENAME TABLE parent TO root; EXEC sys.sp_cdc_wait 'KEYS'; SELECT source_table FROM sys.cdc_refresh_order WHERE subscription = 'KEYS';
+----
+dbo.root
+dbo.child
