@@ -135,6 +135,9 @@ func TestGarbage(t *testing.T) {
 		if unusual := e.root.kind == decimalKind || e.root.kind == floatKind || e.root.kind.isInstant(); err != nil || unusual && v != nil && checkFinite(e.root.shape, v) != nil {
 			continue
 		}
+		if e.Volatile() {
+			continue // a second evaluation may differ
+		}
 		eval, err := e.As(e.Column())
 		if err == nil {
 			_, err = eval(f)
