@@ -37,9 +37,7 @@ func (e *Engine) EnableTable(ctx context.Context, database string, request NewIn
 			e.tidyOrDefer(ctx, s, func(string) {})
 			return err
 		}
-		for _, remark := range remarks {
-			notify(remark)
-		}
+		tell(remarks, notify)
 		e.reportOn(s, catalog.Info, "added the capture instance "+instance.Name+", for "+table.Name.String())
 		return nil
 	})

@@ -19,9 +19,10 @@ type mapper struct {
 	sub     subscription
 	request catalog.Request
 	// unasked is set for a table that a wildcard found, whose target must not lose rows.
-	unasked  bool
-	unlike   bool   // set if the source and the target are of different engines
-	caseless bool   // set if the target takes names that differ in case for one
+	unasked bool
+	// unlike and text are those of each new mapping.
+	unlike   bool
+	text     change.Encoding
 	schema   string // set for 'schema.*'
 	mappings []catalog.Mapping
 	missing  []*change.Table
@@ -30,8 +31,11 @@ type mapper struct {
 
 func (e *Engine) newMapper(sub subscription, request catalog.Request) *mapper {
 	unlike, text := e.Catalog.State().Engines(sub.Subscription)
-	return &mapper{Engine: e, sub: sub, request: request, unlike: unlike, caseless: text == change.MySQLText}
+	return &mapper{Engine: e, sub: sub, request: request, unlike: unlike, text: text}
 }
+
+// caseless reports whether the target takes names that differ in case for one.
+func (m *mapper) caseless() bool { return m.text == change.MySQLText }
 
 // MapTables adds the tables that source names to a subscription, all or none.
 func (e *Engine) MapTables(ctx context.Context, name, source string, request catalog.Request, notify datastore.Notify) error {
@@ -62,9 +66,7 @@ func (m *mapper) add(ctx context.Context, ids []change.TableID, notify datastore
 		m.tidyOrDefer(ctx, m.sub.source, func(string) {})
 		return err
 	}
-	for _, remark := range m.remarks {
-		notify(remark)
-	}
+	tell(m.remarks, notify)
 	for _, added := range m.mappings {
 		m.note(m.sub.Subscription, added.Source.Name.String(), "mapped to "+added.Target.String())
 	}
@@ -135,7 +137,7 @@ func (m *mapper) name(ctx context.Context, ids []change.TableID) error {
 		}
 		added := catalog.Mapping{ID: uuid.New(), Subscription: m.sub.ID, Method: m.request.Method}
 		added.Shape = catalog.Shape{Source: table, Type: m.request.Type, Filter: m.request.Filter, NullInvalid: m.request.NullInvalid}
-		added.Unlike, added.Text = m.Catalog.State().Engines(m.sub.Subscription)
+		added.Unlike, added.Text = m.unlike, m.text
 		to, err := m.targetPattern()
 		if err != nil {
 			return err
@@ -153,7 +155,7 @@ func (m *mapper) name(ctx context.Context, ids []change.TableID) error {
 		if added.Target, err = to.target(listing, table.Name); err != nil {
 			return err
 		}
-		if m.caseless || m.unlike && to.star() {
+		if m.caseless() || m.unlike && to.star() {
 			added.Target = m.spelling(added.Target, listing)
 		}
 		added.FlagForRefresh()
@@ -174,11 +176,11 @@ func (m *mapper) spelling(name change.TableName, listing datastore.Listing) chan
 	if slices.Contains(known, name) {
 		return name
 	}
-	if at := slices.IndexFunc(listing.Schemas, func(s string) bool { return strings.EqualFold(s, name.Schema) }); at >= 0 && m.caseless {
+	if at := slices.IndexFunc(listing.Schemas, func(s string) bool { return strings.EqualFold(s, name.Schema) }); at >= 0 && m.caseless() {
 		name.Schema = listing.Schemas[at]
 	}
 	alike := slices.DeleteFunc(known, func(n change.TableName) bool { return n.Schema != name.Schema || !strings.EqualFold(n.Name, name.Name) })
-	if len(alike) == 1 || len(alike) > 1 && m.caseless {
+	if len(alike) == 1 || len(alike) > 1 && m.caseless() {
 		return alike[0]
 	}
 	return name

@@ -42,11 +42,13 @@ func (e *Engine) Reassign(ctx context.Context, names []string, tables string, to
 				}
 				revisions = append(revisions, more...)
 			}
-			err = e.storeRevisions(revisions, notify)
-			for _, r := range revisions {
-				_ = tell(leftOut(r.pairing), notify, err)
+			if err := e.storeRevisions(revisions, notify); err != nil {
+				return err
 			}
-			return err
+			for _, r := range revisions {
+				tell(leftOut(r.pairing), notify)
+			}
+			return nil
 		})
 	})
 }

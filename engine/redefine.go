@@ -60,17 +60,17 @@ func (e *Engine) readd(ctx context.Context, sub subscription, chosen []catalog.M
 		}
 		return nil
 	})
-	return tell(remarks, notify, err)
+	if err == nil {
+		tell(remarks, notify)
+	}
+	return err
 }
 
 // tell passes on the remarks of a call that has succeeded.
-func tell(remarks []string, notify datastore.Notify, err error) error {
-	if err == nil {
-		for _, remark := range remarks {
-			notify(remark)
-		}
+func tell(remarks []string, notify datastore.Notify) {
+	for _, remark := range remarks {
+		notify(remark)
 	}
-	return err
 }
 
 // replace gives a mapping a shape that the target's rows do not suit.

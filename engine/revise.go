@@ -152,7 +152,7 @@ func (e *Engine) storeRevisions(revisions []revision, notify datastore.Notify) e
 		if r.unready != nil {
 			remarks = append(remarks, "The subscription cannot start yet: "+r.unready.Error())
 		}
-		_ = tell(append(remarks, cautions(r.was.Shape, e.Catalog.State().MappingWithID(r.was.ID).Shape)...), notify, nil)
+		tell(append(remarks, cautions(r.was.Shape, e.Catalog.State().MappingWithID(r.was.ID).Shape)...), notify)
 	}
 	return nil
 }

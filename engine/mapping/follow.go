@@ -106,9 +106,11 @@ func Follow(s catalog.Shape, now *change.Table, targets map[change.TableName]*ch
 		}
 	}
 	sortColumns(f.Next)
-	if err := assess(&f.Next); err != nil {
+	p, err := layOut(f.Next, f.Next.Source)
+	if err != nil {
 		return f.Step, f.unfit("%s", change.Explain(err).Message)
 	}
+	p.assess(&f.Next)
 	return f.Step, nil
 }
 

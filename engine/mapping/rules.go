@@ -17,7 +17,8 @@ func settle(s *catalog.Shape, target *change.Table) error {
 		return err
 	}
 	if s.TargetKey = nil; s.Type == catalog.LiveAudit {
-		return errors.Join(p.checkAppendable(target), assess(s))
+		p.assess(s)
+		return p.checkAppendable(target)
 	}
 	key := target.Names(target.Key)
 	filled := named(p.Target, key)
@@ -37,7 +38,8 @@ func settle(s *catalog.Shape, target *change.Table) error {
 			return err
 		}
 	}
-	return assess(s)
+	p.assess(s)
+	return nil
 }
 
 // checkRepeatable says why a column's value in a before image would not be the one that the target was given.
@@ -77,12 +79,8 @@ func (p *Plan) checkAppendable(target *change.Table) error {
 	return nil
 }
 
-// assess works out what the source must send for a shape.
-func assess(s *catalog.Shape) error {
-	p, err := layOut(*s, s.Source)
-	if err != nil {
-		return err
-	}
+// assess works out what the source must send for the shape that p was laid out from.
+func (p *Plan) assess(s *catalog.Shape) {
 	ruled := s.Conflicts.Rule != ""
 	s.NeedsWhole, s.NeedsText = s.Type == catalog.LiveAudit || s.Filter != "" || ruled, false
 	read := func(columns []int, inBefore bool) {
@@ -109,7 +107,6 @@ func assess(s *catalog.Shape) error {
 	if s.Filter != "" {
 		read(p.program.filter.reads, true)
 	}
-	return nil
 }
 
 // CheckReady says what is still to be mapped before a target can take a shape's rows. A column that
