@@ -21,7 +21,8 @@ test: test-servers build
 	$(GOTEST) -tags $(TAGS) ./...
 
 # The same tests at larger sizes, those that have to outlast a real timeout, and those of clients in Java and Python.
-test-all: test-servers build
+test-all: build
+	@scripts/install-test-servers --all
 	@scripts/install-test-clients
 	$(GOTEST) -tags $(TAGS),slow -timeout 60m ./...
 

@@ -27,6 +27,8 @@ var reservedNames = append([]string{"sys", "cdc", "dbo", "information_schema", "
 // The kinds of datastore.
 const (
 	Postgres = "postgres"
+	// MySQL stands for MariaDB too.
+	MySQL = "mysql"
 	// Embedded databases live in the instance, and have no URL.
 	Embedded = "embedded"
 )

@@ -31,6 +31,8 @@ const (
 	LogKeys byte = 'l'
 	// DatabaseKeys belongs to the embedded databases.
 	DatabaseKeys byte = 'd'
+	// RegistryKeys is followed by a MySQL datastore's id.
+	RegistryKeys byte = 'm'
 )
 
 // Store is an instance folder that this process has to itself. The catalog and the

@@ -14,6 +14,7 @@ import (
 	"millrace/engine/changelog"
 	"millrace/engine/datastore"
 	"millrace/engine/datastore/embedded"
+	"millrace/engine/datastore/mysql"
 	"millrace/engine/datastore/postgres"
 )
 
@@ -26,10 +27,13 @@ func (e *Engine) open(d *catalog.Datastore) (datastore.Datastore, error) {
 	case "postgres", "postgresql":
 		d.Kind = catalog.Postgres
 		return postgres.Open(d.ID, d.URL)
-	case "mysql", "mariadb", "kafka":
-		return nil, change.NotSupported.Errorf("this release has no %s datastores", scheme).Hintf("Give a postgres:// URL.")
+	case "mysql", "mariadb":
+		d.Kind = catalog.MySQL
+		return mysql.Open(e.DB, d.ID, d.URL)
+	case "kafka":
+		return nil, change.NotSupported.Errorf("this release has no %s datastores", scheme).Hintf("Give a postgres:// or mysql:// URL.")
 	}
-	return nil, change.InvalidArgument.Errorf("that is not a datastore's URL").Hintf("Write postgres://user:password@host:5432/database.")
+	return nil, change.InvalidArgument.Errorf("that is not a datastore's URL").Hintf("Write postgres://user:password@host:5432/database, or mysql://user:password@host:3306/database.")
 }
 
 // connectTo opens a datastore, and makes sure that it lets us in.
@@ -118,9 +122,15 @@ func (e *Engine) ChangeDatastore(ctx context.Context, name, url string, notify d
 }
 
 func (e *Engine) reconnect(ctx context.Context, d catalog.Datastore, old *store, notify datastore.Notify) error {
+	kind := d.Kind
 	db, err := e.connectTo(ctx, &d)
 	if err != nil {
 		return err
+	}
+	if d.Kind != kind {
+		db.Close()
+		return change.InvalidArgument.Errorf("%s is a %s datastore, and cannot become a %s one", d.Name, kind, d.Kind).
+			Hintf("Add the other database under a name of its own, with sp_cdc_add_datastore.")
 	}
 	uses := func(sub catalog.Subscription) bool { return sub.Source == d.ID || sub.Target == d.ID }
 	routes := e.routes(ctx)
@@ -243,5 +253,8 @@ func (e *Engine) remove(d catalog.Datastore, s *store) error {
 		return errors.Join(db.Destroy(), s.log.Destroy())
 	}
 	s.db.Close()
+	if db, ok := s.db.(*mysql.Datastore); ok {
+		return errors.Join(db.Forget(), s.log.Destroy())
+	}
 	return s.log.Destroy()
 }

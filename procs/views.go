@@ -44,7 +44,7 @@ func datastoresView(eng *engine.Engine) View {
 	name := func(d row) string { return d.Name }
 	return NewView("cdc_datastores", "The attached databases, and the state of reading each.", Sysadmin, Columns[row]{
 		TextColumn("name", "The datastore.", name),
-		TextColumn("kind", "`postgres` or `embedded`.", func(d row) string { return d.Kind }),
+		TextColumn("kind", "`postgres`, `mysql` (for MariaDB too) or `embedded`.", func(d row) string { return d.Kind }),
 		TextColumn("url", "Its URL, without the password.", func(d row) string { return d.URL }),
 		TextColumn("state", "`IDLE` if it is not being read; else `CAPTURING`, `RECONNECTING`, `PAUSED` or `FAILED`.", func(d row) string { return string(d.State) }),
 		errorColumn("Why it is reconnecting, paused or failed, and the cure.", func(d row) *change.Error { return d.Err }),

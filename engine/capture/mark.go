@@ -17,8 +17,6 @@ type mark struct {
 	lsn change.LSN
 }
 
-const tickPrefix = "tick "
-
 // Mark returns an LSN that covers all that the source had committed at the call, and what had
 // happened to its tables by then. It waits through reconnects, and fails if capture does.
 func (r *Reader) Mark(ctx context.Context) (change.LSN, error) {
@@ -27,7 +25,7 @@ func (r *Reader) Mark(ctx context.Context) (change.LSN, error) {
 
 // Tick is Mark, but the LSN is a new one, whose transaction has no rows.
 func (r *Reader) Tick(ctx context.Context) (change.LSN, error) {
-	return r.mark(ctx, tickPrefix+rand.Text())
+	return r.mark(ctx, datastore.TickPrefix+rand.Text())
 }
 
 func (r *Reader) mark(ctx context.Context, token string) (change.LSN, error) {

@@ -7,6 +7,7 @@ import (
 
 	"millrace/engine/change"
 	"millrace/engine/changelog"
+	"millrace/engine/datastore"
 )
 
 const (
@@ -40,7 +41,7 @@ func (s *sink) Commit(end change.Position, age time.Duration) error {
 	if age > behind && len(s.tokens) == 0 {
 		within = syncBehind
 	}
-	if slices.ContainsFunc(s.tokens, func(token string) bool { return strings.HasPrefix(token, tickPrefix) }) {
+	if slices.ContainsFunc(s.tokens, func(token string) bool { return strings.HasPrefix(token, datastore.TickPrefix) }) {
 		if err := s.Tick(); err != nil {
 			return err
 		}

@@ -61,6 +61,8 @@ type Column struct {
 	Volatile bool `json:"-"`
 	// Declared is the PostgreSQL type that an embedded column stands for, where Type does not tell it.
 	Declared string `json:"declared,omitzero"`
+	// Attributes is the rest of a MySQL column's definition, such as its default, for a like target to repeat.
+	Attributes string `json:"attributes,omitzero"`
 }
 
 // Table is a table's definition at one time. It is never changed once shared.
@@ -76,6 +78,8 @@ type Table struct {
 	Identity []int `json:"identity,omitzero"`
 	// Unique lists the unique indexes on plain columns, the primary key's included.
 	Unique []Index `json:"unique,omitzero"`
+	// Cascades lists the foreign keys whose actions change the table's rows without the source logging that.
+	Cascades []Cascade `json:"cascades,omitzero"`
 	// Statement is the DDL that led to this definition, where the source tells it.
 	Statement string `json:"statement,omitzero"`
 	// Lapse is set when the log misses something that happened to the table just before.
@@ -90,6 +94,12 @@ type Index struct {
 	Name    string `json:"name"`
 	Columns []int  `json:"columns"`
 	Primary bool   `json:"primary,omitzero"`
+}
+
+// Cascade is a foreign key with an action on delete or on update.
+type Cascade struct {
+	Name   string    `json:"name"`
+	Parent TableName `json:"parent"`
 }
 
 // Lapse is something that happened to a table without its rows being logged.

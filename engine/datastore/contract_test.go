@@ -9,12 +9,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/google/uuid"
 
 	"millrace/engine/change"
 	"millrace/engine/datastore"
 	"millrace/engine/datastore/embedded/embeddedtest"
+	"millrace/engine/datastore/mysql"
 	"millrace/engine/datastore/postgres"
 	"millrace/tests/rig"
 )
@@ -127,7 +129,24 @@ var contract = map[string]func(t *testing.T, db database){
 	},
 }
 
+func onMySQL(flavor rig.Flavor) func(*testing.T) database {
+	return func(t *testing.T) database {
+		db := rig.SharedMySQL(t, flavor).NewDatabase(t)
+		store := must(pebble.Open("", &pebble.Options{FS: vfs.NewMem()}))
+		t.Cleanup(func() { check(store.Close()) })
+		open := func(url string) datastore.Datastore {
+			d := must(mysql.Open(store, uuid.New(), url))
+			t.Cleanup(d.Close)
+			return d
+		}
+		return database{db, open(db.SourceURL()), open(db.TargetURL())}
+	}
+}
+
 func TestContract(t *testing.T) {
+	for _, flavor := range rig.Flavors {
+		kinds[string(flavor)] = onMySQL(flavor)
+	}
 	for kind, open := range kinds {
 		for name, test := range contract {
 			t.Run(kind+"/"+name, func(t *testing.T) {

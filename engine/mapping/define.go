@@ -56,6 +56,8 @@ func generates(s catalog.Shape) bool { return !s.Unlike && len(s.Excluded) == 0 
 // Fitting returns a source or derived column as the target would define it.
 func Fitting(s catalog.Shape, c change.Column) change.Column {
 	switch {
+	case s.Unlike && s.Text == change.MySQLText && c.Encoding == s.Text && !catalog.IsDerived(c.ID):
+		return value.Portable(c)
 	case (c.Encoding == change.MySQLText) == (s.Text == change.MySQLText):
 		return c
 	case catalog.IsDerived(c.ID) && c.Declared != "":

@@ -60,7 +60,7 @@ func (p *Plan) checkDistinct(s catalog.Shape) error {
 	for _, at := range p.Target.Identity {
 		if to := p.Target.Columns[at]; s.Unlike && s.Text == change.MySQLText && !value.KeepsDistinct(to) {
 			return change.TargetNotReady.Errorf("cannot find rows in %s: its column %s has the collation %s, to which distinct keys of the source may be equal", s.Target, to.Name, to.Type.Collation).
-				Hintf("On the target, change that column to %s COLLATE utf8mb4_0900_bin.", to.Type.Name)
+				Hintf("On the target, change that column to %s COLLATE utf8mb4_0900_bin, or on MariaDB utf8mb4_nopad_bin.", to.Type.Name)
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -28,6 +29,8 @@ func Converter(from, to change.Column) (_ Convert, ok bool) {
 	c := converter{from: Of(from), to: Of(to), toPostgres: to.Encoding != change.MySQLText, like: (from.Encoding == change.MySQLText) == (to.Encoding == change.MySQLText)}
 	exact := []kind{boolean, integer, decimal}
 	switch have, want := c.from.kind, c.to.kind; {
+	case c.like && !c.toPostgres && c.from.Type.Equals(c.to.Type) && (types.IsBit(c.to.Type) || types.IsYear(c.to.Type) || types.IsGeometry(c.to.Type) || c.to.Type.Type() == sqltypes.Vector):
+		return func(data []byte) ([]byte, error) { return data, nil }, true
 	case slices.Contains(exact, have) && slices.Contains(exact, want):
 		return c.number, !types.IsBit(c.to.Type) && !types.IsYear(c.to.Type)
 	case have == float && want == float:
@@ -51,9 +54,9 @@ func Converter(from, to change.Column) (_ Convert, ok bool) {
 	}
 }
 
-// KeepsDistinct reports whether an embedded column tells apart any two texts that differ.
+// KeepsDistinct reports whether a MySQL or embedded column tells apart any two texts that differ.
 func KeepsDistinct(c change.Column) bool {
-	return c.Type.Collation == "" || c.Type.Collation == exactCollation.Name() || c.Type.Enum
+	return c.Type.Collation == "" || c.Type.Collation == exactCollation.Name() || strings.HasSuffix(c.Type.Collation, "_nopad_bin") || c.Type.Enum
 }
 
 type converter struct {
@@ -184,7 +187,7 @@ func (c converter) clock(data []byte) ([]byte, error) {
 	switch {
 	case !ok:
 		return nil, malformed(data, "time")
-	case span < 0 || span > 24*time.Hour:
+	case c.toPostgres && (span < 0 || span > 24*time.Hour):
 		return nil, errors.New("it is not a time of day")
 	case span%fractionUnits[digits] != 0:
 		return nil, errTooFine

@@ -21,6 +21,15 @@ func Counterpart(c change.Column) change.Column {
 	return other
 }
 
+// Portable returns a column of a MySQL server or an embedded database as the other would define it.
+// Their collations differ even where the names are the same, so it has the one that tells all strings apart.
+func Portable(c change.Column) change.Column {
+	if c.Type.Collation != "" {
+		c.Type.Collation = exactCollation.Name()
+	}
+	return change.Column{ID: c.ID, Name: c.Name, NotNull: c.NotNull, Type: TypeOf(Of(c).Type), Encoding: change.MySQLText}
+}
+
 // embeddedType differs from a change table's type only where a stored column is stricter.
 func embeddedType(from Codec) sql.Type {
 	if from.kind != decimal {

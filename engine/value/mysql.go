@@ -3,6 +3,8 @@ package value
 import (
 	"bytes"
 	"context"
+	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -31,10 +33,22 @@ func TypeOf(t sql.Type) change.Type {
 	return described
 }
 
+// ornaments matches what a server's type can have that the SQL engine would refuse or misread.
+var ornaments = regexp.MustCompile(`^(time|float|double)\([\d,]+\).*|^(float|double|decimal\(.*\)) unsigned.*`)
+
+// usable returns the collation, or the exact one if the SQL engine cannot work with it.
+func usable(name string) string {
+	c, err := sql.ParseCollation("", name, false)
+	if err != nil || c.Sorter() == nil || c.CharacterSet().Encoder() == nil {
+		return exactCollation.Name()
+	}
+	return name
+}
+
 func parseType(t change.Type) (sql.Type, bool) {
-	definition := t.Name
+	definition := strings.TrimSuffix(ornaments.ReplaceAllString(t.Name, "$1$2"), " zerofill")
 	if t.Collation != "" {
-		definition += " COLLATE `" + t.Collation + "`"
+		definition += " COLLATE `" + usable(t.Collation) + "`"
 	}
 	statement, err := sqlparser.Parse("CREATE TABLE t (c " + definition + ")")
 	ddl, ok := statement.(*sqlparser.DDL)
@@ -62,7 +76,8 @@ func mysqlCodec(described change.Type) Codec {
 	case sqltypes.Datetime, sqltypes.Timestamp:
 		return Codec{t, decodeTime, timeInfo(name, t.(sql.DatetimeType).Precision()), datetime}
 	case sqltypes.Time:
-		return clockCodec(name, finestFraction)
+		digits, _ := strconv.Atoi(strings.Trim(described.Name, "time()"))
+		return clockCodec(name, digits)
 	case sqltypes.Char, sqltypes.VarChar:
 		return Codec{t, decodeText, lengthInfo(name, int(t.(sql.StringType).MaxCharacterLength())), textual}
 	case sqltypes.Text:

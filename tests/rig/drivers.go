@@ -58,6 +58,10 @@ type mysqlDriver struct {
 func dialMySQL(ctx context.Context, addr string) (driver, error) {
 	config := mysql.NewConfig()
 	config.User, config.Passwd, config.Addr, config.DBName = "admin", Password, addr, "master"
+	return openMySQL(ctx, config)
+}
+
+func openMySQL(ctx context.Context, config *mysql.Config) (*mysqlDriver, error) {
 	config.MultiStatements = true
 	config.Logger = &mysql.NopLogger{}
 	connector, err := mysql.NewConnector(config)

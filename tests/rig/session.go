@@ -12,14 +12,15 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// Session is one connection to PostgreSQL, opened at first use and again after the server restarts.
-// Its SQL may hold several statements, which then run as one transaction.
+// Session is one connection to a server, opened at first use and again after the server restarts.
+// Its SQL may hold several statements, which PostgreSQL then runs as one transaction.
 type Session struct {
 	t   testing.TB
 	url string
 
-	mu   sync.Mutex
-	conn *pgconn.PgConn
+	mu    sync.Mutex
+	conn  *pgconn.PgConn
+	mysql *mysqlDriver
 }
 
 // exactOutput makes equal values print alike and unequal ones differently, whatever a database's defaults.
@@ -54,6 +55,10 @@ func (s *Session) Close() {
 		_ = s.conn.Close(context.Background())
 		s.conn = nil
 	}
+	if s.mysql != nil {
+		s.mysql.close()
+		s.mysql = nil
+	}
 }
 
 func (s *Session) connect(ctx context.Context) error {
@@ -76,6 +81,9 @@ func (s *Session) TryQuery(sql string) ([]string, error) {
 	defer s.mu.Unlock()
 	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	defer cancel()
+	if strings.HasPrefix(s.url, "mysql:") {
+		return s.queryMySQL(ctx, sql)
+	}
 	if err := s.connect(ctx); err != nil {
 		return nil, err
 	}

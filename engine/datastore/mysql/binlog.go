@@ -1,0 +1,175 @@
+package mysql
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/go-mysql-org/go-mysql/client"
+	protocol "github.com/go-mysql-org/go-mysql/mysql"
+	"github.com/go-mysql-org/go-mysql/replication"
+	"github.com/klauspost/compress/zstd"
+
+	"millrace/engine/change"
+)
+
+const heartbeat = time.Second
+
+// event is one event of the log, with its header and without its checksum. The library is left to decode
+// only those that we want, since it fails on some types of column, in whatever table they are.
+type event []byte
+
+const (
+	headerSize = replication.EventHeaderSize
+	sizeAt     = 9
+)
+
+func (e event) kind() replication.EventType { return replication.EventType(e[4]) }
+func (e event) body() []byte                { return e[headerSize:] }
+
+// readEvent returns io.EOF at the end of a run of events.
+func readEvent(r *bufio.Reader) (event, error) {
+	header, err := r.Peek(headerSize)
+	if err != nil {
+		return nil, either(len(header) == 0, err, io.ErrUnexpectedEOF)
+	}
+	e := make(event, max(headerSize, binary.LittleEndian.Uint32(header[sizeAt:])))
+	_, err = io.ReadFull(r, e)
+	return e, err
+}
+
+func eachEvent(from io.Reader, take func(event) error) error {
+	for r := bufio.NewReader(from); ; {
+		e, err := readEvent(r)
+		if err == nil {
+			err = take(e)
+		} else if errors.Is(err, io.EOF) {
+			return nil
+		} else {
+			err = change.Damaged.Errorf("cannot read a transaction's events: %v", err)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// unpack passes on the events of a transaction that MySQL has compressed. The payload follows a list of fields that ends in 0.
+func unpack(e event, take func(event) error) error {
+	rest := e.body()
+	for rest[0] != replication.OTW_PAYLOAD_HEADER_END_MARK {
+		size, _, n := protocol.LengthEncodedInt(rest[1:])
+		rest = rest[1+n+int(size):]
+	}
+	r, err := zstd.NewReader(bytes.NewReader(rest[1:]), zstd.WithDecoderConcurrency(1))
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	return eachEvent(r, take)
+}
+
+// feed is a replica's connection.
+type feed struct {
+	events chan *replication.BinlogEvent
+	// failed gets the error after the last event.
+	failed chan error
+	done   <-chan struct{}
+	close  func()
+}
+
+// HandleEvent is called by the library.
+func (f *feed) HandleEvent(e *replication.BinlogEvent) error {
+	select {
+	case f.events <- e:
+		return nil
+	case <-f.done:
+		return context.Canceled
+	}
+}
+
+func (d *Datastore) openFeed(ctx context.Context, maria bool, from place) (*feed, error) {
+	const queued = 32
+	password, err := d.address.kept.Read(d.address.password)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	f := &feed{events: make(chan *replication.BinlogEvent, queued), failed: make(chan error, 1), done: ctx.Done()}
+	syncer := replication.NewBinlogSyncer(replication.BinlogSyncerConfig{
+		ServerID: d.replicaID, Flavor: flavor(maria), Host: d.address.hostPort, User: d.address.user, Password: password, TLSConfig: d.tlsConfig(),
+		Localhost: "millrace", RawModeEnabled: true, VerifyChecksum: true, HeartbeatPeriod: heartbeat, ReadTimeout: answerTimeout,
+		DisableRetrySync: true, // it would go on from the middle of a transaction
+		DiscardGTIDSet:   true, EventCacheCount: 1, SynchronousEventHandler: f, Logger: slog.New(slog.DiscardHandler),
+		Dialer: func(_ context.Context, network, address string) (net.Conn, error) {
+			socket, err := dial(ctx, network, address)
+			if err == nil {
+				context.AfterFunc(ctx, func() { _ = socket.Close() })
+			}
+			return socket, err
+		},
+		Option: func(c *client.Conn) error {
+			_, err := c.Execute("SET net_write_timeout = 3600") // a large transaction keeps us from reading while it is stored
+			return err
+		},
+	})
+	var running sync.WaitGroup
+	f.close = func() { cancel(); syncer.Close(); running.Wait() }
+	var streamer *replication.BinlogStreamer
+	if from.gtids != nil {
+		streamer, err = syncer.StartSyncGTID(from.gtids.Clone())
+	} else {
+		streamer, err = syncer.StartSync(protocol.Position{Name: from.file, Pos: uint32(from.position)})
+	}
+	if err != nil {
+		f.close()
+		return nil, err
+	}
+	running.Go(func() {
+		_, err := streamer.GetEvent(ctx) // the events go to HandleEvent
+		f.failed <- err
+	})
+	return f, nil
+}
+
+// bare returns an event that the library has left undecoded.
+func bare(raw *replication.BinlogEvent, body []byte) event {
+	e := event(raw.RawData[:headerSize+len(body)])
+	binary.LittleEndian.PutUint32(e[sizeAt:], uint32(len(e)))
+	return e
+}
+
+// decoder decodes bare events.
+type decoder struct{ parser *replication.BinlogParser }
+
+// newDecoder takes a file's first event, which describes the others.
+func newDecoder(maria bool, format []byte) (decoder, error) {
+	d := decoder{replication.NewBinlogParser()}
+	d.parser.SetFlavor(flavor(maria))
+	d.parser.SetTimestampStringLocation(time.UTC)
+	d.parser.SetRenderJSONAsMySQLText(true)
+	format = bytes.Clone(format)
+	format[len(format)-replication.BinlogChecksumLength-1] = byte(replication.BINLOG_CHECKSUM_ALG_OFF)
+	_, err := decode[*replication.FormatDescriptionEvent](d, format)
+	return d, err
+}
+
+func decode[T replication.Event](d decoder, e event) (decoded T, err error) {
+	defer func() {
+		if recover() != nil {
+			err = change.NotSupported.Errorf("the source logged a %s that Millrace cannot decode", e.kind())
+		}
+	}()
+	parsed, err := d.parser.Parse(e)
+	if err != nil { // whose text would hold the rows
+		return decoded, change.NotSupported.Errorf("the source logged a %s that Millrace cannot decode", e.kind())
+	}
+	return parsed.Event.(T), nil
+}

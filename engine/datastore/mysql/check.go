@@ -1,0 +1,142 @@
+package mysql
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"millrace/engine/change"
+	"millrace/engine/datastore"
+)
+
+// checker gathers the prerequisites of one role.
+type checker struct {
+	role      datastore.Role
+	maria     bool
+	variables map[string]string
+	account   string
+	grants    []string
+	found     []datastore.Prerequisite
+}
+
+// Check implements datastore.Datastore.
+func (d *Datastore) Check(ctx context.Context, role datastore.Role) (_ []datastore.Prerequisite, err error) {
+	defer d.explain(&err, change.LoginRefused)
+	return read(ctx, d, func(ctx context.Context, c *conn) ([]datastore.Prerequisite, error) {
+		k := &checker{role: role, maria: c.maria, variables: map[string]string{}}
+		if err := k.load(ctx, c); err != nil {
+			return nil, err
+		}
+		if role == datastore.AsTarget {
+			k.setting("read_only", "OFF")
+			// A table's triggers are hidden from a login without TRIGGER.
+			k.privileges(d.address.database, "SELECT", "INSERT", "UPDATE", "DELETE", "CREATE", "ALTER", "DROP", "TRIGGER")
+			return k.found, nil
+		}
+		k.source(d.address.database)
+		// Without the privilege, which is reported above, there is nothing to see.
+		if status, _ := c.logStatus(ctx); len(status) > 3 {
+			logged, ignored := strings.Split(status[2], ","), strings.Split(status[3], ",")
+			k.add("binary log filters", (status[2] == "" || slices.Contains(logged, d.address.database)) && !slices.Contains(ignored, d.address.database),
+				fmt.Sprintf("binlog_do_db is '%s' and binlog_ignore_db is '%s'", status[2], status[3]), "-- remove both from the option file, and restart the server")
+		}
+		return k.found, nil
+	})
+}
+
+func (k *checker) load(ctx context.Context, c *conn) error {
+	variables, err := c.ask(ctx, `SHOW GLOBAL VARIABLES WHERE Variable_name LIKE 'binlog%'
+		OR Variable_name IN ('log_bin', 'read_only', 'gtid_slave_pos', 'log_slave_updates', 'log_replica_updates')`)
+	if err != nil {
+		return err
+	}
+	for _, row := range variables {
+		k.variables[row[0]] = row[1]
+	}
+	grants, err := c.ask(ctx, "SHOW GRANTS")
+	if err != nil {
+		return err
+	}
+	for _, row := range grants {
+		k.grants = append(k.grants, row[0])
+	}
+	k.account, err = c.account(ctx)
+	return err
+}
+
+// account returns the login as GRANT names it.
+func (c *conn) account(ctx context.Context) (string, error) {
+	rows, err := c.ask(ctx, "SELECT CURRENT_USER()")
+	if err != nil {
+		return "", err
+	}
+	at := strings.LastIndexByte(rows[0][0], '@')
+	return quote(rows[0][0][:at]) + "@" + quote(rows[0][0][at+1:]), nil
+}
+
+func (k *checker) add(name string, met bool, detail, cure string) {
+	k.found = append(k.found, datastore.Prerequisite{Role: k.role, Name: name, Met: met, Detail: detail, Cure: cure})
+}
+
+func (k *checker) source(database string) {
+	_, recent := k.variables["binlog_row_metadata"]
+	k.add("version", recent, either(recent, "it can log the names and types of columns", "it is too old to log the names and types of columns"),
+		"-- upgrade to MariaDB 10.5 or MySQL 8.0, or later")
+	k.add("log_bin", k.variables["log_bin"] == "ON", "log_bin is "+k.variables["log_bin"], "-- put log_bin under [mysqld] in the option file, and restart the server")
+	k.setting("binlog_format", "ROW")
+	k.setting("binlog_row_image", "FULL")
+	k.setting("binlog_row_metadata", "FULL")
+	k.setting("binlog_row_value_options", "")
+	k.setting("binlog_alter_two_phase", "OFF")
+	k.setting("binlog_order_commits", "ON")
+	if name := either(k.maria, "log_slave_updates", "log_replica_updates"); k.variables[name] == "OFF" && (!k.maria || k.variables["gtid_slave_pos"] != "") {
+		k.add(name, false, name+" is OFF, so what the server replicates is not logged", "-- put "+name+" under [mysqld] in the option file, and restart the server")
+	}
+	if k.maria {
+		k.privileges("", "REPLICATION SLAVE", "BINLOG MONITOR")
+	} else {
+		k.privileges("", "REPLICATION SLAVE", "REPLICATION CLIENT", "RELOAD")
+	}
+	k.privileges(database, "SELECT")
+}
+
+// setting passes over a variable that this server does not have.
+func (k *checker) setting(name, want string) {
+	if have, exists := k.variables[name]; exists {
+		cure := fmt.Sprintf("SET PERSIST %s = '%s'", name, want)
+		if k.maria {
+			cure = fmt.Sprintf("SET GLOBAL %s = '%s' -- and put %[1]s = %[2]s under [mysqld] in the option file", name, want)
+		}
+		if name == "binlog_format" || name == "binlog_row_image" {
+			cure += either(k.maria, ";", " --") + " sessions that are open keep the old value until they reconnect"
+		}
+		k.add(name, have == want, fmt.Sprintf("%s is '%s'", name, have), cure)
+	}
+}
+
+var grantLine = regexp.MustCompile("^GRANT (.+?) ON (\\*|`(?:[^`]|``)+`)\\.\\* TO ")
+
+// privileges checks those on a database, or without one on the server.
+func (k *checker) privileges(database string, wanted ...string) {
+	missing, scope := slices.Clone(wanted), either(database == "", "*", quote(database))+".*"
+	for _, line := range k.grants {
+		if m := grantLine.FindStringSubmatch(line); m != nil && (m[2] == "*" || database != "" && covers(m[2], database)) {
+			held := strings.Split(m[1], ", ")
+			missing = slices.DeleteFunc(missing, func(p string) bool { return m[1] == "ALL PRIVILEGES" || slices.Contains(held, p) })
+		}
+	}
+	detail := fmt.Sprintf("%s has %s on %s", k.account, strings.Join(wanted, ", "), scope)
+	if len(missing) > 0 {
+		detail, wanted = fmt.Sprintf("%s lacks %s on %s", k.account, strings.Join(missing, ", "), scope), missing
+	}
+	k.add("privileges on "+scope, len(missing) == 0, detail, fmt.Sprintf("GRANT %s ON %s TO %s", strings.Join(wanted, ", "), scope, k.account))
+}
+
+// covers reports whether a grant's quoted database, which is a LIKE pattern, matches a name.
+func covers(quoted, database string) bool {
+	pattern := strings.NewReplacer("``", "`", `\\_`, "_", `\\%`, "%", "_", ".", "%", ".*").Replace(regexp.QuoteMeta(quoted[1 : len(quoted)-1]))
+	matches, _ := regexp.MatchString("^"+pattern+"$", database)
+	return matches
+}

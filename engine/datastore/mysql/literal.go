@@ -1,0 +1,80 @@
+package mysql
+
+import (
+	"bytes"
+	"encoding/hex"
+	"errors"
+	"math/big"
+	"regexp"
+	"strconv"
+	"unicode/utf8"
+)
+
+// appendString quotes text for a session with our settings.
+func appendString(dst, text []byte) []byte {
+	dst = append(dst, '\'')
+	for {
+		at := bytes.IndexAny(text, "'\\\x00")
+		if at < 0 {
+			return append(append(dst, text...), '\'')
+		}
+		dst = append(append(dst, text[:at]...), '\\', either(text[at] == 0, '0', text[at]))
+		text = text[at+1:]
+	}
+}
+
+func literal(text string) string { return string(appendString(nil, []byte(text))) }
+
+func appendHex(dst, data []byte) []byte {
+	return append(hex.AppendEncode(append(dst, "X'"...), data), '\'')
+}
+
+var errNotNumber = errors.New("it is not a number")
+
+// appendLiteral writes a present value of a class so that the server takes it exactly, to store and to compare.
+func appendLiteral(dst []byte, c class, data []byte) ([]byte, error) {
+	switch c {
+	case exactClass: // unquoted, since a string would be compared as a float
+		if digits := bytes.TrimPrefix(data, []byte("-")); len(digits) == 0 || len(bytes.Trim(digits, "0123456789")) > 0 && string(bytes.Trim(digits, "0123456789")) != "." {
+			return dst, errNotNumber
+		}
+		return append(dst, data...), nil
+	case floatClass, doubleClass: // a float goes as the double that it equals, so that it is not rounded twice
+		f, err := strconv.ParseFloat(string(data), either(c == floatClass, 32, 64))
+		if err != nil || f-f != 0 {
+			return dst, errNotNumber
+		}
+		return strconv.AppendFloat(dst, f, 'e', -1, 64), nil
+	case bitClass:
+		return new(big.Int).SetBytes(data).Append(dst, 10), nil
+	case bytesClass:
+		return appendHex(dst, data), nil
+	}
+	if !utf8.Valid(data) {
+		return dst, errors.New("it is not valid UTF-8")
+	}
+	return appendString(dst, data), nil
+}
+
+var jsonToken = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`)
+
+// checkJSONNumbers refuses a number that MySQL would round to a double, which it does without a warning.
+func checkJSONNumbers(document []byte) error {
+	const safeDigits = 15
+	for _, token := range jsonToken.FindAll(document, -1) {
+		if token[0] == '"' || len(token) <= safeDigits && !bytes.ContainsAny(token, "eE") {
+			continue
+		}
+		if n, whole := new(big.Int).SetString(string(token), 10); whole && (n.IsInt64() || n.IsUint64()) {
+			continue
+		}
+		f, _ := strconv.ParseFloat(string(token), 64)
+		given, okGiven := new(big.Rat).SetString(string(token))
+		if kept, ok := new(big.Rat).SetString(strconv.FormatFloat(f, 'e', -1, 64)); !ok || !okGiven || kept.Cmp(given) != 0 {
+			return errors.New("a number in it would be rounded")
+		}
+	}
+	return nil
+}
+
+func decimal(n uint64) string { return strconv.FormatUint(n, 10) }

@@ -1,0 +1,56 @@
+package mysql
+
+import (
+	"bytes"
+	"io"
+	"os"
+
+	"millrace/engine/change"
+)
+
+const spoolMemory = 8 << 20
+
+// spool holds a transaction's events until its verdict, since the log can have rows that were then rolled back.
+// What does not fit in memory goes to a temporary file.
+type spool struct {
+	file    *os.File
+	spilled int64
+	tail    []byte
+}
+
+func (s *spool) size() int64 { return s.spilled + int64(len(s.tail)) }
+
+func (s *spool) add(e event) (err error) {
+	if s.tail = append(s.tail, e...); len(s.tail) < spoolMemory {
+		return nil
+	}
+	if s.file == nil {
+		if s.file, err = os.CreateTemp("", "millrace-transaction-"); err == nil {
+			_ = os.Remove(s.file.Name()) // so that a crash leaves nothing
+		}
+	}
+	if err == nil {
+		_, err = s.file.WriteAt(s.tail, s.spilled)
+	}
+	if err != nil {
+		return change.SourceNotReady.Errorf("cannot set a large transaction aside: %v", err).Hintf("Make room there, or point TMPDIR of millrace serve at a larger disk.")
+	}
+	s.spilled, s.tail = s.size(), nil
+	return nil
+}
+
+// cut keeps the first size bytes.
+func (s *spool) cut(size int64) {
+	s.spilled = min(s.spilled, size)
+	if s.tail = s.tail[:size-s.spilled]; size == 0 && s.file != nil {
+		_ = s.file.Close()
+		s.file = nil
+	}
+}
+
+func (s *spool) each(take func(event) error) error {
+	if s.spilled == 0 {
+		return eachEvent(bytes.NewReader(s.tail), take)
+	}
+	return eachEvent(io.MultiReader(io.NewSectionReader(s.file, 0, s.spilled), bytes.NewReader(s.tail)), take)
+}
