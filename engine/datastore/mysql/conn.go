@@ -17,9 +17,9 @@ const answerTimeout = 30 * time.Second
 
 // settings make a session the same on any server. The quoting in literal.go relies on the names and the mode.
 const settings = `SET NAMES utf8mb4, time_zone = '+00:00', autocommit = 1, completion_type = 0,
-	sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION', sql_notes = 1, max_error_count = 64,
+	sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION', sql_notes = 1,
 	sql_safe_updates = 0, sql_auto_is_null = 0, sql_big_selects = 1, sql_select_limit = 18446744073709551615,
-	explicit_defaults_for_timestamp = 1, wait_timeout = 2147483, net_write_timeout = 2147483, lock_wait_timeout = 5`
+	wait_timeout = 2147483, net_write_timeout = 2147483, lock_wait_timeout = 5`
 
 // conn is one session. A call whose context ends breaks it.
 type conn struct {

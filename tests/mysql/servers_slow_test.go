@@ -1,0 +1,99 @@
+//go:build slow
+
+package mysql
+
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"millrace/tests/rig"
+)
+
+// onOwn is onEach, with a source of the test's own.
+func onOwn(t *testing.T, test func(*pair)) {
+	t.Parallel()
+	for _, flavor := range rig.Flavors {
+		t.Run(string(flavor), func(t *testing.T) {
+			t.Parallel()
+			test(newPair(t, rig.StartMySQL(t, flavor), rig.SharedMySQL(t, flavor)))
+		})
+	}
+}
+
+func TestSettingsCrashesAndGaps(t *testing.T) {
+	onOwn(t, func(p *pair) {
+		p.src.Exec(createT, "CREATE TABLE big (id int PRIMARY KEY, s longtext)", "SET GLOBAL binlog_row_metadata = MINIMAL")
+		p.Refuses(p.mapping("t"), 50013, "binlog_row_metadata = 'FULL'")
+		p.src.Exec("SET GLOBAL binlog_row_metadata = FULL")
+		p.mirror("t", "big")
+		p.src.Exec("BEGIN")
+		for id := range 12 { // more than the spool keeps in memory
+			p.src.Exec(fmt.Sprintf("INSERT INTO big VALUES (%d, REPEAT('x', 1000000))", id))
+		}
+		p.src.Exec("COMMIT", "FLUSH BINARY LOGS")
+		if p.maria {
+			p.src.Exec("SET GLOBAL log_bin_compress = ON, log_bin_compress_min_len = 10", "UPDATE big SET s = REPEAT('y', 999) WHERE id = 1", "ALTER TABLE t ADD w int")
+		}
+		p.same("SELECT id, SHA2(s, 224) FROM big ORDER BY id")
+		p.src.Server.Crash(p.t)
+		p.src.Server.Start(p.t)
+		p.src.Exec("INSERT INTO t (id) VALUES (1)")
+		p.same(allOfT)
+		p.copies(2)
+
+		p.millrace.Kill()
+		p.src.Exec("INSERT INTO t (id) VALUES (2)", map[bool]string{true: "RESET MASTER", false: "RESET BINARY LOGS AND GTIDS"}[p.maria])
+		for id := 3; id < 60; id++ { // past the numbers that were read
+			p.src.Exec(fmt.Sprintf("INSERT INTO t (id) VALUES (%d)", id))
+		}
+		p.millrace.Start()
+		p.restart()
+		p.Refuses(wait, 50015, "sp_cdc_flag_for_refresh")
+		p.Exec("EXEC sp_cdc_flag_for_refresh 'S', 't big'; " + start)
+		p.same(allOfT)
+	})
+}
+
+func TestMySQLWithoutGTIDsIntoMariaDB(t *testing.T) {
+	t.Parallel()
+	p := newPair(t, rig.StartMySQL(t, rig.MySQL, "--gtid-mode=OFF"), rig.SharedMySQL(t, rig.MariaDB))
+	p.src.Exec("CREATE TABLE t (id varchar(9) PRIMARY KEY, j json)", `INSERT INTO t VALUES ('a', '{"a": [1]}')`)
+	p.mirror("t")
+	p.src.Exec(`INSERT INTO t VALUES ('b', '{"b": [1, "x"]}')`, "FLUSH BINARY LOGS", "ALTER TABLE t ADD v int DEFAULT 1")
+	p.same(allOfT)
+	p.restart()
+	p.src.Exec("UPDATE t SET v = 2")
+	p.same(allOfT)
+	p.copies(1)
+}
+
+func TestSysbenchThroughKills(t *testing.T) {
+	onEach(t, func(p *pair) {
+		host, port, _ := strings.Cut(p.src.Server.Addr(), ":")
+		p.src.Exec(fmt.Sprintf("CREATE USER %s_app; GRANT ALL ON %[1]s.* TO %[1]s_app", p.src.Name))
+		sysbench := func(args ...string) *exec.Cmd {
+			return exec.Command("sysbench", append([]string{"oltp_write_only", "--mysql-host=" + host, "--mysql-port=" + port,
+				"--mysql-user=" + p.src.Name + "_app", "--mysql-db=" + p.src.Name, "--tables=2", "--table-size=5000"}, args...)...)
+		}
+		rig.Run(p.t, sysbench("prepare"))
+		pg := rig.SharedPostgres(p.t).NewDatabase(p.t)
+		p.attach("pg", pg.SuperURL())
+		load := rig.StartProgram(p.t, sysbench("--threads=2", "--rate=100", "--time=0", "run"))
+		p.Exec(p.mapping("sbtest1") + "; " + p.mapping("sbtest2") + "; EXEC sp_cdc_start_mirror 'S'")
+		p.restart()
+		p.subscribe("src", "pg", p.src.Name+".*")
+		for range 3 {
+			p.Exec(wait)
+			p.restart()
+		}
+		load.Kill()
+		p.src.Await("SELECT COUNT(*) FROM information_schema.PROCESSLIST WHERE USER = '"+p.src.Name+"_app'", "0")
+		p.Exec("EXEC sp_cdc_wait 'pg'")
+		for _, query := range []string{"SELECT * FROM sbtest1 ORDER BY id", "SELECT * FROM sbtest2 ORDER BY id"} {
+			p.same(query)
+			pg.Super.Expect(query, p.src.Query(query)...)
+		}
+	})
+}

@@ -1,0 +1,71 @@
+package mysql
+
+import (
+	"testing"
+
+	"millrace/tests/rig"
+)
+
+func TestMappingTypesAndDerivedColumns(t *testing.T) {
+	onEach(t, func(p *pair) {
+		types := map[string]string{"a": "adaptive_apply", "l": "live_audit", "s": "soft_delete", "t": "standard"}
+		for table, mappingType := range types {
+			p.src.Exec("CREATE TABLE "+table+" (id int AUTO_INCREMENT PRIMARY KEY, v int)", "INSERT INTO "+table+" VALUES (1, 1), (2, 2)")
+			if table == "t" {
+				p.dst.Exec("CREATE TABLE t (id bigint PRIMARY KEY, v int, twice bigint)")
+			}
+			p.Exec(p.mapping(table, "'"+mappingType+"'"))
+		}
+		p.Exec("EXEC sp_cdc_add_derived_column 'S', 't', 'twice', 'v * 2'; " + start)
+		p.dst.Exec("DELETE FROM a WHERE id = 1")
+		for table := range types {
+			p.src.Exec("UPDATE "+table+" SET v = 5 WHERE id = 1", "DELETE FROM "+table+" WHERE id = 2")
+		}
+		p.same("SELECT * FROM a")
+		p.dst.Expect("SELECT id, v, audtype FROM l WHERE audtype IN ('UP', 'DL') ORDER BY id", "1|5|UP", "2|2|DL")
+		p.dst.Expect("SELECT * FROM s ORDER BY id", "1|5|0", "2|2|1")
+		p.dst.Expect(allOfT, "1|5|10")
+		p.src.Exec("TRUNCATE s")
+		p.Exec(wait)
+		p.dst.Expect("SELECT is_deleted FROM s", "1", "1")
+	})
+}
+
+func TestTargetsThatWouldChangeRows(t *testing.T) {
+	onEach(t, func(p *pair) {
+		const columns = "CREATE TABLE t (id int PRIMARY KEY, v varchar(9), at datetime(6))"
+		p.src.Exec(columns, "CREATE TABLE k (s varchar(9))", "INSERT INTO k VALUES ('a'), ('A'), ('a '), ('A'), (NULL)")
+		for cause, definition := range map[string]string{
+			"ENGINE = InnoDB": columns + " ENGINE = MyISAM",
+			"DROP TRIGGER":    columns + "; CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.v = ''",
+			"datetime(6)":     "CREATE TABLE t (id int PRIMARY KEY, v varchar(9), at datetime)",
+		} {
+			p.dst.Exec(definition)
+			p.Refuses(p.mapping("t"), 50014, cause)
+			p.dst.Exec("DROP TABLE t")
+		}
+		p.dst.Exec("CREATE TABLE t (id int PRIMARY KEY, v varchar(2), at datetime(6))")
+		p.mirror("t", "k")
+		p.src.Exec("DELETE FROM k WHERE HEX(s) = '41' LIMIT 1", "DELETE FROM k WHERE s IS NULL OR HEX(s) = '6120'")
+		p.same("SELECT HEX(s) FROM k ORDER BY 1")
+		p.src.Exec("INSERT INTO t VALUES (1, 'ab', NULL), (2, 'abc', NULL)")
+		p.Refuses(wait, 50017, "(id)=(2)", "'v'")
+		p.dst.Expect(allOfT)
+	})
+}
+
+func TestSystemVersionedTables(t *testing.T) {
+	t.Parallel()
+	server := rig.SharedMySQL(t, rig.MariaDB)
+	p := newPair(t, server, server)
+	p.src.Exec(createT+" WITH SYSTEM VERSIONING", "INSERT INTO t VALUES (1, 1), (2, 2)", "UPDATE t SET v = 0",
+		`CREATE TABLE u (id int PRIMARY KEY, v int, s timestamp(6) AS ROW START, e timestamp(6) AS ROW END, PERIOD FOR SYSTEM_TIME (s, e)) WITH SYSTEM VERSIONING`)
+	p.Exec("USE src; EXEC sp_cdc_enable_db; EXEC sp_cdc_enable_table '" + p.src.Name + "', 't', @role_name = NULL, @capture_instance = 't'")
+	p.mirror("t", "u")
+	p.src.Exec("UPDATE t SET v = 3 WHERE id = 1", "DELETE FROM t WHERE id = 2", "DELETE HISTORY FROM t",
+		"INSERT INTO u (id, v) VALUES (1, 1), (2, 2)", "UPDATE u SET v = 3", "DELETE FROM u WHERE id = 1")
+	p.same(allOfT, "SELECT * FROM u")
+	p.copies(2)
+	p.Exec("EXEC sp_cdc_scan")
+	p.Expect("SELECT __$operation, id, v FROM cdc.t_CT ORDER BY __$start_lsn, __$operation", "3|1|0", "4|1|3", "1|2|0")
+}
