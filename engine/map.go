@@ -23,9 +23,11 @@ type mapper struct {
 	unlike   bool   // set if the source and the target are of different engines
 	caseless bool   // set if the target takes names that differ in case for one
 	schema   string // set for 'schema.*'
-	mappings []catalog.Mapping
-	missing  []*change.Table
-	remarks  []string
+	// versioned is set if the source table holds its own history, so that @history_table names a target.
+	versioned bool
+	mappings  []catalog.Mapping
+	missing   []*change.Table
+	remarks   []string
 }
 
 func (e *Engine) newMapper(sub subscription, request catalog.Request) *mapper {
@@ -103,6 +105,12 @@ func (m *mapper) choose(ctx context.Context, source string) ([]change.TableID, e
 	if err != nil {
 		return nil, err
 	}
+	if source, ok := m.sub.source.db.(datastore.Historian); ok && !history.star() {
+		var past change.TableID
+		if past, m.versioned, err = source.History(ctx, ids[0]); err != nil || m.versioned {
+			return append(ids, past), err
+		}
+	}
 	listing.DefaultSchema, _, _ = from.find(listing)
 	past, err := m.sourceTables(listing, history)
 	if err == nil && (history.star() || past[0] == ids[0]) {
@@ -148,6 +156,13 @@ func (m *mapper) name(ctx context.Context, ids []change.TableID) error {
 		if m.request.History != "" && i > 0 {
 			if added.HistoryOf, to.table = m.mappings[0].ID, (word{text: "*"}); added.Type.KeepsHistory() {
 				added.Type = catalog.Standard
+			}
+		}
+		if m.versioned && i > 0 {
+			if to, err = parsePattern(m.request.History); err != nil {
+				return err
+			} else if to.schema.text == "" {
+				to.schema = word{m.mappings[0].Target.Schema, true}
 			}
 		}
 		if added.Target, err = to.target(listing, table.Name); err != nil {

@@ -53,6 +53,12 @@ type Completer interface {
 	Complete(ctx context.Context, table *change.Table, row change.Row) (change.Row, error)
 }
 
+// Historian is a Source that can keep a table's past rows within the table.
+type Historian interface {
+	// History returns the id under which those rows are described, published and read, if the table has any.
+	History(ctx context.Context, table change.TableID) (_ change.TableID, versioned bool, _ error)
+}
+
 // Size is an estimate of a table.
 type Size struct{ Rows, Bytes int64 }
 

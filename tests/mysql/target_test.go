@@ -61,11 +61,21 @@ func TestSystemVersionedTables(t *testing.T) {
 	p.src.Exec(createT+" WITH SYSTEM VERSIONING", "INSERT INTO t VALUES (1, 1), (2, 2)", "UPDATE t SET v = 0",
 		`CREATE TABLE u (id int PRIMARY KEY, v int, s timestamp(6) AS ROW START, e timestamp(6) AS ROW END, PERIOD FOR SYSTEM_TIME (s, e)) WITH SYSTEM VERSIONING`)
 	p.Exec("USE src; EXEC sp_cdc_enable_db; EXEC sp_cdc_enable_table '" + p.src.Name + "', 't', @role_name = NULL, @capture_instance = 't'")
-	p.mirror("t", "u")
-	p.src.Exec("UPDATE t SET v = 3 WHERE id = 1", "DELETE FROM t WHERE id = 2", "DELETE HISTORY FROM t",
+	p.Exec(p.mapping("t", "@history_table = 't_past'") + "; " + p.mapping("u", "@history_table = 'u_past'") + "; " + start)
+	sameHistory := func() {
+		t.Helper()
+		p.Exec(wait)
+		p.dst.Expect("SELECT * FROM t_past ORDER BY id, row_end", p.src.Query("SELECT *, row_start, row_end FROM t FOR SYSTEM_TIME ALL WHERE row_end <= NOW(6) ORDER BY id, row_end")...)
+		p.dst.Expect("SELECT * FROM u_past ORDER BY id, e", p.src.Query("SELECT * FROM u FOR SYSTEM_TIME ALL WHERE e <= NOW(6) ORDER BY id, e")...)
+	}
+	sameHistory()
+	p.restart()
+	p.src.Exec("DELETE HISTORY FROM t", "UPDATE t SET v = 3 WHERE id = 1", "DELETE FROM t WHERE id = 2",
 		"INSERT INTO u (id, v) VALUES (1, 1), (2, 2)", "UPDATE u SET v = 3", "DELETE FROM u WHERE id = 1")
 	p.same(allOfT, "SELECT * FROM u")
-	p.copies(2)
-	p.Exec("EXEC sp_cdc_scan")
+	sameHistory()
+	p.dst.Expect("SELECT id, v FROM t_past ORDER BY id", "1|0", "2|0")
+	p.copies(4)
+	p.Exec("USE src; EXEC sp_cdc_scan")
 	p.Expect("SELECT __$operation, id, v FROM cdc.t_CT ORDER BY __$start_lsn, __$operation", "3|1|0", "4|1|3", "1|2|0")
 }

@@ -17,8 +17,8 @@ type logged struct {
 	change.Table
 	// places has each column's index in a logged row, which also has the server's hidden columns.
 	places []int
-	// periodEnd is the index there of a system-versioned table's period end, or -1.
-	periodEnd int
+	// periodEnd is the index there of a system-versioned table's period end, or -1. periodStart is that of a hidden start.
+	periodStart, periodEnd int
 }
 
 var (
@@ -45,10 +45,7 @@ func (w *watch) readMap(ctx context.Context, t *watched, m *replication.TableMap
 	if len(names) == 0 {
 		return nil, nil
 	}
-	l := &logged{periodEnd: -1}
-	if t.Trace == nil && t.PeriodEnd != "" || t.Trace != nil && (t.PeriodEnd != "" && t.PeriodEnd != hiddenEnd || t.Trace.find(hiddenEnd) < 0) {
-		l.periodEnd = slices.Index(names, either(t.PeriodEnd == "", hiddenEnd, t.PeriodEnd))
-	}
+	l := &logged{periodStart: slices.Index(names, hiddenStart), periodEnd: slices.Index(names, t.periodEndNow())}
 	unsigned, collations, labelCollations := m.UnsignedMap(), w.collationsOf(m), m.EnumSetCollationMap()
 	for i, name := range names {
 		known := columnLike(t.table, name) >= 0 || t.Trace != nil && t.Trace.find(name) >= 0
@@ -75,6 +72,21 @@ func (w *watch) readMap(ctx context.Context, t *watched, m *replication.TableMap
 		}
 	}
 	return l, nil
+}
+
+// periodEndNow returns the name that the period's end has after the DDL so far, if there may be one.
+func (t *watched) periodEndNow() string {
+	if t.Trace == nil {
+		return t.PeriodEnd
+	}
+	if at := t.table.ColumnNamed(t.PeriodEnd); at >= 0 {
+		for _, c := range t.Trace.Columns {
+			if c.ID == t.table.Columns[at].ID {
+				return c.Name
+			}
+		}
+	}
+	return either(t.Trace.find(hiddenEnd) < 0, hiddenEnd, "")
 }
 
 // collationsOf names each column's collation. The library does not know that a vector has one.
@@ -144,7 +156,7 @@ func fits(c, logged change.Column) bool {
 
 // reconstruct returns the definition that a table had when some rows were logged, where the catalog has moved on since.
 func (t *watched) reconstruct(l *logged, present *relation) *relation {
-	r := &relation{Table: change.Table{Columns: slices.Clone(l.Columns), Cascades: t.table.Cascades}, periodEnd: t.PeriodEnd}
+	r := &relation{Table: change.Table{Columns: slices.Clone(l.Columns), Cascades: t.table.Cascades}, periodEnd: either(l.periodEnd >= 0, t.periodEndNow(), "")}
 	moved := map[int]int{}
 	for i, c := range l.Columns {
 		if present != nil && present.ColumnNamed(c.Name) >= 0 && fits(present.Columns[present.ColumnNamed(c.Name)], c) {

@@ -47,6 +47,10 @@ type entry struct {
 	// Publication is 0 for a table that is not published. Since is where the stream is to take it up.
 	Publication uint64        `json:"publication,omitzero"`
 	Since       change.Offset `json:"since,omitzero"`
+	// History is set if its past rows are published too.
+	History bool `json:"history,omitzero"`
+	// Dropped is set once the stream has read that. The entry stays, since a crash may have the stream read it again.
+	Dropped bool `json:"dropped,omitzero"`
 }
 
 func newRegistry(store *pebble.DB, id uuid.UUID) *registry {
@@ -97,6 +101,14 @@ func (r *registry) erase() error { return r.store.Delete(r.key, pebble.Sync) }
 
 // streamed reports whether it is for the stream to say what becomes of a table.
 func (r *register) streamed(e *entry) bool { return r.Pin != "" && e.Publication != 0 }
+
+// live returns nil for a table that is gone.
+func (r *register) live(id change.TableID) *entry {
+	if e := r.Tables[id]; e != nil && !e.Dropped {
+		return e
+	}
+	return nil
+}
 
 func (r *register) published() []change.TableID {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.Tables)), func(id change.TableID) bool { return r.Tables[id].Publication == 0 })

@@ -136,7 +136,7 @@ func (s *snapshot) lock(ctx context.Context, id change.TableID) (*relation, erro
 	known, err := s.source.registry.read()
 	if err != nil {
 		return nil, err
-	} else if known.Tables[id] == nil {
+	} else if known.live(id) == nil {
 		return nil, datastore.ErrStaleSnapshot
 	}
 	name := known.Tables[id].Table.Name
@@ -167,17 +167,23 @@ var errStopped = errors.New("the rows are no longer wanted")
 func (s *snapshot) Read(ctx context.Context, id change.TableID, published bool) (_ *change.Table, _ datastore.Rows, err error) {
 	defer s.explain(&err)
 	s.stop()
-	r, err := s.lock(ctx, id)
+	r, err := s.lock(ctx, id&^historyBit)
 	if err == nil && published {
 		err = datastore.CheckMirrored(&r.Table)
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	reader := newRowReader(r.Columns)
+	table, from := &r.Table, quoteTable(r.Name)
+	if id&historyBit != 0 && r.periodEnd == "" {
+		return nil, nil, datastore.ErrStaleSnapshot
+	} else if id&historyBit != 0 {
+		table, from = historyOf(table, r.periodEnd), from+pastRows(r.periodEnd)
+	}
+	reader := newRowReader(table.Columns)
 	next, stop := iter.Pull2(func(yield func(change.Row, error) bool) {
 		err := s.conn.within(ctx, func() error {
-			return s.conn.client.ExecuteSelectStreaming("SELECT "+reader.list+" FROM "+quoteTable(r.Name), new(protocol.Result), func(fields []protocol.FieldValue) error {
+			return s.conn.client.ExecuteSelectStreaming("SELECT "+reader.list+" FROM "+from, new(protocol.Result), func(fields []protocol.FieldValue) error {
 				return either(yield(reader.row(fields), nil), nil, errStopped)
 			}, nil)
 		})
@@ -187,7 +193,7 @@ func (s *snapshot) Read(ctx context.Context, id change.TableID, published bool) 
 		}
 	})
 	s.stop = func() { reader.abandoned = true; stop() }
-	return &r.Table, func() (change.Row, error) {
+	return table, func() (change.Row, error) {
 		row, err, _ := next()
 		return row, err
 	}, nil

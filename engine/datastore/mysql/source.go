@@ -27,8 +27,11 @@ func (d *Datastore) publish(ctx context.Context, tables []change.TableID, notify
 	if err != nil {
 		return err
 	}
-	published := known.published()
-	if tables = slices.DeleteFunc(slices.Clone(tables), func(id change.TableID) bool { return slices.Contains(published, id) }); len(tables) == 0 {
+	wanted := slices.DeleteFunc(slices.Clone(tables), func(id change.TableID) bool {
+		e := known.Tables[id&^historyBit]
+		return e != nil && e.Publication != 0 && (e.History || id&historyBit == 0)
+	})
+	if tables = withoutHistory(wanted); len(tables) == 0 {
 		return nil
 	}
 	since, err := d.now(ctx) // first, so that the stream sees any DDL that the definitions miss
@@ -57,15 +60,19 @@ func (d *Datastore) publish(ctx context.Context, tables []change.TableID, notify
 				r.Last++
 				e.Publication, e.Since = r.Last, since.offset()
 			}
+			if e := r.Tables[id]; e != nil && slices.Contains(wanted, id|historyBit) {
+				e.History = true
+			}
 		}
 	})
 }
 
 // Retain implements datastore.Source.
 func (d *Datastore) Retain(_ context.Context, tables, whole []change.TableID, _ datastore.Notify) error {
+	kept := slices.Concat(tables, whole)
 	return d.registry.update(func(r *register) {
 		for id, e := range r.Tables {
-			if !slices.Contains(tables, id) && !slices.Contains(whole, id) {
+			if e.History = e.History && slices.Contains(kept, id|historyBit); !e.History && !slices.Contains(kept, id) {
 				e.Publication, e.Since = 0, 0
 			}
 		}

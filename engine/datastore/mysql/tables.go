@@ -20,17 +20,19 @@ func (d *Datastore) Tables(ctx context.Context) (listing datastore.Listing, err 
 		for _, t := range listing.Tables {
 			present[t.Name] = true
 		}
-		return slices.ContainsFunc(known.published(), func(id change.TableID) bool { return !present[known.Tables[id].Table.Name] }), err
+		return slices.ContainsFunc(known.published(), func(id change.TableID) bool { return known.live(id) != nil && !present[known.Tables[id].Table.Name] }), err
 	})
 	if err != nil {
 		return listing, err
 	}
 	listing.DefaultSchema = d.address.database
 	err = d.registry.update(func(r *register) {
-		maps.DeleteFunc(r.Tables, func(_ change.TableID, e *entry) bool { return !present[e.Table.Name] && !r.streamed(e) })
+		maps.DeleteFunc(r.Tables, func(_ change.TableID, e *entry) bool { return (e.Dropped || !present[e.Table.Name]) && !r.streamed(e) })
 		ids := map[change.TableName]change.TableID{}
 		for id, e := range r.Tables {
-			ids[e.Table.Name] = id
+			if !e.Dropped {
+				ids[e.Table.Name] = id
+			}
 		}
 		for i, t := range listing.Tables {
 			if listing.Tables[i].ID = ids[t.Name]; ids[t.Name] == 0 {
@@ -68,10 +70,14 @@ func (d *Datastore) levelWithStream(ctx context.Context, look func(*register) (d
 // Describe implements datastore.Datastore.
 func (d *Datastore) Describe(ctx context.Context, tables []change.TableID) (_ map[change.TableID]*change.Table, err error) {
 	defer d.explain(&err, change.SourceNotReady)
-	relations, err := d.relations(ctx, tables)
+	relations, err := d.relations(ctx, withoutHistory(tables))
 	described := map[change.TableID]*change.Table{}
-	for id, r := range relations {
-		described[id] = &r.Table
+	for _, id := range tables {
+		if r := relations[id]; r != nil {
+			described[id] = &r.Table
+		} else if r = relations[id&^historyBit]; r != nil && r.periodEnd != "" {
+			described[id] = historyOf(&r.Table, r.periodEnd)
+		}
 	}
 	return described, err
 }
@@ -85,7 +91,7 @@ func (d *Datastore) relations(ctx context.Context, tables []change.TableID) (map
 	if err := d.levelWithStream(ctx, func(known *register) (differs bool, _ error) {
 		clear(found)
 		for _, id := range tables {
-			e := known.Tables[id]
+			e := known.live(id)
 			if e == nil {
 				continue
 			}
@@ -105,7 +111,7 @@ func (d *Datastore) relations(ctx context.Context, tables []change.TableID) (map
 	}
 	return found, d.registry.update(func(known *register) {
 		for id, r := range found {
-			e := known.Tables[id]
+			e := known.live(id)
 			if e == nil {
 				delete(found, id)
 				continue
@@ -127,7 +133,7 @@ func (d *Datastore) askAbout(ctx context.Context, tables []change.TableID, query
 		return err
 	}
 	for _, id := range tables {
-		if e := known.Tables[id]; e != nil {
+		if e := known.live(id); e != nil {
 			rows, err := d.ask(ctx, query+where("TABLE_SCHEMA", e.Table.Name))
 			if err != nil {
 				return err

@@ -45,7 +45,10 @@ type watched struct {
 	LastColumn  change.ColumnID `json:"last_column"`
 	PeriodEnd   string          `json:"period_end,omitzero"`
 	Trace       *trace          `json:"trace,omitzero"`
+	Dropped     bool            `json:"dropped,omitzero"`
 
+	// history is set if its past rows are wanted.
+	history bool
 	binding *binding
 	probe   *probe
 }
@@ -138,6 +141,13 @@ func (w *watch) enrol(known *register) {
 			w.unsettle(t) // DDL may have slipped in between its description and now
 			w.define(t, t.table)
 		}
+		if t.Dropped {
+			continue
+		}
+		if t.history != e.History {
+			t.history = e.History
+			w.define(t, t.table)
+		}
 		if w.tables[w.key(t.table.Name)] = t; t.Trace != nil {
 			w.unsettled[t] = true
 		}
@@ -166,7 +176,7 @@ func (w *watch) lapse(t *watched, lapse change.Lapse) {
 }
 
 func (w *watch) drop(t *watched, cause string) {
-	t.Trace, t.Publication = nil, 0
+	t.Trace, t.Dropped = nil, true
 	delete(w.tables, w.key(t.table.Name))
 	delete(w.unsettled, t)
 	w.lapse(t, change.Lapse{Cause: cause, Dropped: true})
@@ -179,10 +189,10 @@ func (w *watch) register() error {
 	}
 	return w.source.registry.update(func(r *register) {
 		for _, t := range w.news {
-			e := r.Tables[t.table.ID]
-			if t.table.Lapse != nil && t.table.Lapse.Dropped {
-				delete(r.Tables, t.table.ID)
-			} else if e != nil && e.Publication == t.Publication {
+			if e := r.Tables[t.table.ID]; e != nil && e.Publication == t.Publication && !e.Dropped {
+				if e.Dropped = t.Dropped; e.Dropped {
+					continue
+				}
 				e.Table, e.LastColumn, e.PeriodEnd = plain(t.table), t.LastColumn, t.PeriodEnd
 				maps.DeleteFunc(r.Tables, func(_ change.TableID, other *entry) bool {
 					return other.Publication == 0 && other.Table.Name == t.table.Name
@@ -201,6 +211,9 @@ func (w *watch) tell() error {
 		notes, err := json.Marshal(t)
 		if err == nil {
 			err = w.sink.Define(datastore.Tracked{Table: t.table, Notes: notes})
+		}
+		if err == nil && t.history && t.PeriodEnd != "" {
+			err = w.sink.Define(datastore.Tracked{Table: historyOf(t.table, t.PeriodEnd), Notes: notes})
 		}
 		if err != nil {
 			return err
