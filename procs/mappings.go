@@ -41,7 +41,7 @@ func mappingProcs(eng *engine.Engine) []Proc {
 			optional("key_columns", NVarCharMax, keyDoc),
 			optional("exclude_columns", NVarCharMax, excludeDoc),
 			optional("row_filter", NVarCharMax, filterDoc),
-			optional("history_table", tableNameType, "The source table that holds this one's past rows. The two are copied from one snapshot, and have one status."),
+			optional("history_table", tableNameType, "The source table that holds this one's past rows; for a system-versioned table of MariaDB, the target table that is to get them. The two are copied from one snapshot, and have one status."),
 			{Name: "on_invalid", Type: Sysname, Default: Default(TextValue("stop")), Doc: onInvalidDoc},
 		},
 		Example: "EXEC sys.sp_cdc_map_table 'FINANCE', 'public.*'",

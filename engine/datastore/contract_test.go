@@ -132,7 +132,7 @@ var contract = map[string]func(t *testing.T, db database){
 func onMySQL(flavor rig.Flavor) func(*testing.T) database {
 	return func(t *testing.T) database {
 		db := rig.SharedMySQL(t, flavor).NewDatabase(t)
-		store := must(pebble.Open("", &pebble.Options{FS: vfs.NewMem()}))
+		store := must(pebble.Open("", &pebble.Options{FS: vfs.NewMem(), Logger: quietLogger{pebble.DefaultLogger}}))
 		t.Cleanup(func() { check(store.Close()) })
 		open := func(url string) datastore.Datastore {
 			d := must(mysql.Open(store, uuid.New(), url))
@@ -180,6 +180,10 @@ func expect[T comparable](t *testing.T, what string, got, want T) {
 }
 
 func quiet(string) {}
+
+type quietLogger struct{ pebble.Logger }
+
+func (quietLogger) Infof(string, ...any) {}
 
 func describe(t *testing.T, db datastore.Datastore, name string) *change.Table {
 	tables := must(db.Tables(t.Context())).Tables

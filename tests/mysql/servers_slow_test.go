@@ -97,3 +97,39 @@ func TestSysbenchThroughKills(t *testing.T) {
 		}
 	})
 }
+
+func TestAPurgedLogIsAGap(t *testing.T) {
+	onOwn(t, func(p *pair) {
+		p.src.Exec(createT)
+		p.mirror("t")
+		p.millrace.Kill()
+		p.src.Exec("INSERT INTO t VALUES (1, 1)", "FLUSH BINARY LOGS")
+		rig.Await(p.t, func() error { // a file is kept while it has a reader
+			p.src.Exec("PURGE BINARY LOGS BEFORE NOW() + INTERVAL 1 DAY")
+			if logs := p.src.Query("SHOW BINARY LOGS"); len(logs) > 1 {
+				return fmt.Errorf("the logs are %q", logs)
+			}
+			return nil
+		})
+		p.millrace.Start()
+		p.restart()
+		p.Refuses(wait, 50015, "no longer has its log")
+	})
+}
+
+// A text column shows the stream's spelling, which has to be the server's.
+func TestJSONIsSpeltAsTheServerSpellsIt(t *testing.T) {
+	t.Parallel()
+	server := rig.SharedMySQL(t, rig.MySQL)
+	p := newPair(t, server, server)
+	p.src.Exec("CREATE TABLE t (id int PRIMARY KEY, j json)")
+	p.dst.Exec("CREATE TABLE t (id int PRIMARY KEY, j longtext)")
+	p.mirror("t")
+	p.src.Exec(`INSERT INTO t VALUES
+		(1, '[1e14, 1e15, -1.5e300, 1234567.5, 1234567890123456.5, 12345678901234567e0, 1e-5, 1e-15, 1e-16, 1.2345678901234567e-15, -0.0, 0.1]'),
+		(2, '{"b": {}, "aa": ["a, b: \\"c\\" \\u0001 é <&>", true, null, 18446744073709551615]}'),
+		(3, JSON_ARRAY(1.50, DATE '2024-01-02', TIMESTAMP '2024-01-02 03:04:05', TIME '01:02:03', x'ff'))`)
+	p.same(allOfT)
+	p.src.Exec("SET binlog_row_value_options = PARTIAL_JSON", "UPDATE t SET j = JSON_SET(j, '$[0]', 2) WHERE id = 1")
+	p.Refuses(wait, 50016, "binlog_row_value_options")
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"net/netip"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -97,21 +98,35 @@ func (x *cell) appendString(ctx context.Context, dst []byte, text string) ([]byt
 	return append(dst, text...), nil
 }
 
-// appendJSON puts a space after each comma and colon between values, as the server does.
+var jsonPart = regexp.MustCompile(jsonToken.String() + `|[,:] ?`)
+
+// appendJSON respells the library's text as the server's, which has a space after each comma and colon.
 func appendJSON(dst []byte, text string) []byte {
-	quoted := false
-	for i := 0; i < len(text); i++ {
-		switch dst = append(dst, text[i]); {
-		case quoted && text[i] == '\\':
-			i++
-			dst = append(dst, text[i])
-		case text[i] == '"':
-			quoted = !quoted
-		case !quoted && (text[i] == ',' || text[i] == ':') && text[i+1] != ' ':
-			dst = append(dst, ' ')
+	return append(dst, jsonPart.ReplaceAllStringFunc(text, func(part string) string {
+		switch part[0] {
+		case '"':
+			return part
+		case ',', ':':
+			return part[:1] + " "
 		}
+		if f, _ := strconv.ParseFloat(part, 64); strings.Contains(part, "e") || part == strconv.FormatFloat(f, 'f', 1, 64) {
+			return jsonDouble(f)
+		}
+		return part
+	})...)
+}
+
+// jsonDouble has an exponent only in place of more than 14 leading zeros, or of trailing zeros beyond 15 digits.
+func jsonDouble(f float64) string {
+	mantissa, power, _ := strings.Cut(strconv.FormatFloat(f, 'e', -1, 64), "e")
+	exponent, plain := number(power), strconv.FormatFloat(f, 'f', -1, 64)
+	switch fraction := strings.Contains(plain, "."); {
+	case exponent < -15 || exponent >= 15 && !fraction:
+		return mantissa + "e" + strconv.FormatInt(exponent, 10)
+	case fraction:
+		return plain
 	}
-	return dst
+	return plain + ".0"
 }
 
 // appendAddress writes an address as MariaDB does, which shortens even a single zero group, and ends ::a.b.c.d in decimal.

@@ -83,9 +83,39 @@ func (s *stream) start(ctx context.Context, stored []byte) error {
 		return gap("the source's log ends before %s, where reading had got to: it was reset or restored, or has lost commits", s.at)
 	case !same:
 		s.resume.Server, s.resume.Opened = s.server.name, 0
+	default:
+		if err := s.checkFile(ctx); err != nil {
+			return err
+		}
 	}
 	s.watch, err = newWatch(s.source, s.sink, s.server)
 	return err
+}
+
+// checkFile finds out a log that was reset and has grown again, in which names and GTIDs repeat.
+func (s *stream) checkFile(ctx context.Context) error {
+	const firstEvent = 4
+	reset := gap("the source's log was reset since %s was read", s.resume.File)
+	if fileNumber(s.server.end.file) < fileNumber(s.resume.File) {
+		return reset
+	} else if s.resume.Opened == 0 {
+		return nil
+	}
+	f, err := s.source.openFeed(ctx, s.server.maria, place{file: s.resume.File, position: firstEvent})
+	if err != nil {
+		return err
+	}
+	defer f.close()
+	for {
+		select {
+		case e := <-f.events:
+			if e.Header.EventType == replication.FORMAT_DESCRIPTION_EVENT {
+				return either(e.Header.Timestamp == s.resume.Opened, nil, reset)
+			}
+		case err := <-f.failed: // a file that has been purged may have had nothing more for us
+			return either(is(err, protocol.ER_MASTER_FATAL_ERROR_READING_BINLOG), nil, err)
+		}
+	}
 }
 
 func (s *stream) run(ctx context.Context, f *feed) (err error) {
@@ -100,7 +130,7 @@ func (s *stream) run(ctx context.Context, f *feed) (err error) {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		// Until the first file has been checked, it is not known that the server's log is the one that we were reading.
+		// Until the first file begins, the server may yet say that it cannot go on from our position.
 		if err == nil && s.group == nil && s.decoder.parser != nil {
 			err = s.between(ctx)
 		}
@@ -115,12 +145,12 @@ func (s *stream) take(ctx context.Context, raw *replication.BinlogEvent) (err er
 	}
 	switch e := raw.Event.(type) {
 	case *replication.RotateEvent:
+		if string(e.NextLogName) != s.at.file {
+			s.resume.Opened = 0
+		}
 		s.at.file, s.at.position, s.read = string(e.NextLogName), e.Position, e.Position
 		s.abandon()
 	case *replication.FormatDescriptionEvent:
-		if s.decoder.parser == nil && s.resume.Opened != 0 && s.at.file == s.resume.File && raw.Header.Timestamp != s.resume.Opened {
-			return gap("the source's log was reset: its %s is not the file that was being read", s.at.file)
-		}
 		s.resume.Opened, s.saved = raw.Header.Timestamp, time.Time{}
 		if s.decoder, err = newDecoder(s.server.maria, raw.RawData); err != nil {
 			return err
