@@ -1,6 +1,10 @@
 package mysql
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"millrace/tests/rig"
@@ -78,4 +82,62 @@ func TestSystemVersionedTables(t *testing.T) {
 	p.copies(4)
 	p.Exec("USE src; EXEC sp_cdc_scan")
 	p.Expect("SELECT __$operation, id, v FROM cdc.t_CT ORDER BY __$start_lsn, __$operation", "3|1|0", "4|1|3", "1|2|0")
+}
+
+func TestOddNamesAndHandedOverKeys(t *testing.T) {
+	onEach(t, func(p *pair) {
+		const create, table = "CREATE TABLE `o'; ``d\\` (`a.b` int PRIMARY KEY, `Order ``é` varchar(9) UNIQUE)", "`o'; ``d\\`"
+		p.src.Exec(create, "INSERT INTO "+table+" VALUES (1, 'a'), (2, 'b')")
+		p.dst.Exec(create)
+		p.Exec("EXEC sp_cdc_map_table 'S', '" + p.src.Name + ".*', '" + p.dst.Name + ".*'; " + start)
+		p.src.Exec(strings.ReplaceAll("BEGIN; UPDATE T SET `Order ``é` = 'x' WHERE `a.b` = 1; UPDATE T SET `Order ``é` = 'a' WHERE `a.b` = 2; "+
+			"UPDATE T SET `Order ``é` = 'b', `a.b` = 3 WHERE `a.b` = 1; COMMIT; ALTER TABLE T RENAME COLUMN `a.b` TO `c'd`", " T ", " "+table+" "),
+			createT, "INSERT INTO t VALUES (1, 1), (2, 2), (3, 3), (4, 4), (5, 5)")
+		p.same("SELECT * FROM "+table+" ORDER BY `c'd`", allOfT)
+		p.copies(2)
+		p.dst.Exec("DELETE FROM t WHERE id = 4")
+		p.src.Exec("UPDATE t SET v = 0")
+		p.Refuses(wait, 50017, "(id)=(4)", "no such row")
+	})
+}
+
+func TestPrerequisitesAndLogins(t *testing.T) {
+	onEach(t, func(p *pair) {
+		found := strings.Join(p.Query("EXEC sp_cdc_check_datastore 'src'"), "\n")
+		if want := "GRANT INSERT, UPDATE, DELETE, CREATE, ALTER, DROP, TRIGGER ON `" + p.src.Name + "`.* TO"; !strings.Contains(found, want) {
+			p.t.Fatalf("want %s in:\n%s", want, found)
+		}
+		add := "EXEC sp_cdc_add_datastore 'other', '%s'"
+		p.Refuses(fmt.Sprintf(add, strings.Replace(p.src.SourceURL(), rig.Password, "wrong", 1)), 50012, "refused the login")
+		p.Refuses(fmt.Sprintf(add, p.src.SourceURL()+"?tls=true"), 50001, "sslmode")
+		file := filepath.Join(p.t.TempDir(), "password")
+		if err := os.WriteFile(file, []byte(rig.Password+"\n"), 0o600); err != nil {
+			p.t.Fatal(err)
+		}
+		p.attach("other", strings.Replace(p.src.SourceURL(), ":"+rig.Password, "", 1)+"?password_file="+file)
+		if shown := strings.Join(p.Query("SELECT kind, url FROM sys.cdc_datastores"), "\n"); strings.Count(shown, "mysql|mysql://") != 3 || strings.Contains(shown, rig.Password) {
+			p.t.Fatalf("the datastores are:\n%s", shown)
+		}
+	})
+}
+
+func TestSchemaChangesBetweenUnlikeEngines(t *testing.T) {
+	onEach(t, func(p *pair) {
+		pg := rig.SharedPostgres(p.t).NewDatabase(p.t)
+		p.attach("pg", pg.SuperURL())
+		p.src.Exec("CREATE TABLE t (id int PRIMARY KEY, v int, b bit(9), j json, g point)", `INSERT INTO t VALUES (1, 1, 257, '{"a": 1}', POINT(1, 2))`)
+		p.Exec("CREATE DATABASE here; USE src; EXEC sp_cdc_enable_db; EXEC sp_cdc_enable_table '" + p.src.Name + "', 't', @role_name = NULL, @capture_instance = 't'")
+		for _, hop := range [][2]string{{"src", "here"}, {"src", "pg"}, {"pg", "dst"}} {
+			p.subscribe(hop[0], hop[1], "t")
+		}
+		const alter = "ALTER TABLE t CHANGE v w bigint, ADD s text, ADD n varchar(5) NOT NULL DEFAULT 'new'"
+		p.src.Exec(alter, "INSERT INTO t (id, w, b, s) VALUES (2, 5000000000, 1, 's')")
+		p.Exec("EXEC sp_cdc_wait 'here'; EXEC sp_cdc_wait 'pg'; EXEC sp_cdc_wait 'dst'; EXEC sp_cdc_scan")
+		const query = "SELECT id, w, b + 0, j, s, n FROM %s ORDER BY id"
+		want := p.src.Query(fmt.Sprintf(query, "t"))
+		p.Expect(fmt.Sprintf(query, "here.t"), want...)
+		p.dst.Expect(fmt.Sprintf(query, "t"), want...)
+		p.Expect("SELECT ddl_command FROM cdc.ddl_history", alter)
+		p.Expect("SELECT id, w FROM cdc.t_CT", "2|5000000000")
+	})
 }

@@ -98,14 +98,17 @@ func (x *cell) appendString(ctx context.Context, dst []byte, text string) ([]byt
 	return append(dst, text...), nil
 }
 
-var jsonPart = regexp.MustCompile(jsonToken.String() + `|[,:] ?`)
+var (
+	jsonPart        = regexp.MustCompile(jsonToken.String() + `|[,:] ?`)
+	needlessEscapes = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&", `\u2028`, "\u2028", `\u2029`, "\u2029")
+)
 
 // appendJSON respells the library's text as the server's, which has a space after each comma and colon.
 func appendJSON(dst []byte, text string) []byte {
 	return append(dst, jsonPart.ReplaceAllStringFunc(text, func(part string) string {
 		switch part[0] {
 		case '"':
-			return part
+			return needlessEscapes.Replace(part)
 		case ',', ':':
 			return part[:1] + " "
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"slices"
+	"strings"
 
 	protocol "github.com/go-mysql-org/go-mysql/mysql"
 
@@ -49,11 +50,8 @@ func (d *Datastore) explain(err *error, refused change.Code) {
 	a := d.address
 	where := a.hostPort + "/" + a.database
 	e, answered := serverError(*err)
-	login := func(cure string, args ...string) error {
-		for _, arg := range args {
-			cure += arg
-		}
-		return change.LoginRefused.Errorf("%s refused the login: %s", where, e.Message).Hintf("%s", cure)
+	login := func(cure ...string) error {
+		return change.LoginRefused.Errorf("%s refused the login: %s", where, e.Message).Hintf("%s", strings.Join(cure, ""))
 	}
 	switch {
 	case !answered:
