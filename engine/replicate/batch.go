@@ -9,6 +9,7 @@ import (
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/changelog"
+	"millrace/engine/datastore"
 	"millrace/engine/mapping"
 )
 
@@ -194,6 +195,9 @@ func (b *batch) place(t *table, lsn change.LSN) catalog.Place {
 func (m *mirror) compile(t *table, definition *change.Table, at catalog.Place) (err error) {
 	if t.Since.Before(at) && m.outdated(t.Mapping, definition) {
 		return &redefinition{mapping: t.ID, table: definition, place: at}
+	}
+	if err := datastore.CheckMirrored(definition); err != nil {
+		return err
 	}
 	if !reflect.DeepEqual(t.definition, definition) {
 		if t.plan, err = mapping.Compile(t.Shape, definition); err != nil {

@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"strings"
 	"testing"
 )
 
@@ -93,6 +94,24 @@ func TestRowsThatChangeWithoutBeingLogged(t *testing.T) {
 			p.src.Exec("ALTER TABLE t WAIT 5 ADD u uuid DEFAULT UUID()")
 			p.same(allOfT)
 		}
+		enabled := p.Exec("USE src; EXEC sp_cdc_enable_db; EXEC sp_cdc_enable_table '" + p.src.Name + "', 'child', @role_name = NULL")
+		if !strings.Contains(strings.Join(enabled.Notices, " "), "will lack those rows") {
+			p.t.Fatalf("the notices are %q", enabled.Notices)
+		}
+		p.src.Exec("CREATE TABLE later (id int PRIMARY KEY, p int)")
+		p.mirror("later")
+		p.src.Exec("ALTER TABLE later ADD CONSTRAINT tie FOREIGN KEY (p) REFERENCES parent (id) ON DELETE SET NULL")
+		p.Refuses(wait, 50016, "foreign key tie")
+	})
+}
+
+func TestXARowsThatWereNotKeptAreCopied(t *testing.T) {
+	onEach(t, func(p *pair) {
+		p.src.Exec("CREATE TABLE t (id int PRIMARY KEY, v longtext)")
+		p.mirror("t")
+		p.src.Exec("XA START 'large'; INSERT INTO t VALUES (1, REPEAT('x', 300000)); XA END 'large'; XA PREPARE 'large'; XA COMMIT 'large'")
+		p.same("SELECT id, LENGTH(v) FROM t")
+		p.copies(2)
 	})
 }
 

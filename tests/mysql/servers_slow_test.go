@@ -133,3 +133,17 @@ func TestJSONIsSpeltAsTheServerSpellsIt(t *testing.T) {
 	p.src.Exec("SET binlog_row_value_options = PARTIAL_JSON", "UPDATE t SET j = JSON_SET(j, '$[0]', 2) WHERE id = 1")
 	p.Refuses(wait, 50016, "binlog_row_value_options")
 }
+
+func TestPortableTypesBetweenFlavors(t *testing.T) {
+	for _, flavors := range [][2]rig.Flavor{{rig.MariaDB, rig.MySQL}, {rig.MySQL, rig.MariaDB}} {
+		t.Run(string(flavors[0]), func(t *testing.T) {
+			t.Parallel()
+			p, g := newPair(t, rig.SharedMySQL(t, flavors[0]), rig.SharedMySQL(t, flavors[1])), newGenerator(portable...)
+			p.src.Exec(g.create("t", "int"), g.insert("t", 0, 50))
+			p.mirror("t")
+			p.src.Exec(g.insert("t", 50, 100), "UPDATE t SET c0 = 5", "DELETE FROM t WHERE id % 3 = 0")
+			p.same(g.query("t"))
+			p.copies(1)
+		})
+	}
+}

@@ -41,7 +41,7 @@ type MySQLServer struct {
 // small keeps a server quick to make and to copy.
 var small = map[Flavor][]string{
 	MariaDB: {"--innodb-log-file-size=16M", "--innodb-buffer-pool-size=64M", "--character-set-server=utf8mb4"},
-	MySQL:   {"--innodb-redo-log-capacity=32M", "--innodb-buffer-pool-size=64M", "--performance-schema=OFF"},
+	MySQL:   {"--innodb-redo-log-capacity=32M", "--innodb-buffer-pool-size=64M", "--performance-schema=OFF", "--character-set-server=utf8mb4", "--collation-server=utf8mb4_0900_ai_ci"},
 }
 
 var asSource = map[Flavor][]string{
