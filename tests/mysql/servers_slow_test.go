@@ -5,6 +5,7 @@ package mysql
 import (
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -146,4 +147,34 @@ func TestPortableTypesBetweenFlavors(t *testing.T) {
 			p.copies(1)
 		})
 	}
+}
+
+func TestOtherIndexesAndShapes(t *testing.T) {
+	onEach(t, func(p *pair) {
+		vector, value := "varbinary(8)", "x'0000803f00000040'"
+		if !p.maria && p.src.Value("SELECT VERSION() >= '9'") == "1" {
+			vector = "vector(2)"
+		}
+		p.src.Exec(`CREATE TABLE t (id text, v ` + vector + `, s text CHARACTER SET latin1, g polygon NOT NULL, c geometrycollection, n int,
+			PRIMARY KEY (id(20)), FULLTEXT (s), SPATIAL (g), UNIQUE (n DESC), CHECK (n > 0)) ROW_FORMAT = COMPRESSED`)
+		insert := "INSERT INTO t VALUES ('%[1]d', " + value + ", 'é', ST_GeomFromText('POLYGON((0 0, 1 0, 1 1, 0 0))'), GeometryCollection(POINT(1, 2)), %[1]d)"
+		p.src.Exec(fmt.Sprintf(insert, 1))
+		p.mirror("t")
+		p.src.Exec(fmt.Sprintf(insert, 2), "OPTIMIZE TABLE t", "UPDATE t SET s = 'ü'")
+		p.same(allOfT)
+		p.copies(1)
+	})
+}
+
+func TestPartialImagesAndLoadsAsStatements(t *testing.T) {
+	t.Parallel()
+	server := rig.SharedMySQL(t, rig.MariaDB)
+	p, file := newPair(t, server, server), filepath.Join(t.TempDir(), "rows")
+	p.src.Exec("CREATE TABLE t (id int PRIMARY KEY, v int, s text)", "CREATE TABLE other LIKE t", "INSERT INTO t VALUES (1, 1, 'kept')", "SELECT 2, 2, 'b' INTO OUTFILE '"+file+"'")
+	p.mirror("t")
+	p.src.Exec("SET binlog_row_image = NOBLOB; UPDATE t SET v = 9; SET binlog_format = STATEMENT", "LOAD DATA INFILE '"+file+"' INTO TABLE other")
+	p.same(allOfT)
+	p.copies(1)
+	p.src.Exec("LOAD DATA INFILE '" + file + "' INTO TABLE t")
+	p.Refuses(wait, 50016, "logged as text")
 }
