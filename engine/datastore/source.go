@@ -44,10 +44,19 @@ type Source interface {
 	Sizes(ctx context.Context, tables []change.TableID) (map[change.TableID]Size, error)
 }
 
+// TickPrefix begins the token of a marker whose transaction takes an LSN, and so needs an offset of its own.
+const TickPrefix = "tick "
+
 // Completer is a Source whose after images can have absent values.
 type Completer interface {
 	// Complete returns row with those values as they are now, or nil if no row has its identity any more.
 	Complete(ctx context.Context, table *change.Table, row change.Row) (change.Row, error)
+}
+
+// Historian is a Source that can keep a table's past rows within the table.
+type Historian interface {
+	// History returns the id under which those rows are described, published and read, if the table has any.
+	History(ctx context.Context, table change.TableID) (_ change.TableID, versioned bool, _ error)
 }
 
 // Size is an estimate of a table.
@@ -106,3 +115,17 @@ var ErrStaleSnapshot = errors.New("the table changed under the snapshot")
 
 // Rows returns the next row, which is valid until the call after; nil at the end.
 type Rows func() (change.Row, error)
+
+// Unlogged says what a source's log misses of a table with a cascade. It completes a sentence that begins with the table's name.
+func Unlogged(c change.Cascade) string {
+	return "has the foreign key " + c.Name + ", by which a change to " + c.Parent.String() + " changes its rows without the source logging them"
+}
+
+// CheckMirrored says why a table cannot be kept in step from its source's log.
+func CheckMirrored(table *change.Table) error {
+	if len(table.Cascades) == 0 {
+		return nil
+	}
+	return change.NotSupported.Errorf("cannot mirror %s: it %s", table.Name, Unlogged(table.Cascades[0])).
+		Hintf("Define that key without CASCADE or SET NULL, or map the table with @method = 'refresh'. MySQL logs such rows from 9.6 on.")
+}
