@@ -32,15 +32,7 @@ type database struct {
 
 // kinds has an entry for each kind of datastore. The SQL in the contract is common to all.
 var kinds = map[string]func(t *testing.T) database{
-	"postgres": func(t *testing.T) database {
-		db := rig.SharedPostgres(t).NewDatabase(t)
-		open := func(url string) datastore.Datastore {
-			d := must(postgres.Open(uuid.New(), url))
-			t.Cleanup(d.Close)
-			return d
-		}
-		return database{db, open(db.SourceURL()), open(db.TargetURL())}
-	},
+	"postgres": func(t *testing.T) database { return onPostgres(t, rig.SharedPostgres(t)) },
 	"embedded": func(t *testing.T) database {
 		instance := embeddedtest.New(t, vfs.NewMem())
 		d := instance.Open("app", uuid.New())
@@ -129,6 +121,16 @@ var contract = map[string]func(t *testing.T, db database){
 	},
 }
 
+func onPostgres(t *testing.T, server *rig.Postgres) database {
+	db := server.NewDatabase(t)
+	open := func(url string) datastore.Datastore {
+		d := must(postgres.Open(uuid.New(), url))
+		t.Cleanup(d.Close)
+		return d
+	}
+	return database{db, open(db.SourceURL()), open(db.TargetURL())}
+}
+
 func onMySQL(flavor rig.Flavor) func(*testing.T) database {
 	return func(t *testing.T) database {
 		db := rig.SharedMySQL(t, flavor).NewDatabase(t)
@@ -146,6 +148,11 @@ func onMySQL(flavor rig.Flavor) func(*testing.T) database {
 func TestContract(t *testing.T) {
 	for _, flavor := range rig.Flavors {
 		kinds[string(flavor)] = onMySQL(flavor)
+	}
+	if rig.Size(false, true) {
+		server := rig.StartPostgres(t, rig.Version18())
+		server.NewDatabase(t).Expect("SELECT current_setting('server_version_num')::int / 10000", "18")
+		kinds["postgres18"] = func(t *testing.T) database { return onPostgres(t, server) }
 	}
 	for kind, open := range kinds {
 		for name, test := range contract {

@@ -54,7 +54,8 @@ func (p *Plan) rejected(row change.Row, column int, why error) error {
 	return change.RowRejected.Errorf("cannot copy %s of %s: column %s of %s is %s, and cannot hold its value%s: %v",
 		p.describe(row), p.Source.Name, to.Name, p.Target.Name, to.Type.Name, shown(row[f.from].Data), why).
 		Hintf("Correct the value on the source and run sp_cdc_flag_for_refresh. Or give the target's column a type that holds it, such as text, " +
-			"and run sp_cdc_reassign_table. Or have such values become NULL, with @on_invalid of sp_cdc_change_mapping. Then start the subscription.")
+			"and run sp_cdc_reassign_table. Or have such values become NULL, with @on_invalid of sp_cdc_change_mapping, " +
+			"or become something else, with an expression in sp_cdc_map_column. Then start the subscription.")
 }
 
 // shown returns a short value for a message. A long one is no help there.

@@ -222,6 +222,8 @@ func (c converter) text(data []byte) ([]byte, error) {
 	}
 	t := c.to.Type.(sql.StringType)
 	switch limit := c.to.Info.Length; {
+	case IsRawText(data):
+		return nil, ErrRawText
 	case !utf8.Valid(data):
 		return nil, errors.New("it is not valid UTF-8")
 	case c.toPostgres && bytes.IndexByte(data, 0) >= 0:

@@ -96,7 +96,12 @@ func textCodec(name string) Codec {
 	return Codec{Type: longText, Decode: decodeText, Info: lengthInfo(name, Unlimited)}
 }
 
-func decodeText(data []byte) (any, error) { return string(data), nil }
+func decodeText(data []byte) (any, error) {
+	if IsRawText(data) {
+		return nil, change.NotSupported.Errorf("cannot read the text %.60q: %v", data[1:], ErrRawText).Hintf("Correct it on the source, or leave that column out.")
+	}
+	return string(data), nil
+}
 
 // decodeBytes never returns a nil slice, which would be taken for NULL.
 func decodeBytes(data []byte) (any, error) { return append([]byte{}, data...), nil }

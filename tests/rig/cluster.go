@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -31,6 +32,20 @@ var postgresBin = sync.OnceValues(func() (string, error) {
 	return filepath.Dir(initdb), err
 })
 
+// postgres18Bin finds the programs that scripts/install-test-servers --all installs, or $MILLRACE_TEST_PG18BIN.
+func postgres18Bin() (string, error) {
+	cache := "/var/cache" // the server's account cannot enter root's home
+	if os.Geteuid() != 0 {
+		home, _ := os.UserHomeDir()
+		cache = cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache"))
+	}
+	bin := cmp.Or(os.Getenv("MILLRACE_TEST_PG18BIN"), filepath.Join(cache, "millrace", "servers", "postgres18", "bin"))
+	if _, err := exec.LookPath(filepath.Join(bin, "postgres")); err != nil {
+		return "", fmt.Errorf("run scripts/install-test-servers --all: %w", err)
+	}
+	return bin, nil
+}
+
 // serverAccount is who runs PostgreSQL, which refuses to be root. Nil means ourselves.
 var serverAccount = sync.OnceValues(func() (*syscall.Credential, error) {
 	if os.Geteuid() != 0 {
@@ -46,8 +61,8 @@ var serverAccount = sync.OnceValues(func() (*syscall.Credential, error) {
 })
 
 // serverCommand prepares one of PostgreSQL's programs to run in dir as the server's account.
-func serverCommand(dir, program string, args ...string) (*exec.Cmd, error) {
-	bin, err := postgresBin()
+func serverCommand(programs func() (string, error), dir, program string, args ...string) (*exec.Cmd, error) {
+	bin, err := programs()
 	if err != nil {
 		return nil, err
 	}
@@ -90,9 +105,9 @@ func handOver(dir string) error {
 }
 
 // templateCluster runs initdb once for the test binary. Copying its result is many times faster.
-var templateCluster = sync.OnceValues(initCluster)
+var templateCluster = sync.OnceValues(func() (string, error) { return initCluster(postgresBin) })
 
-func initCluster() (string, error) {
+func initCluster(programs func() (string, error)) (string, error) {
 	dir, err := tempDir("initdb-")
 	if err != nil {
 		return "", err
@@ -103,7 +118,7 @@ func initCluster() (string, error) {
 	if err := handOver(dir); err != nil {
 		return "", err
 	}
-	initdb, err := serverCommand(dir, "initdb", "--pgdata=data", "--username="+superuser, "--pwfile=password",
+	initdb, err := serverCommand(programs, dir, "initdb", "--pgdata=data", "--username="+superuser, "--pwfile=password",
 		"--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--wal-segsize=1", "--no-sync")
 	if err != nil {
 		return "", err

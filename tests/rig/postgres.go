@@ -31,6 +31,7 @@ type Postgres struct {
 	dir      string
 	settings map[string]string
 	cluster  func() (string, error) // the data folder to start as a copy of
+	programs func() (string, error) // the folder of the server's programs
 	process  *process
 	private  bool // goes with its test, so its databases need no dropping
 	grants   sync.Mutex
@@ -46,7 +47,15 @@ func Setting(name, value string) Option {
 
 // OwnIdentity runs initdb afresh, which gives the server a system identifier of its own.
 func OwnIdentity() Option {
-	return func(p *Postgres) { p.cluster = initCluster }
+	return func(p *Postgres) { p.cluster = func() (string, error) { return initCluster(p.programs) } }
+}
+
+// Version18 runs PostgreSQL 18, which only the tests under the tag "slow" can count on.
+func Version18() Option {
+	return func(p *Postgres) {
+		p.programs = postgres18Bin
+		OwnIdentity()(p)
+	}
 }
 
 var defaultSettings = map[string]string{
@@ -94,7 +103,7 @@ func SharedPostgres(t testing.TB) *Postgres {
 // NewPostgres starts a server that belongs to no one test, as TestMain needs.
 // It runs until Close or the end of the process.
 func NewPostgres(options ...Option) (*Postgres, error) {
-	p := &Postgres{settings: maps.Clone(defaultSettings), cluster: templateCluster}
+	p := &Postgres{settings: maps.Clone(defaultSettings), cluster: templateCluster, programs: postgresBin}
 	for _, option := range options {
 		option(p)
 	}
@@ -147,7 +156,7 @@ func (p *Postgres) start() error {
 	if err := os.WriteFile(filepath.Join(p.dataDir(), "postgresql.conf"), []byte(conf), 0o600); err != nil {
 		return err
 	}
-	cmd, err := serverCommand(p.dir, "postgres", "-D", p.dataDir())
+	cmd, err := serverCommand(p.programs, p.dir, "postgres", "-D", p.dataDir())
 	if err != nil {
 		return err
 	}

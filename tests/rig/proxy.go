@@ -12,12 +12,13 @@ import (
 	"time"
 )
 
-// Proxy stands between a client and a Postgres, on loopback, and makes the network fail.
+// Proxy stands between a client and a server, on loopback, and makes the network fail.
 // It reads the server's messages, so the connection must not use TLS.
 type Proxy struct {
 	t        testing.TB
 	listener net.Listener
 	workers  sync.WaitGroup
+	framing  framing
 
 	mu      sync.Mutex
 	changed *sync.Cond // a link was cut or may flow again
@@ -33,12 +34,30 @@ type link struct {
 	stalled, cut   bool
 }
 
+// framing is how a protocol divides what the server sends into messages.
+type framing struct {
+	headerSize int
+	// read returns a message's type, as PostgreSQL would name it, and its whole size.
+	read func(header []byte) (kind byte, size int)
+}
+
 // NewProxy starts a proxy that ends with the test.
 func (p *Postgres) NewProxy(t testing.TB) *Proxy {
 	t.Helper()
+	return newProxy(t, p.Addr(), framing{5, func(header []byte) (byte, int) { return header[0], 1 + int(binary.BigEndian.Uint32(header[1:])) }})
+}
+
+// NewProxy starts a proxy that ends with the test. Every packet counts as data.
+func (s *MySQLServer) NewProxy(t testing.TB) *Proxy {
+	t.Helper()
+	return newProxy(t, s.Addr(), framing{4, func(header []byte) (byte, int) { return 'd', 4 + int(binary.LittleEndian.Uint32(header)&0xFFFFFF) }})
+}
+
+func newProxy(t testing.TB, server string, f framing) *Proxy {
+	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	x := &Proxy{t: t, listener: listener, server: p.Addr(), links: map[*link]bool{}}
+	x := &Proxy{t: t, listener: listener, framing: f, server: server, links: map[*link]bool{}}
 	x.changed = sync.NewCond(&x.mu)
 	accepting := make(chan struct{})
 	go func() {
@@ -62,9 +81,9 @@ func (x *Proxy) Route(url string) string {
 }
 
 // Redirect cuts every connection and sends new ones to another server, as a failover does.
-func (x *Proxy) Redirect(p *Postgres) {
+func (x *Proxy) Redirect(server interface{ Addr() string }) {
 	x.mu.Lock()
-	x.server = p.Addr()
+	x.server = server.Addr()
 	x.mu.Unlock()
 	x.Cut()
 }
@@ -155,16 +174,16 @@ func (x *Proxy) accept() {
 func (x *Proxy) relayReplies(l *link) error {
 	in, out := bufio.NewReaderSize(l.server, 64<<10), bufio.NewWriterSize(valve{x, l, l.client}, 64<<10)
 	for {
-		header, err := in.Peek(5) // the type, then the length of the rest
+		header, err := in.Peek(x.framing.headerSize)
 		if err != nil {
 			return err
 		}
-		kind, size := header[0], 1+int(binary.BigEndian.Uint32(header[1:]))
+		kind, size := x.framing.read(header)
 		start, err := in.Peek(min(size, in.Size()))
 		if err != nil {
 			return err
 		}
-		if hold := x.catch(kind, start[5:]); hold != nil {
+		if hold := x.catch(kind, start[x.framing.headerSize:]); hold != nil {
 			if err := out.Flush(); err != nil {
 				return err
 			}
@@ -176,7 +195,7 @@ func (x *Proxy) relayReplies(l *link) error {
 		if _, err := io.CopyN(out, in, int64(size)); err != nil {
 			return err
 		}
-		if in.Buffered() < 5 {
+		if in.Buffered() < x.framing.headerSize {
 			if err := out.Flush(); err != nil {
 				return err
 			}

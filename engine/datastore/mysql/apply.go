@@ -48,9 +48,13 @@ func reject(c change.Change, err error) error {
 	for _, at := range columns {
 		shown = append(shown, either(row[at].State == change.Present, fmt.Sprintf("%.60s", strings.ToValidUTF8(string(row[at].Data), "?")), "NULL"))
 	}
+	_, unfit := errors.AsType[misfit](err)
 	return change.RowRejected.Errorf("cannot %s a row of %s, with (%s)=(%s): %s",
-		c.Op, c.Table.Name, strings.Join(c.Table.Names(columns), ", "), strings.Join(shown, ", "), causeOf(err)).Hintf("%s", datastore.Mend)
+		c.Op, c.Table.Name, strings.Join(c.Table.Names(columns), ", "), strings.Join(shown, ", "), causeOf(err)).Hintf("%s", either(unfit, makeFit, datastore.Mend))
 }
+
+const makeFit = "Correct the value on the source and run sp_cdc_flag_for_refresh. Or make the target hold it, and run sp_cdc_reassign_table. " +
+	"Or have it become something else, with an expression in sp_cdc_map_column. Then start the subscription."
 
 // clear deletes every row. TRUNCATE would commit.
 func (w *writer) clear(ctx context.Context, l *layout) error {

@@ -13,17 +13,18 @@ import (
 
 // The first words of a statement tell what it can do to a table, whether or not it can be parsed.
 var (
-	writesRows   = regexp.MustCompile(`^(INSERT|UPDATE|DELETE|REPLACE|LOAD|WITH) `)
-	callsRoutine = regexp.MustCompile(`^(SELECT|DO) `)
-	definesTable = regexp.MustCompile(`^(TRUNCATE |(ALTER (ONLINE )?(IGNORE )?|DROP |RENAME |CREATE OR REPLACE )TABLES? |(CREATE (OR REPLACE )?(UNIQUE )?|DROP )INDEX )`)
-	replaces     = regexp.MustCompile(`^(DROP|CREATE OR REPLACE) (TABLE|DATABASE|SCHEMA) (IF EXISTS )?`)
+	// Whatever begins otherwise is taken for a write. One with no words is a remark of the server's.
+	writesNothing = regexp.MustCompile(`^(|CREATE|ALTER|DROP|RENAME|TRUNCATE|GRANT|REVOKE|SET|FLUSH|OPTIMIZE|REPAIR|(UN)?INSTALL|RELEASE|ANALYZE( LOCAL)? TABLES?) `)
+	createsTable  = regexp.MustCompile(`^CREATE (OR REPLACE )?(TEMPORARY )?TABLE `)
+	definesTable  = regexp.MustCompile(`^(TRUNCATE |(ALTER (ONLINE )?(IGNORE )?|DROP |RENAME |CREATE OR REPLACE )TABLES? |(CREATE (OR REPLACE )?(UNIQUE )?|DROP )INDEX )`)
+	replaces      = regexp.MustCompile(`^(DROP|CREATE OR REPLACE) (TABLE|DATABASE|SCHEMA) (IF EXISTS )?`)
 )
 
 const maxStatement = 8 << 10
 
 // follow works out what a statement did to the watched tables.
 func (w *watch) follow(ctx context.Context, q statement) error {
-	if convert, err := w.source.converter(ctx, charsetOf(w.server.collations[q.collation])); err != nil {
+	if convert, err := w.source.converterFor(ctx, conversion{charset: charsetOf(w.server.collations[q.collation])}); err != nil {
 		return err
 	} else if convert != nil {
 		text, err := convert(ctx, nil, q.text)
@@ -33,11 +34,16 @@ func (w *watch) follow(ctx context.Context, q statement) error {
 	}
 	words := q.words()
 	start := strings.ToUpper(strings.Join(words[:min(len(words), 6)], " ")) + " "
-	switch replaced := replaces.FindStringSubmatch(start); {
-	case writesRows.MatchString(start), callsRoutine.MatchString(start):
-		for _, t := range either(callsRoutine.MatchString(start), w.all(), w.mentioned(q, words)) {
-			w.lapse(t, change.Lapse{Cause: "may have been changed by a statement that was logged as text, in a session whose binlog_format is not ROW"})
+	if !writesNothing.MatchString(start) {
+		return w.followWrite(ctx, q, words, false)
+	}
+	w.reconsider(words)
+	if createsTable.MatchString(start) && q.selects() {
+		if err := w.followWrite(ctx, q, words, true); err != nil {
+			return err
 		}
+	}
+	switch replaced := replaces.FindStringSubmatch(start); {
 	case replaced != nil && replaced[2] != "TABLE":
 		schema := words[strings.Count(replaced[0], " ")]
 		for _, t := range w.all() {

@@ -125,6 +125,10 @@ func (b *builder) add(texts ...string) *builder {
 }
 
 func (b *builder) literal(f *field, data []byte) {
+	if charset, bytes, raw := rawText(data); raw && f.class == textClass {
+		b.add("_", charset, " ", bytes).fail(f, either(charset == charsetOf(f.Type.Collation), nil, value.ErrRawText))
+		return
+	}
 	var err error
 	if b.sql, err = appendLiteral(b.sql, f.class, data); err != nil {
 		b.fail(f, err)
@@ -169,7 +173,7 @@ func (b *builder) match(row change.Row) {
 		case f.class == jsonClass:
 			b.add("CAST(", f.quoted, " AS CHAR) = CAST(CAST(").literal(f, v.Data)
 			b.add(" AS JSON) AS CHAR) COLLATE utf8mb4_bin")
-		case f.class == bytesClass && exact:
+		case exact && (f.class == bytesClass || f.class == textClass && value.IsRawText(v.Data)):
 			b.add("CAST(", f.quoted, " AS BINARY) = ").literal(f, v.Data)
 		default:
 			if b.add(f.quoted, " = ").literal(f, v.Data); exact && f.class == textClass {

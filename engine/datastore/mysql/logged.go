@@ -104,7 +104,7 @@ func (w *watch) collationsOf(m *replication.TableMapEvent) map[int]string {
 }
 
 func (d *Datastore) convertAll(ctx context.Context, charset string, texts []string) ([]string, error) {
-	convert, err := d.converter(ctx, charset)
+	convert, err := d.converterFor(ctx, conversion{charset: charset})
 	texts = slices.Clone(texts)
 	for i := 0; convert != nil && err == nil && i < len(texts); i++ {
 		var text []byte

@@ -54,6 +54,10 @@ func Open(store *pebble.DB, id uuid.UUID, url string) (*Datastore, error) {
 // Close ends the connections that are not in use by a stream, a snapshot or a writer.
 func (d *Datastore) Close() {
 	d.closed.Store(true)
+	d.closeIdle()
+}
+
+func (d *Datastore) closeIdle() {
 	for c := d.takeIdle(); c != nil; c = d.takeIdle() {
 		c.close()
 	}

@@ -118,11 +118,12 @@ type resume struct {
 	Position uint64 `json:"position,omitzero"`
 	// Prepared holds the XA transactions that await their verdict, by their ids.
 	Prepared map[string]*prepared `json:"prepared,omitempty"`
+	Vouched  vouched              `json:"vouched,omitzero"`
 }
 
 func (r *resume) moveTo(p place) {
 	if r.File, r.Position = p.file, p.position; p.gtids != nil {
-		r.GTIDs, r.Position = new(p.gtids.String()), 0
+		r.GTIDs = new(p.gtids.String())
 	}
 }
 

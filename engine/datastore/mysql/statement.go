@@ -17,6 +17,8 @@ type statement struct {
 	text, schema string
 	mode         modes.SQLMode
 	collation    uint64
+	// written lists the databases that it wrote to, by whatever means, where the server tells. Only MySQL does.
+	written []string
 }
 
 func decodeStatement(d decoder, e event) (statement, error) {
@@ -31,23 +33,45 @@ func decodeStatement(d decoder, e event) (statement, error) {
 		return statement{}, err
 	}
 	q := statement{text: string(query.Query), schema: string(query.Schema)}
-	// Each setting is a code and a value. Those that we need come first.
-	const flags, mode, increments, charsets, catalog = 0, 1, 3, 4, 6
-	for rest := query.StatusVars; len(rest) > 2; {
+	q.readSettings(query.StatusVars)
+	return q, nil
+}
+
+// readSettings takes a list of codes, each with its value. Those that we need come before any that we do not know.
+func (q *statement) readSettings(rest []byte) {
+	const flags, mode, increments, charsets, zone, catalog, locale, schemaCharset, updatedTables, invoker, databases = 0, 1, 3, 4, 5, 6, 7, 8, 9, 11, 12
+	const tooManyDatabases = 254
+	for len(rest) > 2 {
 		switch rest[0] {
 		case flags, increments:
 			rest = rest[5:]
 		case mode:
 			q.mode, rest = modes.SQLMode(binary.LittleEndian.Uint64(rest[1:])), rest[9:]
-		case catalog:
+		case catalog, zone:
 			rest = rest[2+int(rest[1]):]
 		case charsets:
-			q.collation, rest = uint64(binary.LittleEndian.Uint16(rest[1:])), nil
+			q.collation, rest = uint64(binary.LittleEndian.Uint16(rest[1:])), rest[7:]
+		case locale, schemaCharset:
+			rest = rest[3:]
+		case updatedTables:
+			rest = rest[9:]
+		case invoker:
+			rest = rest[2+int(rest[1]):]
+			rest = rest[1+int(rest[0]):]
+		case databases:
+			if count := int(rest[1]); count > 0 && count < tooManyDatabases {
+				q.written = strings.SplitN(string(rest[2:]), "\x00", count+1)[:count]
+			}
+			return
 		default:
-			rest = nil
+			return
 		}
 	}
-	return q, nil
+}
+
+// selects reports whether the statement has a query in it.
+func (q statement) selects() bool {
+	return slices.ContainsFunc(lexemes[q.mode.HasNoBackslashEscapesMode()].FindAllString(q.text, -1), func(word string) bool { return strings.EqualFold(word, "SELECT") })
 }
 
 // parse returns nil for what the parser cannot read, or would misread: it takes MariaDB's own executable comments for plain ones.
@@ -65,11 +89,11 @@ func (q statement) parse() (tree ast.StmtNode) {
 }
 
 var (
-	lexeme = `(?s)/\*M?!\d*|/\*.*?\*/|(?:--\s|#)[^\n]*|STRING|"(?:[^"]|"")*"|` + "`(?:[^`]|``)*`" + `|[\w$\x{80}-\x{FFFF}]+|\.`
+	lexeme = `(?s)/\*M?!\d*|/\*.*?\*/|(?:--\s|#)[^\n]*|STRING|` + "`(?:[^`]|``)*`" + `|[\w$\x{80}-\x{FFFF}]+|\.`
 	// lexemes is indexed by whether a backslash is an ordinary character.
 	lexemes = map[bool]*regexp.Regexp{
-		false: regexp.MustCompile(strings.Replace(lexeme, "STRING", `'(?:[^'\\]|\\.)*'`, 1)),
-		true:  regexp.MustCompile(strings.Replace(lexeme, "STRING", `'[^']*'`, 1)),
+		false: regexp.MustCompile(strings.Replace(lexeme, "STRING", `'(?:[^'\\]|\\.)*'|"(?:[^"\\]|""|\\.)*"`, 1)),
+		true:  regexp.MustCompile(strings.Replace(lexeme, "STRING", `'[^']*'|"(?:[^"]|"")*"`, 1)),
 	}
 )
 

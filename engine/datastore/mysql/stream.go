@@ -52,6 +52,9 @@ func (d *Datastore) Stream(ctx context.Context, from change.Position, sink datas
 		defer f.close()
 		err = s.run(ctx, f)
 	}
+	if passing(err) && ctx.Err() == nil {
+		d.closeIdle() // they may have fallen silent too, and each would take its time to show it
+	}
 	if e, _ := serverError(err); is(err, protocol.ER_MASTER_FATAL_ERROR_READING_BINLOG) && !strings.Contains(e.Message, "same server_") {
 		return gap("the source no longer has its log from %s on: %.300s", s.at, e.Message)
 	} else if is(err, protocol.ER_MASTER_FATAL_ERROR_READING_BINLOG) {
@@ -72,7 +75,7 @@ func (s *stream) start(ctx context.Context, stored []byte) error {
 		return err
 	}
 	s.at, err = s.resume.place()
-	switch end, same := s.server.end, s.server.name == s.resume.Server; {
+	switch end, same := s.server.end, sameWriter(s.server.name, s.resume.Server); {
 	case err != nil || s.resume.Maria != s.server.maria || s.at.gtids == nil && !same:
 		return gap("the source is another server than the one that was being read")
 	case (s.at.gtids == nil) != (end.gtids == nil):
@@ -82,40 +85,14 @@ func (s *stream) start(ctx context.Context, stored []byte) error {
 	case end.offset() < s.at.offset() || end.gtids != nil && !end.gtids.Contain(s.at.gtids):
 		return gap("the source's log ends before %s, where reading had got to: it was reset or restored, or has lost commits", s.at)
 	case !same:
-		s.resume.Server, s.resume.Opened = s.server.name, 0
+		s.resume.Server, s.resume.Opened, s.at.file, s.at.position = s.server.name, 0, "", 0
 	default:
-		if err := s.checkFile(ctx); err != nil {
+		if err := s.checkLog(ctx); err != nil {
 			return err
 		}
 	}
-	s.watch, err = newWatch(s.source, s.sink, s.server)
+	s.watch, err = newWatch(s.source, s.sink, s.server, &s.resume.Vouched)
 	return err
-}
-
-// checkFile finds out a log that was reset and has grown again, in which names and GTIDs repeat.
-func (s *stream) checkFile(ctx context.Context) error {
-	const firstEvent = 4
-	reset := gap("the source's log was reset since %s was read", s.resume.File)
-	if fileNumber(s.server.end.file) < fileNumber(s.resume.File) {
-		return reset
-	} else if s.resume.Opened == 0 {
-		return nil
-	}
-	f, err := s.source.openFeed(ctx, s.server.maria, place{file: s.resume.File, position: firstEvent})
-	if err != nil {
-		return err
-	}
-	defer f.close()
-	for {
-		select {
-		case e := <-f.events:
-			if e.Header.EventType == replication.FORMAT_DESCRIPTION_EVENT {
-				return either(e.Header.Timestamp == s.resume.Opened, nil, reset)
-			}
-		case err := <-f.failed: // a file that has been purged may have had nothing more for us
-			return either(is(err, protocol.ER_MASTER_FATAL_ERROR_READING_BINLOG), nil, err)
-		}
-	}
 }
 
 func (s *stream) run(ctx context.Context, f *feed) (err error) {

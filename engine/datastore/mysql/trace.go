@@ -91,5 +91,6 @@ func rewrites(was, now change.Column, story traced, lax bool) bool {
 	numbered := func(c change.Column) bool { return strings.HasPrefix(c.Attributes, autoIncrement) }
 	retyped := was.Type.Name != now.Type.Name
 	return story.Redefined > 1 || numbered(now) && !numbered(was) || retyped && !value.KeepsValues(was, now) ||
+		keyword(now.Type) == "timestamp" && now.NotNull && !was.NotNull || // each NULL becomes the time
 		lax && (now.NotNull && !was.NotNull || retyped && !value.Widens(was, now) || charsetOf(was.Type.Collation) != charsetOf(now.Type.Collation))
 }

@@ -122,6 +122,8 @@ func selected(c change.Column) string {
 		return "CAST(" + name + " AS DOUBLE)"
 	case exactClass:
 		return name + either(strings.HasSuffix(c.Type.Name, " zerofill"), " + 0", "")
+	case textClass:
+		return either(hasHoles(charsetOf(c.Type.Collation)), exactText(name, charsetOf(c.Type.Collation)), name)
 	default:
 		return name
 	}

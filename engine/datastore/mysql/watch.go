@@ -36,6 +36,9 @@ type watch struct {
 	// news holds the definitions that the sink has yet to be given.
 	news     []watched
 	bindings map[uint64]*binding
+	// inert holds the tables that are known to pass no write on. vouched is kept with the position.
+	inert   map[change.TableName]bool
+	vouched *vouched
 }
 
 // watched is one table. Its exported fields are the notes that the sink keeps with the position.
@@ -59,8 +62,9 @@ type probe struct {
 	at       change.Offset
 }
 
-func newWatch(d *Datastore, sink datastore.Sink, s server) (*watch, error) {
+func newWatch(d *Datastore, sink datastore.Sink, s server, v *vouched) (*watch, error) {
 	w := &watch{source: d, sink: sink, server: s, tracked: map[change.TableID]*watched{}, unsettled: map[*watched]bool{}, bindings: map[uint64]*binding{}}
+	w.inert, w.vouched = map[change.TableName]bool{}, v
 	for _, known := range sink.Tracked() {
 		t := &watched{table: plain(known.Table)}
 		if err := json.Unmarshal(known.Notes, t); err != nil {
