@@ -56,6 +56,11 @@ type Wildcard struct {
 	Unsurveyed bool `json:"unsurveyed,omitzero"`
 }
 
+// Awaits reports whether a table is one that the wildcard is to map, if that has not been done.
+func (w Wildcard) Awaits(name change.TableName, id change.TableID) bool {
+	return name.Schema == w.Schema && !slices.Contains(w.Passed, id) && !slices.Contains(w.Missed, id)
+}
+
 // Request is how a user asked for tables to be mapped, in their own words.
 type Request struct {
 	Target      string      `json:"target,omitzero"`

@@ -37,6 +37,9 @@ func (e *Engine) EnableTable(ctx context.Context, database string, request NewIn
 			e.tidyOrDefer(ctx, s, func(string) {})
 			return err
 		}
+		for _, c := range table.Cascades {
+			remarks = append(remarks, table.Name.String()+" "+datastore.Unlogged(c)+". Its change table will lack those rows.")
+		}
 		tell(remarks, notify)
 		e.reportOn(s, catalog.Info, "added the capture instance "+instance.Name+", for "+table.Name.String())
 		return nil

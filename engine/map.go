@@ -11,6 +11,7 @@ import (
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/datastore"
+	"millrace/engine/mapping"
 )
 
 // mapper works out one call's new mappings. Its remarks are passed on only if the call succeeds.
@@ -21,9 +22,9 @@ type mapper struct {
 	// unasked is set for a table that a wildcard found, whose target must not lose rows.
 	unasked bool
 	// unlike and text are those of each new mapping.
-	unlike   bool
-	text     change.Encoding
-	schema   string // set for 'schema.*'
+	unlike bool
+	text   change.Encoding
+	schema string // set for 'schema.*'
 	// versioned is set if the source table holds its own history, so that @history_table names a target.
 	versioned bool
 	mappings  []catalog.Mapping
@@ -62,6 +63,10 @@ func (m *mapper) add(ctx context.Context, ids []change.TableID, notify datastore
 		return err
 	}
 	if err := m.pairColumns(ctx); err != nil {
+		return err
+	}
+	existing := m.Catalog.State().MappingsOf(m.sub.ID)
+	if err := mapping.CheckEdit(existing, slices.Concat(existing, m.mappings)); err != nil {
 		return err
 	}
 	if err := m.setUp(ctx); err != nil {

@@ -9,6 +9,7 @@ import (
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/datastore"
+	"millrace/engine/mapping"
 	"millrace/engine/replicate"
 )
 
@@ -57,11 +58,18 @@ func (e *Engine) withMappings(ctx context.Context, name, tables string, work fun
 
 // editMappings stores a change to some mappings, and puts it into effect.
 func (e *Engine) editMappings(ctx context.Context, sub subscription, chosen []catalog.Mapping, done string, edit func(*catalog.State)) error {
-	if err := e.Catalog.Update(func(s *catalog.State) error { edit(s); return nil }); err != nil {
+	if err := e.Catalog.Update(func(s *catalog.State) error { return checkedEdit(s, sub.ID, func() { edit(s) }) }); err != nil {
 		return err
 	}
 	e.noteEach(sub, chosen, done)
 	return e.reload(ctx, sub)
+}
+
+// checkedEdit refuses an edit after which some table's foreign keys could no longer be followed.
+func checkedEdit(s *catalog.State, subscription uuid.UUID, edit func()) error {
+	before := s.MappingsOf(subscription)
+	edit()
+	return mapping.CheckEdit(before, s.MappingsOf(subscription))
 }
 
 func (e *Engine) noteEach(sub subscription, mappings []catalog.Mapping, done string) {

@@ -27,9 +27,6 @@ func (m *mapper) pairColumns(ctx context.Context) error {
 	for i := range m.mappings {
 		added := &m.mappings[i]
 		target := targets[added.Target]
-		if err := datastore.CheckMirrored(added.Source); err != nil && added.Method == catalog.Mirror {
-			return err
-		}
 		if added.HistoryOf == uuid.Nil {
 			if err := setKeyColumns(&added.Shape, m.request.KeyColumns, cmp.Or(target, added.Source)); err != nil {
 				return err

@@ -97,13 +97,14 @@ func (e *Engine) setPoint(ctx context.Context, sub subscription, chosen []catalo
 		return err
 	}
 	return e.Catalog.Update(func(s *catalog.State) error {
-		for _, m := range level {
-			s.Mappings.Edit(m.ID, func(stored *catalog.Mapping) {
-				stored.Shape = m.Shape
-				stored.MarkCapturePoint(catalog.Point{LSN: head.LSN, Offset: head.Position.Offset})
-			})
-		}
-		return nil
+		return checkedEdit(s, sub.ID, func() {
+			for _, m := range level {
+				s.Mappings.Edit(m.ID, func(stored *catalog.Mapping) {
+					stored.Shape = m.Shape
+					stored.MarkCapturePoint(catalog.Point{LSN: head.LSN, Offset: head.Position.Offset})
+				})
+			}
+		})
 	})
 }
 

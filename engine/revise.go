@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/datastore"
@@ -131,10 +133,19 @@ func (e *Engine) revise(ctx context.Context, sub subscription, mappings []catalo
 
 func (e *Engine) storeRevisions(revisions []revision, notify datastore.Notify) error {
 	if err := e.Catalog.Update(func(s *catalog.State) error {
+		before := map[uuid.UUID][]catalog.Mapping{}
 		for _, r := range revisions {
+			if before[r.sub.ID] == nil {
+				before[r.sub.ID] = s.MappingsOf(r.sub.ID)
+			}
 			s.Mappings.Edit(r.was.ID, func(m *catalog.Mapping) { m.Shape, m.Method = r.next.Shape, r.next.Method })
 			if r.recopies() {
 				replace(s, r.was, r.next.Shape)
+			}
+		}
+		for id, was := range before {
+			if err := mapping.CheckEdit(was, s.MappingsOf(id)); err != nil {
+				return err
 			}
 		}
 		return nil

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,7 +68,7 @@ func (e *Engine) newTables(ctx context.Context, source *store, subscription uuid
 	listing, err := source.db.Tables(ctx)
 	for _, w := range wildcards {
 		for _, t := range listing.Tables {
-			if t.Name.Schema == w.Schema && t.Unmappable == "" && !slices.Contains(w.Passed, t.ID) && !slices.Contains(w.Missed, t.ID) && !isMapped(mappings, t) {
+			if w.Awaits(t.Name, t.ID) && t.Unmappable == "" && !isMapped(mappings, t) {
 				found = append(found, newTable{t, w})
 			}
 		}
@@ -79,6 +80,9 @@ func (e *Engine) newTables(ctx context.Context, source *store, subscription uuid
 func (e *Engine) mapNewTables(ctx context.Context, sub subscription) error {
 	tables, err := e.newTables(ctx, sub.source, sub.ID)
 	if err != nil {
+		return err
+	}
+	if tables, err = parentsFirst(ctx, sub.source.db, tables); err != nil {
 		return err
 	}
 	edit := func(schema string, edit func(*catalog.Wildcard)) error {
@@ -107,6 +111,30 @@ func (e *Engine) mapNewTables(ctx context.Context, sub subscription) error {
 		}
 	}
 	return nil
+}
+
+// parentsFirst orders tables so that each comes after those whose changes cascade to it, without which it cannot be mapped.
+func parentsFirst(ctx context.Context, source datastore.Datastore, tables []newTable) (ordered []newTable, _ error) {
+	ids, waiting := make([]change.TableID, len(tables)), map[change.TableName]newTable{}
+	for i, t := range tables {
+		ids[i], waiting[t.Name] = t.ID, t
+	}
+	described, err := source.Describe(ctx, ids)
+	var place func(change.TableName)
+	place = func(name change.TableName) {
+		t, ok := waiting[name]
+		if delete(waiting, name); !ok {
+			return
+		}
+		for _, key := range cmp.Or(described[t.ID], new(change.Table)).Cascades {
+			place(key.Parent)
+		}
+		ordered = append(ordered, t)
+	}
+	for _, t := range tables {
+		place(t.Name)
+	}
+	return ordered, err
 }
 
 func (e *Engine) mapNewTable(ctx context.Context, sub subscription, t newTable) error {

@@ -31,7 +31,7 @@ func newTrackers(instances []catalog.Instance) trackers {
 
 // concerns reports whether a change is one that some instance would show, or record.
 func (all trackers) concerns(txn change.Txn, c change.Change) bool {
-	return slices.ContainsFunc(all[c.Table.ID], func(t *tracker) bool {
+	return c.Op != change.Action && slices.ContainsFunc(all[c.Table.ID], func(t *tracker) bool {
 		return t.Start.Before(txn.LSN) && (c.Op != change.Define || t.describe(c.Table).Command != "")
 	})
 }
@@ -46,7 +46,7 @@ func (all trackers) follow(txn change.Txn, c change.Change, session *Session) bo
 		session.Commands++
 	}
 	for _, t := range all[c.Table.ID] {
-		if !t.since.Before(txn.LSN) {
+		if !t.since.Before(txn.LSN) || c.Op == change.Action {
 			continue
 		}
 		switch {
@@ -125,7 +125,7 @@ func (t *tracker) captures(id change.ColumnID) bool {
 }
 
 func (t *tracker) redefine(table *change.Table) {
-	if table.Lapse != nil {
+	if table.Lapse != nil && !table.Lapse.Cascaded {
 		t.lapsed, t.dropped = true, t.dropped || table.Lapse.Dropped
 		if table.Lapse.Guessed {
 			t.Guessed = table.Lapse.Seen
@@ -198,7 +198,7 @@ func (t *tracker) describe(now *change.Table) (ddl catalog.DDL) {
 	// A rewrite that comes with a wider type is that change of type, which the change table follows. A source that is
 	// read late tells of the type first, and of the rewrite together with the next change to the table.
 	followed := t.widens(now) || t.Retyping && !ddl.Retyped && now.Statement == "" && len(commands) > 0
-	if lapse := now.Lapse; lapse != nil && (!lapse.Rewritten || !followed) {
+	if lapse := now.Lapse; lapse != nil && !lapse.Cascaded && (!lapse.Rewritten || !followed) {
 		commands, ddl.Break = append(commands, "-- "+was.Name.String()+" "+lapse.Cause), true
 	}
 	if ddl.Command = strings.Join(commands, "; "); now.Statement != "" && (now.Statement != was.Statement || len(commands) > 0) {

@@ -67,17 +67,20 @@ const (
 	Truncate Op = 4
 	// Define marks the place where Table became the table's definition.
 	Define Op = 5
+	// Action stands for what one of the table's Cascades did to all the rows that have Old's values, which are those
+	// of its columns. They were given New's values, or deleted if those are all absent. There may have been no such rows.
+	Action Op = 6
 )
 
 func (op Op) String() string {
-	return [...]string{Insert: "insert", Update: "update", Delete: "delete", Truncate: "truncate", Define: "define"}[op]
+	return [...]string{Insert: "insert", Update: "update", Delete: "delete", Truncate: "truncate", Define: "define", Action: "action"}[op]
 }
 
 // HasOld reports whether a change of this kind has a before image.
-func (op Op) HasOld() bool { return op == Update || op == Delete }
+func (op Op) HasOld() bool { return op == Update || op == Delete || op == Action }
 
 // HasNew reports whether a change of this kind has an after image.
-func (op Op) HasNew() bool { return op == Insert || op == Update }
+func (op Op) HasNew() bool { return op == Insert || op == Update || op == Action }
 
 // Change is one thing that happened to one table.
 type Change struct {

@@ -96,12 +96,6 @@ type Index struct {
 	Primary bool   `json:"primary,omitzero"`
 }
 
-// Cascade is a foreign key with an action on delete or on update.
-type Cascade struct {
-	Name   string    `json:"name"`
-	Parent TableName `json:"parent"`
-}
-
 // Lapse is something that happened to a table without its rows being logged.
 type Lapse struct {
 	// Cause completes a sentence that begins with the table's name.
@@ -112,6 +106,8 @@ type Lapse struct {
 	Rewritten bool `json:"rewritten,omitzero"`
 	// Guessed is set if the table's changes up to Seen may have been given to the wrong columns.
 	Guessed bool `json:"guessed,omitzero"`
+	// Cascaded is set if all that is missing is what foreign keys did, which change tables never have.
+	Cascaded bool `json:"cascaded,omitzero"`
 	// Dropped is set if the table is gone.
 	Dropped bool `json:"dropped,omitzero"`
 	// Seen is when the lapse was found, which can be later than its place in the log.
@@ -176,6 +172,9 @@ func (t *Table) Differences(old *Table) []string {
 	}
 	if key := t.Names(t.Key); len(found) == 0 && (!slices.Equal(key, old.Names(old.Key)) || t.KeyDeferrable != old.KeyDeferrable) {
 		note("its primary key changed to (%s)", strings.Join(key, ", "))
+	}
+	if !t.SameCascades(old) {
+		note("its cascading foreign keys changed")
 	}
 	return found
 }

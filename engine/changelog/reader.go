@@ -125,7 +125,7 @@ func (r *Reader) decodeBlock(data []byte, changes uint64, x *index, pieces []Pie
 	d := newDecoder(data)
 	for range changes {
 		txn, ordinal, op, definition := d.number()-x.txns[0].LSN.Counter, d.number(), d.number(), d.number()
-		if txn >= uint64(len(pieces)) || ordinal-x.txns[txn].first >= x.txns[txn].count || op < uint64(change.Insert) || op > uint64(change.Define) {
+		if txn >= uint64(len(pieces)) || ordinal-x.txns[txn].first >= x.txns[txn].count || op < uint64(change.Insert) || op > uint64(change.Action) {
 			d.fail()
 		}
 		if d.err != nil {

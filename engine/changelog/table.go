@@ -19,6 +19,7 @@ type Record struct {
 type Range struct{ From, To change.LSN }
 
 // TableReader reads one table's changes as they were when it was opened, whatever is trimmed since.
+// It leaves out foreign keys' actions, which are no rows.
 type TableReader struct {
 	definitions
 	table change.TableID
@@ -97,7 +98,7 @@ func (r *TableReader) decode(epoch uint16) error {
 			break
 		}
 		op, definition := d.number(), d.number()
-		if op < uint64(change.Insert) || op > uint64(change.Define) {
+		if op < uint64(change.Insert) || op > uint64(change.Action) {
 			d.fail()
 		}
 		if d.err != nil {
@@ -115,7 +116,7 @@ func (r *TableReader) decode(epoch uint16) error {
 		}
 		if record.LSN.Before(r.within.From) {
 			r.values = r.values[:0]
-		} else {
+		} else if record.Op != change.Action {
 			r.records = append(r.records, record)
 		}
 	}

@@ -188,7 +188,7 @@ func keep[T any](txn *openTxn, key []byte, value T) (err error) {
 
 // Change adds c to the open transaction, under its table's last definition.
 func (w *Writer) Change(c change.Change) error {
-	if c.Op < change.Insert || c.Op > change.Define {
+	if c.Op < change.Insert || c.Op > change.Action {
 		return fmt.Errorf("there is no kind of change %d", uint8(c.Op))
 	}
 	t, ok := w.tables[c.Table.ID]

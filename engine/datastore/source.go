@@ -115,17 +115,3 @@ var ErrStaleSnapshot = errors.New("the table changed under the snapshot")
 
 // Rows returns the next row, which is valid until the call after; nil at the end.
 type Rows func() (change.Row, error)
-
-// Unlogged says what a source's log misses of a table with a cascade. It completes a sentence that begins with the table's name.
-func Unlogged(c change.Cascade) string {
-	return "has the foreign key " + c.Name + ", by which a change to " + c.Parent.String() + " changes its rows without the source logging them"
-}
-
-// CheckMirrored says why a table cannot be kept in step from its source's log.
-func CheckMirrored(table *change.Table) error {
-	if len(table.Cascades) == 0 {
-		return nil
-	}
-	return change.NotSupported.Errorf("cannot mirror %s: it %s", table.Name, Unlogged(table.Cascades[0])).
-		Hintf("Define that key without CASCADE or SET NULL, or map the table with @method = 'refresh'. MySQL logs such rows from 9.6 on.")
-}

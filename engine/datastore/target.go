@@ -14,6 +14,7 @@ import (
 // column names, with the types and encodings of the values, and the Identity to match rows by.
 type Target interface {
 	// Create makes the tables that are missing, with the types that they need, all or none.
+	// Their Cascades become no keys, but indexes for Search.
 	Create(ctx context.Context, tables []*change.Table, types []UserType) error
 	// Accepts says why an existing table cannot store such rows exactly as given.
 	Accepts(ctx context.Context, table *change.Table) error
@@ -33,7 +34,7 @@ type Target interface {
 // Rollback ends; after an error it must be rolled back. The target's own triggers and foreign
 // keys do not fire.
 //
-// Apply, ApplyNet, Find and SetAll do not wait long for a lock. They fail with change.InUse, and can be tried again.
+// Apply, ApplyNet, Find, Search, Spellings and SetAll do not wait long for a lock. They fail with change.InUse, and can be tried again.
 type Writer interface {
 	// Bookmark returns the subscription's bookmark, whose Revision is 0 if there is none.
 	Bookmark(ctx context.Context) (Bookmark, error)
@@ -47,6 +48,10 @@ type Writer interface {
 	// Find returns, for each key, the row that has its identity in this transaction, or nil. Without an identity that is a
 	// row with all its values, and there is one key. A row has no values unless whole is set; they are then the target's text.
 	Find(ctx context.Context, table *change.Table, keys []change.Row, whole bool) ([]change.Row, error)
+	// Search returns rows as they are in this transaction, in the target's text.
+	Search(ctx context.Context, s Search) ([]change.Row, error)
+	// Spellings returns distinct values of a text column, among them all that may be equal to one of the texts.
+	Spellings(ctx context.Context, s Spelling) ([]string, error)
 	// SetAll gives every row of a table those of values that are not absent.
 	SetAll(ctx context.Context, table *change.Table, values change.Row) error
 	// Load replaces all of a table's rows. One transaction can load several tables.

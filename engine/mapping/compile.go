@@ -145,7 +145,8 @@ func (p *Plan) identify(s catalog.Shape) error {
 	}
 	for at := range p.fields {
 		f, key := &p.fields[at], slices.Contains(t.Identity, at)
-		f.lenient, f.finds = f.lenient && !key, key || len(t.Identity) == 0 && !t.Columns[at].Volatile
+		refers := slices.ContainsFunc(p.Source.Cascades, func(c change.Cascade) bool { return slices.Contains(c.Columns, f.from) })
+		f.lenient, f.finds = f.lenient && !key && !refers, key || len(t.Identity) == 0 && !t.Columns[at].Volatile
 	}
 	return nil
 }

@@ -47,6 +47,11 @@ func Define(s catalog.Shape) (*change.Table, error) {
 	for _, at := range slices.Concat(target.Key, target.Identity) {
 		target.Columns[at].NotNull = true
 	}
+	for _, key := range source.Cascades {
+		if key.Columns = named(target, source.Names(key.Columns)); key.Columns != nil {
+			target.Cascades = append(target.Cascades, key)
+		}
+	}
 	return target, nil
 }
 

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/changelog"
 	"millrace/engine/datastore"
+	"millrace/engine/mapping"
 )
 
 // batch is one transaction on the target, made of whole transactions of the source.
@@ -20,6 +22,9 @@ type batch struct {
 	// defined has the place of each table's last definition.
 	defined map[*table]catalog.Place
 	mapped  []change.Change
+	actions actions
+	// catchingUp is set if only the tables that are behind take part.
+	catchingUp bool
 	// conflicts has those that are not recorded yet, and recorded is set once any is.
 	conflicts []catalog.Conflict
 	recorded  bool
@@ -53,6 +58,9 @@ func (m *mirror) advance(ctx context.Context, through change.LSN) error {
 	err = m.apply(ctx, through, folded)
 	if r, ok := errors.AsType[*redefinition](err); ok {
 		err = m.redefine(ctx, r)
+	} else if s, ok := errors.AsType[stranded](err); ok {
+		err = m.recopy(s.Child, s.Error())
+		m.load()
 	} else if next, ok := errors.AsType[pastTheEnd](err); ok {
 		m.bookmark.Offset, m.unsaved, m.end.reached, err = next.Offset, true, true, nil
 	}
@@ -76,7 +84,7 @@ func (m *mirror) advance(ctx context.Context, through change.LSN) error {
 func (m *mirror) apply(ctx context.Context, through change.LSN, how method) error {
 	b := &batch{
 		mirror: m, sender: sender{to: m.writer, from: m.Source, method: how},
-		counts: map[*table]*catalog.Counts{}, defined: map[*table]catalog.Place{},
+		counts: map[*table]*catalog.Counts{}, defined: map[*table]catalog.Place{}, catchingUp: oldest(m.bookmark) != m.bookmark.LSN,
 	}
 	b.resolved = b.noteConflict
 	err := b.run(ctx, through)
@@ -120,8 +128,8 @@ func (b *batch) run(ctx context.Context, through change.LSN) error {
 		}
 		for _, piece := range pieces {
 			b.txn, whole = piece.Txn, piece.Last
-			if err := b.take(piece); err != nil {
-				return fault{err, piece.LSN}
+			if err := b.take(ctx, piece); err != nil {
+				return err
 			}
 		}
 		switch {
@@ -134,51 +142,84 @@ func (b *batch) run(ctx context.Context, through change.LSN) error {
 			return err
 		}
 	}
+	if err := b.resolve(ctx); err != nil {
+		return err
+	}
 	if err := b.sendAll(ctx); err != nil {
 		return err
 	}
 	return b.finish(ctx)
 }
 
-// wants reports whether a table's changes are needed next.
+// wants reports whether a table's changes are needed next, by itself or by those that its actions lead to.
 func (m *mirror) wants(id change.TableID) bool {
-	t := m.tables[id]
-	return t != nil && (m.bookmark.Copies[t.Copy].Behind != change.LSN{} || oldest(m.bookmark) == m.bookmark.LSN)
+	own := func(id change.TableID) bool {
+		t := m.tables[id]
+		return t != nil && (m.bookmark.Copies[t.Copy].Behind != change.LSN{} || oldest(m.bookmark) == m.bookmark.LSN)
+	}
+	return own(id) || slices.ContainsFunc(m.family.below[id], func(l mapping.Link) bool { return own(l.Child.Source.ID) })
 }
 
-func (b *batch) take(piece changelog.Piece) error {
+// reaches reports whether the batch takes a table past a transaction.
+func (b *batch) reaches(seam datastore.Copy, lsn change.LSN) bool {
+	return seam.Behind.Before(lsn) && (!b.catchingUp || seam.Behind != change.LSN{})
+}
+
+func (b *batch) take(ctx context.Context, piece changelog.Piece) error {
 	if b.bookmark.LSN.Before(piece.LSN) && piece.Offset < b.bookmark.Offset {
-		return errRenumbered
+		return fault{errRenumbered, piece.LSN}
 	}
 	if b.beyondEnd(piece.Txn) {
-		return pastTheEnd{piece.Txn}
+		return fault{pastTheEnd{piece.Txn}, piece.LSN}
 	}
 	b.count++ // so that a long run of others' transactions ends a batch too
 	for _, c := range piece.Changes {
-		t := b.tables[c.Table.ID]
-		seam := b.bookmark.Copies[t.Copy]
-		if !seam.Behind.Before(piece.LSN) {
-			continue
-		}
-		if c.Op == change.Define {
-			b.defined[t] = catalog.Place{LSN: piece.LSN, Nth: b.place(t, piece.LSN).Nth + 1}
-			if lapse := c.Table.Lapse; lapse != nil && lapse.Seen > seam.Offset && t.Since.Before(b.defined[t]) {
-				return &redefinition{t.ID, c.Table, b.defined[t], lapse}
-			}
-		}
-		if piece.Offset < seam.Offset {
-			continue // it is in the copy
-		}
-		if t.definition != c.Table {
-			if err := b.compile(t, c.Table, b.place(t, piece.LSN)); err != nil {
+		if len(b.actions.waiting) > 0 && !b.mayPass(c, piece.Txn) {
+			if err := b.resolve(ctx); err != nil {
 				return err
 			}
 		}
-		if c.Op != change.Define {
-			if err := b.carry(t, c, piece.Txn); err != nil {
-				return err
-			}
+		if err := b.takeChange(c, piece.Txn); err != nil {
+			return fault{err, piece.LSN}
 		}
+	}
+	return nil
+}
+
+func (b *batch) takeChange(c change.Change, txn change.Txn) error {
+	if c.Op == change.Action {
+		if err := b.checkLinks(c.Table.ID, txn); err != nil {
+			return err
+		}
+	}
+	t := b.tables[c.Table.ID]
+	if t == nil {
+		return nil
+	}
+	seam := b.bookmark.Copies[t.Copy]
+	if !b.reaches(seam, txn.LSN) {
+		return nil
+	}
+	if c.Op == change.Define {
+		b.defined[t] = catalog.Place{LSN: txn.LSN, Nth: b.place(t, txn.LSN).Nth + 1}
+		if lapse := c.Table.Lapse; lapse != nil && lapse.Seen > seam.Offset && t.Since.Before(b.defined[t]) {
+			return &redefinition{t.ID, c.Table, b.defined[t], lapse}
+		}
+	}
+	if txn.Offset < seam.Offset {
+		return nil // it is in the copy
+	}
+	if t.definition != c.Table {
+		if err := b.compile(t, c.Table, b.place(t, txn.LSN)); err != nil {
+			return err
+		}
+	}
+	switch c.Op {
+	case change.Define:
+	case change.Action:
+		b.act(t, c, txn)
+	default:
+		return b.carry(t, c, txn)
 	}
 	return nil
 }
@@ -195,7 +236,7 @@ func (m *mirror) compile(t *table, definition *change.Table, at catalog.Place) (
 	if t.Since.Before(at) && m.outdated(t.Mapping, definition) {
 		return &redefinition{mapping: t.ID, table: definition, place: at}
 	}
-	if err := datastore.CheckMirrored(definition); err != nil {
+	if err := mapping.CheckActions(t.Mapping); err != nil {
 		return err
 	}
 	if !reflect.DeepEqual(t.definition, definition) {
@@ -213,11 +254,7 @@ func (b *batch) carry(t *table, c change.Change, txn change.Txn) (err error) {
 	if len(b.mapped) == 0 && err == nil {
 		return nil // the filter leaves it out
 	}
-	counts := b.counts[t]
-	if counts == nil {
-		counts = new(catalog.Counts)
-		b.counts[t] = counts
-	}
+	counts := b.countsOf(t)
 	if counts.Nulled += t.plan.TakeNulled(); err != nil {
 		return err
 	}
@@ -233,6 +270,15 @@ func (b *batch) carry(t *table, c change.Change, txn change.Txn) (err error) {
 		counts.Deletes++
 	}
 	return nil
+}
+
+func (b *batch) countsOf(t *table) *catalog.Counts {
+	counts := b.counts[t]
+	if counts == nil {
+		counts = new(catalog.Counts)
+		b.counts[t] = counts
+	}
+	return counts
 }
 
 func (b *batch) finish(ctx context.Context) error {

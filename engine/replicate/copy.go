@@ -30,6 +30,9 @@ func (r *refresh) prepare(ctx context.Context) ([]Unit, error) {
 			return nil, err
 		}
 	}
+	if err := r.checkCascades(ctx); err != nil {
+		return nil, err
+	}
 	if err := Publish(ctx, m.Source, r.mappings, func(text string) { m.Report(catalog.Info, "", text) }); err != nil {
 		return nil, err
 	}
@@ -40,7 +43,7 @@ func (r *refresh) prepare(ctx context.Context) ([]Unit, error) {
 	m.update(func(p *progress) { p.copying = newCopying(sizes) })
 	parents, err := m.Target.Parents(ctx)
 	units, _ := Ordered(r.mappings, parents) // a contradiction is refused at the start; later it does no harm
-	return units, err
+	return newFamily(m.mappings()).join(units), err
 }
 
 // follow takes a table that is about to be copied straight to a definition.

@@ -83,7 +83,11 @@ func (m *mirror) redefine(ctx context.Context, r *redefinition) error {
 func (m *mirror) recopy(stored catalog.Mapping, cause string) error {
 	if err := m.Catalog.Update(func(s *catalog.State) error {
 		if s.MappingWithID(stored.ID).Status != catalog.Parked {
-			s.EditUnits([]catalog.Mapping{stored}, (*catalog.Mapping).FlagForRefresh)
+			s.EditUnits(m.family.linked(stored), func(linked *catalog.Mapping) {
+				if linked.Status != catalog.Parked {
+					linked.FlagForRefresh()
+				}
+			})
 		}
 		return nil
 	}); err != nil {

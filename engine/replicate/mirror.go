@@ -37,6 +37,7 @@ type mirror struct {
 	// finished those that need nothing after their copy.
 	tables            map[change.TableID]*table
 	pending, finished []catalog.Mapping
+	family            family
 	loaded            int
 	refresh           *refresh
 	end               schedule

@@ -17,7 +17,7 @@ import (
 type refresh struct {
 	mirror   *mirror
 	mappings []catalog.Mapping
-	current  atomic.Pointer[catalog.Mapping]
+	current  atomic.Pointer[Unit]
 	loaded   chan loadedCopy
 	cancel   context.CancelFunc
 	done     chan struct{}
@@ -107,11 +107,13 @@ func (r *refresh) ended() <-chan struct{} {
 	return r.done
 }
 
-// superseded reports whether the table being copied has since been unmapped or flagged again.
+// superseded reports whether a table being copied has since been unmapped or flagged again.
 func (r *refresh) superseded() bool {
 	current := r.current.Load()
-	return current != nil && !r.wanted(*current)
+	return current != nil && slices.ContainsFunc(*current, r.unwanted)
 }
+
+func (r *refresh) unwanted(m catalog.Mapping) bool { return !r.wanted(m) }
 
 func (r *refresh) wanted(m catalog.Mapping) bool {
 	return r.mirror.Catalog.State().MappingWithID(m.ID).Copy == m.Copy
@@ -154,7 +156,7 @@ func (r *refresh) run(ctx context.Context) error {
 			return nil
 		default:
 		}
-		if r.current.Store(&unit[0]); !r.wanted(unit[0]) {
+		if r.current.Store(&unit); slices.ContainsFunc(unit, r.unwanted) {
 			continue
 		}
 		c := loadedCopy{unit: unit, counts: make([]catalog.Counts, len(unit)), writer: writer, seam: seam, committed: make(chan struct{})}

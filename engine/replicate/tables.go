@@ -35,7 +35,7 @@ func (m *mirror) load() {
 	m.loaded = m.revision()
 	known, mappings := m.tables, m.mappings()
 	m.tables, m.pending, m.finished, m.reader, m.end.reached = map[change.TableID]*table{}, nil, nil, nil, false
-	m.bookmark.Copies = wantedCopies(m.bookmark, mappings)
+	m.bookmark.Copies, m.family = wantedCopies(m.bookmark, mappings), newFamily(mappings)
 	for _, mapping := range mappings {
 		_, copied := m.bookmark.Copies[mapping.Copy]
 		if !copied && mapping.Point != nil {

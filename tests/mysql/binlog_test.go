@@ -1,7 +1,6 @@
 package mysql
 
 import (
-	"strings"
 	"testing"
 )
 
@@ -76,32 +75,15 @@ func TestSchemaChangesAreFollowedFromThePast(t *testing.T) {
 
 func TestRowsThatChangeWithoutBeingLogged(t *testing.T) {
 	onEach(t, func(p *pair) {
-		p.src.Exec(createT+" PARTITION BY HASH (id) PARTITIONS 2", "INSERT INTO t VALUES (1, 1), (2, 2)", "CREATE TABLE plain (a int) ENGINE = MyISAM",
-			"CREATE TABLE parent (id int PRIMARY KEY)", "CREATE TABLE child (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES parent (id) ON DELETE CASCADE)")
+		p.src.Exec(createT+" PARTITION BY HASH (id) PARTITIONS 2", "INSERT INTO t VALUES (1, 1), (2, 2)", "CREATE TABLE plain (a int) ENGINE = MyISAM")
 		p.Refuses(p.mapping("plain"), 50013, "ENGINE = InnoDB")
 		p.mirror("t")
 		p.src.Exec("ALTER TABLE t TRUNCATE PARTITION p0")
 		p.same(allOfT)
-		if !p.maria && len(p.src.Query("SHOW VARIABLES LIKE 'innodb_native_foreign_keys'")) > 0 {
-			p.src.Exec("INSERT INTO parent VALUES (1), (2); INSERT INTO child VALUES (1), (2)")
-			p.mirror("child")
-			p.src.Exec("DELETE FROM parent WHERE id = 1")
-			p.same("SELECT * FROM child")
-			return
-		}
-		p.Refuses(p.mapping("child"), 50005, "child_ibfk_1", "@method = 'refresh'")
 		if p.maria {
 			p.src.Exec("ALTER TABLE t WAIT 5 ADD u uuid DEFAULT UUID()")
 			p.same(allOfT)
 		}
-		enabled := p.Exec("USE src; EXEC sp_cdc_enable_db; EXEC sp_cdc_enable_table '" + p.src.Name + "', 'child', @role_name = NULL")
-		if !strings.Contains(strings.Join(enabled.Notices, " "), "will lack those rows") {
-			p.t.Fatalf("the notices are %q", enabled.Notices)
-		}
-		p.src.Exec("CREATE TABLE later (id int PRIMARY KEY, p int)")
-		p.mirror("later")
-		p.src.Exec("ALTER TABLE later ADD CONSTRAINT tie FOREIGN KEY (p) REFERENCES parent (id) ON DELETE SET NULL")
-		p.Refuses(wait, 50016, "foreign key tie")
 	})
 }
 

@@ -76,12 +76,17 @@ func (tx *txn) createMissing(rows *change.Table) error {
 	if err := t.setColumns(sql.NewPrimaryKeySchema(columns, key...), func(string) change.ColumnID { return 0 }); err != nil {
 		return err
 	}
-	if len(rows.Identity) > 0 && !slices.Equal(rows.Identity, key) {
-		identity := indexDef{Name: "identity", Unique: true} // rows are looked up by it
-		for _, i := range rows.Identity {
-			identity.Parts = append(identity.Parts, part{Column: t.Columns[i].ID})
+	addIndex := func(index indexDef, columns []int) {
+		for _, i := range columns {
+			index.Parts = append(index.Parts, part{Column: t.Columns[i].ID})
 		}
-		t.Indexes = append(t.Indexes, identity)
+		t.Indexes = append(t.Indexes, index)
+	}
+	if len(rows.Identity) > 0 && !slices.Equal(rows.Identity, key) {
+		addIndex(indexDef{Name: "identity", Unique: true}, rows.Identity) // rows are looked up by it
+	}
+	for i, columns := range datastore.Searched(rows) {
+		addIndex(indexDef{Name: fmt.Sprint("reference_", i+1)}, columns)
 	}
 	return tx.createTable(t)
 }

@@ -90,7 +90,7 @@ func (d definer) create(ctx context.Context, t *change.Table) error {
 	if is(err, protocol.ER_TOO_BIG_ROWSIZE, protocol.ER_TOO_BIG_FIELDLENGTH) { // only a text is kept outside the row's 64 KiB
 		const short = 60
 		for i, c := range columns {
-			if length, _ := sizes(c.Type); keyword(c.Type) == "varchar" && length > short && !slices.Contains(slices.Concat(t.Key, t.Identity), i) {
+			if length, _ := sizes(c.Type); keyword(c.Type) == "varchar" && length > short && !slices.Contains(slices.Concat(append(datastore.Searched(t), t.Key, t.Identity)...), i) {
 				columns[i].Type.Name, columns[i].Attributes = "mediumtext", ""
 			}
 		}
@@ -112,7 +112,7 @@ func (d definer) create(ctx context.Context, t *change.Table) error {
 func boundKeys(t *change.Table) []change.Column {
 	const maxKeyBytes, maxOtherBytes = 3072, 32
 	columns := slices.Clone(t.Columns)
-	for _, key := range [][]int{t.Key, t.Identity} {
+	for _, key := range append(datastore.Searched(t), t.Key, t.Identity) {
 		room, wide := maxKeyBytes, slices.Clone(key)
 		size := func(at int) int {
 			typ := columns[at].Type
@@ -140,6 +140,11 @@ func (d definer) createTable(t *change.Table, columns []change.Column) string {
 	}
 	if len(t.Identity) > 0 && !slices.Equal(t.Identity, t.Key) {
 		lines = append(lines, "UNIQUE ("+quoteList(t.Names(t.Identity))+")") // rows are looked up by it
+	}
+	for _, index := range datastore.Searched(t) {
+		if !slices.ContainsFunc(index, func(at int) bool { return unbounded(columns[at].Type) }) {
+			lines = append(lines, "INDEX ("+quoteList(t.Names(index))+")")
+		}
 	}
 	return fmt.Sprintf("CREATE TABLE %s (%s) ENGINE = InnoDB ROW_FORMAT = DYNAMIC", quoteTable(t.Name), strings.Join(lines, ", "))
 }

@@ -60,6 +60,7 @@ func (w *watch) follow(ctx context.Context, q statement) error {
 			w.drop(w.stated(t, q), "was dropped")
 		}
 	case definesTable.MatchString(start):
+		w.unsettleDependents(words)
 		if mentioned := w.mentioned(q, words); len(mentioned) > 0 {
 			return w.followDDL(q, strings.Contains(start, " IGNORE TABLE "), mentioned)
 		}
@@ -134,6 +135,9 @@ func (w *watch) rename(t *watched, q statement, to change.TableName) {
 	if t == nil {
 		return
 	}
+	for _, d := range w.dependentsOf(t.table.Name) {
+		w.lapseBelow(d.watched, "had the table renamed that its foreign key "+d.key.Name+" refers to")
+	}
 	delete(w.tables, w.key(t.table.Name))
 	if other := w.named(to); other != nil {
 		w.drop(other, "was replaced by another table")
@@ -155,6 +159,7 @@ func (w *watch) alter(q statement, tree *ast.AlterTableStmt, ignoring bool) {
 	}
 	w.altered(t, q).follow(tree.Specs, &t.LastColumn)
 	w.define(t, t.table)
+	w.followKeys(t, q)
 	for _, spec := range tree.Specs {
 		switch spec.Tp {
 		case ast.AlterTableRenameTable:

@@ -204,30 +204,6 @@ func chooseIdentity(t *change.Table) {
 	}
 }
 
-func (c *conn) describeCascades(ctx context.Context, r *relation) error {
-	// Unlike REFERENTIAL_CONSTRAINTS, this is open to a login that has only SELECT.
-	rows, err := c.ask(ctx, "SHOW CREATE TABLE "+quoteTable(r.Name))
-	if err != nil {
-		return either(missing(err), nil, err)
-	}
-	for _, m := range foreignKey.FindAllStringSubmatch(rows[0][1], -1) {
-		if strings.Contains(m[4], "CASCADE") || strings.Contains(m[4], "SET ") {
-			r.Cascades = append(r.Cascades, change.Cascade{Name: unquote(m[1]), Parent: change.TableName{Schema: either(m[2] == "", r.Name.Schema, unquote(m[2])), Name: unquote(m[3])}})
-		}
-	}
-	if c.maria || len(r.Cascades) == 0 {
-		return nil
-	}
-	// From 9.6 on MySQL carries the actions out above the engine, and logs their rows.
-	if rows, err = c.ask(ctx, "SHOW GLOBAL VARIABLES LIKE 'innodb_native_foreign_keys'"); len(rows) > 0 && rows[0][1] == "OFF" {
-		r.Cascades = nil
-	}
-	return err
-}
-
-var foreignKey = regexp.MustCompile(strings.ReplaceAll(
-	`(?m)^  CONSTRAINT (NAME) FOREIGN KEY \((?:NAME(?:, ?)?)+\) REFERENCES (?:(NAME)\.)?(NAME) \((?:NAME(?:, ?)?)+\)(.*)$`, "NAME", "(?:`(?:[^`]|``)+`|\\w+)"))
-
 func unquote(name string) string {
 	if len(name) < 2 || name[0] != '`' {
 		return name

@@ -156,7 +156,7 @@ func fits(c, logged change.Column) bool {
 
 // reconstruct returns the definition that a table had when some rows were logged, where the catalog has moved on since.
 func (t *watched) reconstruct(l *logged, present *relation) *relation {
-	r := &relation{Table: change.Table{Columns: slices.Clone(l.Columns), Cascades: t.table.Cascades}, periodEnd: either(l.periodEnd >= 0, t.periodEndNow(), "")}
+	r := &relation{Table: change.Table{Columns: slices.Clone(l.Columns)}, periodEnd: either(l.periodEnd >= 0, t.periodEndNow(), "")}
 	moved := map[int]int{}
 	for i, c := range l.Columns {
 		if present != nil && present.ColumnNamed(c.Name) >= 0 && fits(present.Columns[present.ColumnNamed(c.Name)], c) {
@@ -182,6 +182,15 @@ func (t *watched) reconstruct(l *logged, present *relation) *relation {
 			if !slices.Contains(index.Columns, -1) && len(l.Key) > 0 {
 				r.Unique = append(r.Unique, index)
 			}
+		}
+	}
+	for _, key := range t.table.Cascades {
+		key.Columns = slices.Clone(key.Columns)
+		for i, was := range key.Columns {
+			key.Columns[i] = moved[was] - 1
+		}
+		if !slices.Contains(key.Columns, -1) {
+			r.Cascades = append(r.Cascades, key)
 		}
 	}
 	chooseIdentity(&r.Table)

@@ -140,6 +140,11 @@ func (w *watch) sendImages(ctx context.Context, b *binding, rows *replication.Ro
 		if err := w.send(c); err != nil {
 			return err
 		}
+		if c.Old != nil && !b.wantsPast && rows.Flags&noForeignKeyChecks == 0 {
+			if err := w.sendActions(c); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }

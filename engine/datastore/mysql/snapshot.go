@@ -164,13 +164,10 @@ func (s *snapshot) explain(err *error) {
 
 var errStopped = errors.New("the rows are no longer wanted")
 
-func (s *snapshot) Read(ctx context.Context, id change.TableID, published bool) (_ *change.Table, _ datastore.Rows, err error) {
+func (s *snapshot) Read(ctx context.Context, id change.TableID, _ bool) (_ *change.Table, _ datastore.Rows, err error) {
 	defer s.explain(&err)
 	s.stop()
 	r, err := s.lock(ctx, id&^historyBit)
-	if err == nil && published {
-		err = datastore.CheckMirrored(&r.Table)
-	}
 	if err != nil {
 		return nil, nil, err
 	}

@@ -11,17 +11,17 @@ import (
 )
 
 // Publish implements datastore.Source. The server logs every table, so only the registry hears of it.
-func (d *Datastore) Publish(ctx context.Context, tables []change.TableID, notify datastore.Notify) error {
-	return d.publish(ctx, tables, notify, errDropped)
+func (d *Datastore) Publish(ctx context.Context, tables []change.TableID, _ datastore.Notify) error {
+	return d.publish(ctx, tables, errDropped)
 }
 
 // PublishWhole implements datastore.Source. Before images are always whole.
 // A table that is gone is passed over, since its capture instances last until a scan has reached the drop.
-func (d *Datastore) PublishWhole(ctx context.Context, tables []change.TableID, notify datastore.Notify) error {
-	return d.publish(ctx, tables, notify, func(change.TableID) error { return nil })
+func (d *Datastore) PublishWhole(ctx context.Context, tables []change.TableID, _ datastore.Notify) error {
+	return d.publish(ctx, tables, func(change.TableID) error { return nil })
 }
 
-func (d *Datastore) publish(ctx context.Context, tables []change.TableID, notify datastore.Notify, gone func(change.TableID) error) (err error) {
+func (d *Datastore) publish(ctx context.Context, tables []change.TableID, gone func(change.TableID) error) (err error) {
 	defer d.explain(&err, change.SourceNotReady)
 	known, err := d.registry.read()
 	if err != nil {
@@ -50,8 +50,6 @@ func (d *Datastore) publish(ctx context.Context, tables []change.TableID, notify
 			}
 		case r.unreadable != "":
 			return change.SourceNotReady.Errorf("cannot capture %s: %s", r.Name, r.unreadable).Hintf("Run on the source: %s", r.cure)
-		case len(r.Cascades) > 0:
-			notify(r.Name.String() + " " + datastore.Unlogged(r.Cascades[0]) + ". Its change table will lack those rows.")
 		}
 	}
 	return d.registry.update(func(r *register) {

@@ -72,18 +72,24 @@ func (w *watch) settle(t *watched, r *relation) {
 			next.Fills[c.ID] = v
 		}
 	}
+	rekeyed := !next.SameCascades(t.table)
 	switch {
 	case r.unreadable != "":
 		next.Lapse = &change.Lapse{Cause: fmt.Sprintf("can no longer be captured: %s (%s)", r.unreadable, r.cure)}
 	case len(next.Cascades) > 0 && len(t.table.Cascades) == 0:
-		next.Lapse = &change.Lapse{Cause: "now " + datastore.Unlogged(next.Cascades[0])}
+		next.Lapse = &change.Lapse{Cause: "now " + datastore.Unlogged(next.Cascades[0]), Routine: true}
+	case rekeyed:
+		next.Lapse = cmp.Or(next.Lapse, &change.Lapse{Cause: "had its cascading foreign keys changed", Routine: true, Cascaded: true})
 	}
 	if next.Lapse != nil {
 		next.Lapse.Seen = w.at
 	}
 	t.Trace, t.probe, t.PeriodEnd = nil, nil, r.periodEnd
 	delete(w.unsettled, t)
-	w.define(t, &next)
+	w.checkReferences(t, &next)
+	if w.define(t, &next); rekeyed {
+		w.passDown(t)
+	}
 }
 
 // rewrites reports whether a column's values may have changed with its definition. Of two definitions in a row, the first is not known.

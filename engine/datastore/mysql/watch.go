@@ -36,6 +36,8 @@ type watch struct {
 	// news holds the definitions that the sink has yet to be given.
 	news     []watched
 	bindings map[uint64]*binding
+	// dependents has the cascades by their parents. It is nil when it has to be worked out again.
+	dependents map[change.TableName][]dependent
 	// inert holds the tables that are known to pass no write on. vouched is kept with the position.
 	inert   map[change.TableName]bool
 	vouched *vouched
@@ -131,7 +133,7 @@ func (w *watch) review(ctx context.Context, here change.Offset) error {
 }
 
 func (w *watch) enrol(known *register) {
-	w.tables, w.nextSince = map[change.TableName]*watched{}, math.MaxUint64
+	w.tables, w.dependents, w.nextSince = map[change.TableName]*watched{}, nil, math.MaxUint64
 	clear(w.unsettled)
 	for _, id := range known.published() {
 		e, t := known.Tables[id], w.tracked[id]
@@ -170,10 +172,15 @@ func (w *watch) unsettledSince() change.Offset {
 func (w *watch) define(t *watched, table *change.Table) {
 	told := *t
 	told.table, t.table, t.binding = table, plain(table), nil
-	w.news = append(w.news, told)
+	w.news, w.dependents = append(w.news, told), nil
 }
 
 func (w *watch) lapse(t *watched, lapse change.Lapse) {
+	w.note(t, lapse)
+	w.passDown(t)
+}
+
+func (w *watch) note(t *watched, lapse change.Lapse) {
 	table := *t.table
 	lapse.Seen, table.Lapse = w.at, &lapse
 	w.define(t, &table)

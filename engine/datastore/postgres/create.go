@@ -123,7 +123,8 @@ func createTable(t *change.Table) string {
 	if len(t.Identity) > 0 && (t.KeyDeferrable || !slices.Equal(t.Identity, t.Key)) {
 		lines = append(lines, "UNIQUE ("+quoteList(t.Names(t.Identity))+")") // rows are looked up by it
 	}
-	return fmt.Sprintf("CREATE TABLE %s (%s)", quoteTable(t.Name), strings.Join(lines, ", "))
+	create := fmt.Sprintf("CREATE TABLE %s (%s)", quoteTable(t.Name), strings.Join(lines, ", "))
+	return strings.Join(append([]string{create}, searchIndexes(t)...), "; ")
 }
 
 func quoteList(names []string) string {
