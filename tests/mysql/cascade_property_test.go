@@ -3,7 +3,6 @@ package mysql
 import (
 	"fmt"
 	"math/rand/v2"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -79,11 +78,6 @@ func (w web) statement(r *rand.Rand, tables []string) string {
 	return table + " VALUES (" + id + ")"
 }
 
-// refusable lets the source refuse a statement for its keys.
-const refusable = "CREATE PROCEDURE try (s text CHARSET utf8mb4) BEGIN DECLARE CONTINUE HANDLER FOR SQLSTATE '23000' BEGIN END; SET @s = s; PREPARE s FROM @s; EXECUTE s; END"
-
-var quoted = regexp.MustCompile(`['\\]`)
-
 func TestCascadesAgreeWithTheSource(t *testing.T) {
 	hidingCascades(t, func(shared *pair) {
 		for name, w := range webs {
@@ -98,20 +92,21 @@ func TestCascadesAgreeWithTheSource(t *testing.T) {
 func (w web) test(p *pair) {
 	const rounds, statements = 8, 250
 	pg := rig.SharedPostgres(p.t).NewDatabase(p.t)
-	p.attach("pg", pg.OwnerURL())
-	p.src.Exec(rules.Replace(w.create), refusable)
+	p.attach("pg", pg.TargetURL())
+	p.src.Exec(rules.Replace(w.create))
 	p.Exec("CREATE DATABASE here; USE here;" + p.mapAll() + ";" + start)
 	p.subscribe("src", "pg", p.src.Name+".*")
 	p.subscribe("src", "here", p.src.Name+".*")
 	tables, r := p.src.Query("SHOW TABLES"), rand.New(rand.NewPCG(7, uint64(len(w.create))))
 	for round := range rounds {
-		script := "BEGIN"
 		for range statements {
-			if script += "; CALL try('" + quoted.ReplaceAllString(w.statement(r, tables), `\$0`) + "')"; r.IntN(10) == 0 {
-				script += "; COMMIT; BEGIN"
+			if err := p.src.Try(w.statement(r, tables)); err != nil && !strings.Contains(err.Error(), "(23000)") {
+				p.t.Fatal(err)
+			} else if r.IntN(10) == 0 {
+				p.src.Exec("COMMIT; BEGIN")
 			}
 		}
-		if p.src.Exec(script + "; COMMIT"); round == rounds/2 {
+		if p.src.Exec("COMMIT"); round == rounds/2 {
 			p.restart()
 			p.Exec("USE here")
 		}

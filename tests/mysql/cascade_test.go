@@ -45,7 +45,7 @@ func TestCascadesReachEveryLevel(t *testing.T) {
 	onEach(t, func(p *pair) {
 		p.src.Exec(threeLevels)
 		p.mirror("top", "middle", "bottom")
-		p.src.Exec("DELETE FROM top WHERE id <= 2; UPDATE top SET id = 30 WHERE id = 3; REPLACE INTO top VALUES (4); DELETE FROM middle WHERE id = 5",
+		p.src.Exec("DELETE FROM top WHERE id <= 2; UPDATE top SET id = 30 WHERE id = 3; REPLACE INTO top VALUES (4); DELETE FROM middle WHERE id IN (4, 5)",
 			"BEGIN; DELETE FROM top WHERE id = 6; INSERT INTO top VALUES (6); INSERT INTO middle VALUES (6, 6, 1); INSERT INTO bottom VALUES (60, 6, 1); COMMIT",
 			"SET foreign_key_checks = 0; DELETE FROM top WHERE id = 7; UPDATE top SET id = 80 WHERE id = 8; SET foreign_key_checks = 1")
 		p.same(allLevels...)
