@@ -44,6 +44,8 @@ type Mapping struct {
 	Status    TableStatus `json:"status"`
 	// Copy names the refresh that is wanted. The target's bookmark says whether it was done.
 	Copy uuid.UUID `json:"copy"`
+	// Mending has that refresh write only the rows that differ.
+	Mending bool `json:"mending,omitzero"`
 	// Point is a capture point that was marked in place of a copy, until the bookmark has it.
 	Point *Point `json:"point,omitzero"`
 	// Order is nil for a table that is in no group of the refresh order.
@@ -92,7 +94,13 @@ func (m Mapping) key() string { return m.ID.String() }
 
 // FlagForRefresh asks for a new copy of the table.
 func (m *Mapping) FlagForRefresh() {
-	m.Status, m.Copy, m.Point, m.Since, m.Stale = Refresh, uuid.New(), nil, Place{}, nil
+	m.Status, m.Copy, m.Point, m.Since, m.Stale, m.Mending = Refresh, uuid.New(), nil, Place{}, nil, false
+}
+
+// FlagForRepair asks for a refresh that leaves alone the rows that are right.
+func (m *Mapping) FlagForRepair() {
+	m.FlagForRefresh()
+	m.Mending = true
 }
 
 // MarkCapturePoint declares that the target equals the source as of a point.

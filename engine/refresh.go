@@ -15,10 +15,17 @@ import (
 	"millrace/engine/replicate"
 )
 
+const noneFlagged = "No table is flagged for refresh."
+
 // Refresh copies a subscription's flagged tables, or all that are in scope, and returns when that is done.
 // A subscription that was stopped is so again afterwards.
 func (e *Engine) Refresh(ctx context.Context, name string, all bool, notify datastore.Notify) error {
-	var r *replicate.Runner
+	_, err := e.refresh(ctx, name, all, notify)
+	return err
+}
+
+// refresh is Refresh, and returns the Runner that did it, if any.
+func (e *Engine) refresh(ctx context.Context, name string, all bool, notify datastore.Notify) (r *replicate.Runner, _ error) {
 	var id uuid.UUID
 	var ours bool
 	var copies int
@@ -33,11 +40,11 @@ func (e *Engine) Refresh(ctx context.Context, name string, all bool, notify data
 		ours = true
 		return err
 	}); err != nil {
-		return err
+		return nil, err
 	}
 	if r == nil || !slices.ContainsFunc(e.Catalog.State().MappingsOf(id), catalog.Mapping.Flagged) && !ours && r.Copies() == copies {
-		notify("No table is flagged for refresh.")
-		return nil
+		notify(noneFlagged)
+		return r, nil
 	}
 	err := r.Narrate(copies, notify, func() error {
 		if !ours {
@@ -50,14 +57,14 @@ func (e *Engine) Refresh(ctx context.Context, name string, all bool, notify data
 	state := e.Catalog.State()
 	switch sub := state.SubscriptionWithID(id); {
 	case err != nil && !errors.Is(err, replicate.ErrStopped):
-		return err
+		return nil, err
 	case sub.Failure != nil:
-		return failed(sub)
+		return nil, failed(sub)
 	case slices.ContainsFunc(state.MappingsOf(id), catalog.Mapping.Flagged) && (ours || err != nil):
-		return change.Cancelled.Errorf("the refresh of subscription %s was ended before it was complete", sub.Name).
+		return nil, change.Cancelled.Errorf("the refresh of subscription %s was ended before it was complete", sub.Name).
 			Hintf("Run sp_cdc_refresh again. The tables that were finished are not copied again.")
 	}
-	return nil
+	return r, nil
 }
 
 // inScope returns the mappings that a refresh would copy.

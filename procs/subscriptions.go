@@ -195,5 +195,5 @@ func replicationProcs(eng *engine.Engine) []Proc {
 			}
 			return eng.Wait(ctx, call.Text("subscription"), time.Duration(call.Int("timeout"))*time.Second, call.notify)
 		},
-	}})
+	}, verifyProc(eng)})
 }

@@ -24,10 +24,20 @@ type Target interface {
 	Alter(ctx context.Context, a change.Alteration, types []UserType) error
 	// Parents returns, for each table that has foreign keys, the tables that they refer to.
 	Parents(ctx context.Context) (map[change.TableName][]change.TableName, error)
+	// View freezes what some tables hold. They may not be alterable until it is closed.
+	View(ctx context.Context, tables []change.TableName) (View, error)
 	// OpenWriter connects on behalf of a subscription.
 	OpenWriter(ctx context.Context, subscription uuid.UUID) (Writer, error)
 	// DropBookmark removes all trace of a subscription but its tables.
 	DropBookmark(ctx context.Context, subscription uuid.UUID) error
+}
+
+// View is a target as of one moment.
+type View interface {
+	// Read returns a table's rows, which must be read to their end before the next call, and a description of them that a Writer takes.
+	// That is the given one, but for columns that the target has in another type. It fails with ErrStaleSnapshot if the table was altered since.
+	Read(ctx context.Context, table *change.Table) (*change.Table, Rows, error)
+	Close()
 }
 
 // Writer is one connection to a target. Its first write opens a transaction, which Commit or

@@ -169,6 +169,9 @@ func (b *batch) take(ctx context.Context, piece changelog.Piece) error {
 	if b.bookmark.LSN.Before(piece.LSN) && piece.Offset < b.bookmark.Offset {
 		return fault{errRenumbered, piece.LSN}
 	}
+	if b.limit != 0 && piece.Offset >= b.limit {
+		return fault{errAligned, piece.LSN}
+	}
 	if b.beyondEnd(piece.Txn) {
 		return fault{pastTheEnd{piece.Txn}, piece.LSN}
 	}

@@ -41,6 +41,8 @@ type mirror struct {
 	loaded            int
 	refresh           *refresh
 	end               schedule
+	// limit, while set, is the offset from which no transaction is applied.
+	limit change.Offset
 
 	holding sync.Mutex
 	// held is what the stored bookmark needs of the log, and heldForCopy what a refresh will.
@@ -101,6 +103,10 @@ func (m *mirror) run(ctx context.Context) (err error) {
 		case source.State == capture.Failed:
 			return m.overcome(source.Err, head.LSN.Epoch)
 		}
+		errands := m.errands
+		if !level || m.refresh != nil {
+			errands = nil
+		}
 		patience := idleProbe
 		if m.unsaved {
 			patience = idleCommit
@@ -112,6 +118,8 @@ func (m *mirror) run(ctx context.Context) (err error) {
 			err = m.touch(ctx)
 		case <-m.woken:
 			err = m.touch(ctx)
+		case e := <-errands:
+			err = m.align(ctx, e)
 		case c := <-m.refresh.copies():
 			err = m.adopt(ctx, c)
 		case <-m.refresh.ended():

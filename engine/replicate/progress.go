@@ -61,10 +61,13 @@ type progress struct {
 	// copied tells of each mapping's last copy, and copies counts them.
 	copied map[uuid.UUID]remark
 	copies int
+	// mended has what each repair found, by its mapping.
+	mended map[uuid.UUID]Tally
 }
 
 func (p *progress) init(mappings []catalog.Mapping) {
 	p.changed, p.counts, p.copied = make(chan struct{}), map[uuid.UUID]catalog.Counts{}, map[uuid.UUID]remark{}
+	p.mended = map[uuid.UUID]Tally{}
 	for _, m := range mappings {
 		p.counts[m.ID] = m.Counts
 	}
@@ -135,4 +138,12 @@ func (r *Runner) Status() Status {
 		status.State = Refreshing
 	}
 	return status
+}
+
+// Mended returns what a mapping's last repair found, if this Runner did it.
+func (p *progress) Mended(m catalog.Mapping) (Tally, bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	tally, ok := p.mended[m.ID]
+	return tally, ok
 }

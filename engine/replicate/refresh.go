@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/google/uuid"
+
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/datastore"
@@ -29,7 +31,9 @@ type loadedCopy struct {
 	unit Unit
 	// counts has an entry for each of its tables.
 	counts []catalog.Counts
-	writer datastore.Writer
+	// tallies has one for each table that was mended, and not copied.
+	tallies map[uuid.UUID]Tally
+	writer  datastore.Writer
 	// Every transaction that is not in the snapshot comes after seam.Behind.
 	seam      datastore.Copy
 	committed chan struct{}
@@ -85,6 +89,11 @@ func (m *mirror) adopt(ctx context.Context, c loadedCopy) error {
 	}
 	close(c.committed)
 	for i, mapping := range c.unit {
+		if tally, ok := c.tallies[mapping.ID]; ok {
+			m.Report(catalog.Info, mapping.Source.Name.String(), fmt.Sprintf("repaired %d rows of %s", tally.Wrong(), mapping.Target))
+			m.update(func(p *progress) { p.mended[mapping.ID] = tally })
+			continue
+		}
 		m.Report(catalog.Info, mapping.Source.Name.String(), fmt.Sprintf("copied %d rows to %s", c.counts[i].Copied, mapping.Target))
 		m.noteCopied(mapping, c.counts[i])
 	}
@@ -159,9 +168,14 @@ func (r *refresh) run(ctx context.Context) error {
 		if r.current.Store(&unit); slices.ContainsFunc(unit, r.unwanted) {
 			continue
 		}
-		c := loadedCopy{unit: unit, counts: make([]catalog.Counts, len(unit)), writer: writer, seam: seam, committed: make(chan struct{})}
+		c := loadedCopy{unit: unit, counts: make([]catalog.Counts, len(unit)), tallies: map[uuid.UUID]Tally{}, writer: writer, seam: seam, committed: make(chan struct{})}
 		for i, mapping := range unit {
-			if err := r.copy(ctx, snapshot, writer, mapping, &c.counts[i]); err != nil {
+			if mapping.Mending {
+				c.tallies[mapping.ID], err = r.mend(ctx, snapshot, writer, mapping)
+			} else {
+				err = r.copy(ctx, snapshot, writer, mapping, &c.counts[i])
+			}
+			if err != nil {
 				return err
 			}
 		}

@@ -57,6 +57,7 @@ type Runner struct {
 	done      chan struct{}
 	// working is held while a batch is applied or a mapping follows its table.
 	working chan struct{}
+	errands chan *errand
 }
 
 // errAgain ends a connection that should be made again, though nothing is wrong.
@@ -68,7 +69,7 @@ func Start(config Config) *Runner {
 	r := &Runner{
 		Config: config, applier: uuid.Must(uuid.NewV7()).String(),
 		cancel: cancel, finishing: make(chan struct{}), woken: make(chan struct{}, 1), done: make(chan struct{}),
-		working: make(chan struct{}, 1),
+		working: make(chan struct{}, 1), errands: make(chan *errand),
 	}
 	r.finish = sync.OnceFunc(func() { close(r.finishing) })
 	r.init(r.Catalog.State().MappingsOf(r.Subscription))

@@ -21,11 +21,11 @@ type table struct {
 	plan       *mapping.Plan
 }
 
-func (r *Runner) planFor(s catalog.Shape, definition *change.Table) (*mapping.Plan, error) {
+func (c Config) planFor(s catalog.Shape, definition *change.Table) (*mapping.Plan, error) {
 	plan, err := mapping.Compile(s, definition)
 	if err == nil {
-		state := r.Catalog.State()
-		plan.SetSystem(state.DatastoreWithID(state.SubscriptionWithID(r.Subscription).Source).Name)
+		state := c.Catalog.State()
+		plan.SetSystem(state.DatastoreWithID(state.SubscriptionWithID(c.Subscription).Source).Name)
 	}
 	return plan, err
 }

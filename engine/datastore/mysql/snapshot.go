@@ -177,7 +177,12 @@ func (s *snapshot) Read(ctx context.Context, id change.TableID, _ bool) (_ *chan
 	} else if id&historyBit != 0 {
 		table, from = historyOf(table, r.periodEnd), from+pastRows(r.periodEnd)
 	}
-	reader := newRowReader(table.Columns)
+	return table, s.stream(ctx, table.Columns, from), nil
+}
+
+// stream reads some columns of all that a FROM clause names.
+func (s *snapshot) stream(ctx context.Context, columns []change.Column, from string) datastore.Rows {
+	reader := newRowReader(columns)
 	next, stop := iter.Pull2(func(yield func(change.Row, error) bool) {
 		err := s.conn.within(ctx, func() error {
 			return s.conn.client.ExecuteSelectStreaming("SELECT "+reader.list+" FROM "+from, new(protocol.Result), func(fields []protocol.FieldValue) error {
@@ -190,10 +195,10 @@ func (s *snapshot) Read(ctx context.Context, id change.TableID, _ bool) (_ *chan
 		}
 	})
 	s.stop = func() { reader.abandoned = true; stop() }
-	return table, func() (change.Row, error) {
+	return func() (change.Row, error) {
 		row, err, _ := next()
 		return row, err
-	}, nil
+	}
 }
 
 // rowReader turns what a query returns into rows, reusing its memory.

@@ -1,0 +1,42 @@
+package embedded
+
+import (
+	"context"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"millrace/engine/change"
+	"millrace/engine/datastore"
+	"millrace/engine/datastore/embedded/overlay"
+)
+
+// frozen is a snapshot that is read as a target's.
+type frozen struct{ snapshot }
+
+// View implements datastore.Target.
+func (d *Database) View(context.Context, []change.TableName) (datastore.View, error) {
+	h, base, err := d.freeze()
+	if err != nil {
+		return nil, err
+	}
+	return &frozen{snapshot{keys: d.keys, head: h, view: overlay.View{Base: base}}}, nil
+}
+
+func (f *frozen) Read(ctx context.Context, table *change.Table) (*change.Table, datastore.Rows, error) {
+	l, err := layOut(sql.NewContext(ctx), table, f.head.defs.table(table.Name))
+	if err != nil {
+		return nil, nil, err
+	}
+	_, rows, err := f.snapshot.Read(ctx, l.def.ID, false)
+	row := make(change.Row, len(l.fields))
+	return table, func() (change.Row, error) {
+		stored, err := rows()
+		if stored == nil || err != nil {
+			return nil, err
+		}
+		for i, field := range l.fields {
+			row[i] = stored[field.column]
+		}
+		return row, nil
+	}, err
+}

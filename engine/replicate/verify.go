@@ -1,0 +1,181 @@
+package replicate
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"sync"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"millrace/catalog"
+	"millrace/engine/change"
+	"millrace/engine/datastore"
+	"millrace/engine/mapping"
+)
+
+// Aligned is a source and a target, frozen at the same place in the log.
+type Aligned struct {
+	Config
+	snapshot datastore.Snapshot
+	view     datastore.View
+	// Mappings has those that the target is level for, as they were there.
+	Mappings []catalog.Mapping
+}
+
+// Freeze is Runner.Align for a subscription that is stopped. The caller must make sure that it has nothing to apply.
+func Freeze(ctx context.Context, config Config, mappings []catalog.Mapping, waiting datastore.Notify) (a *Aligned, err error) {
+	a = &Aligned{Config: config}
+	if a.snapshot, err = config.Source.Snapshot(ctx, waiting); err == nil {
+		err = a.freezeTarget(ctx, mappings)
+	}
+	if err != nil {
+		a.Close()
+		return nil, err
+	}
+	return a, nil
+}
+
+func (a *Aligned) freezeTarget(ctx context.Context, mappings []catalog.Mapping) (err error) {
+	names := make([]change.TableName, len(mappings))
+	for i, m := range mappings {
+		names[i] = m.Target
+	}
+	a.Mappings = mappings
+	a.view, err = a.Target.View(ctx, names)
+	return err
+}
+
+// Close lets go of both sides.
+func (a *Aligned) Close() {
+	if a.snapshot != nil {
+		a.snapshot.Close()
+	}
+	if a.view != nil {
+		a.view.Close()
+	}
+}
+
+// Compare compares one of the Mappings, and tells each second how far it has got.
+// After an error, which is datastore.ErrStaleSnapshot if the table has been altered, only Close may follow.
+func (a *Aligned) Compare(ctx context.Context, m catalog.Mapping, notify datastore.Notify) (Tally, error) {
+	sizes, err := a.Source.Sizes(ctx, []change.TableID{m.Source.ID})
+	if err != nil {
+		return Tally{}, err
+	}
+	d, err := a.open(ctx, m)
+	if err != nil {
+		return Tally{}, err
+	}
+	var running sync.WaitGroup
+	defer running.Wait()
+	result := make(chan error, 1)
+	running.Go(func() { result <- d.run(ctx, func(spilled) error { return nil }) })
+	for {
+		select {
+		case err := <-result:
+			return d.Tally, err
+		case <-time.After(narrationInterval):
+			read := d.source.read.Load()
+			notify(fmt.Sprintf("Comparing %s: %s rows, %d%%", m.Source.Name, humanize.Comma(read), min(99, 100*read/max(1, sizes[m.Source.ID].Rows))))
+		}
+	}
+}
+
+// open starts to read both sides of a table.
+func (a *Aligned) open(ctx context.Context, m catalog.Mapping) (*diff, error) {
+	d, started := new(diff), time.Now()
+	d.source.reopen = func() (datastore.Rows, error) {
+		definition, rows, err := a.snapshot.Read(ctx, m.Source.ID, true)
+		if err != nil {
+			return nil, err
+		} else if len(definition.Differences(m.Source)) > 0 || d.plan != nil && !reflect.DeepEqual(definition, d.plan.Source) {
+			return nil, datastore.ErrStaleSnapshot
+		}
+		if d.plan == nil {
+			d.plan, err = a.planFor(m.Shape, definition)
+		}
+		return mapped(d.plan, rows, started), err
+	}
+	var err error
+	if d.source.rows, err = d.source.reopen(); err != nil {
+		return nil, err
+	}
+	d.target.reopen = func() (datastore.Rows, error) {
+		_, rows, err := a.view.Read(ctx, d.plan.Target)
+		return rows, err
+	}
+	if d.stored, d.target.rows, err = a.view.Read(ctx, d.plan.Target); err == nil {
+		d.source.digester, d.target.digester, err = d.plan.Digesters(d.stored, m.Unlike)
+	}
+	return d, err
+}
+
+// mapped returns the rows that a target is to have for a source's.
+func mapped(plan *mapping.Plan, source datastore.Rows, at time.Time) datastore.Rows {
+	return func() (change.Row, error) {
+		for {
+			row, err := source()
+			if row == nil {
+				return nil, err
+			}
+			if row, err = plan.Copied(row, at); row != nil || err != nil {
+				return row, err
+			}
+		}
+	}
+}
+
+// mend is copy for a table of which only the rows that differ are to be written. The mirror has let go of it, so its target stands still.
+func (r *refresh) mend(ctx context.Context, snapshot datastore.Snapshot, writer datastore.Writer, p catalog.Mapping) (Tally, error) {
+	r.mirror.setActivity("repairing " + p.Target.String())
+	a := &Aligned{Config: r.mirror.Config, snapshot: snapshot}
+	if err := a.freezeTarget(ctx, []catalog.Mapping{p}); err != nil {
+		return Tally{}, err
+	}
+	defer a.view.Close()
+	d, err := a.open(ctx, p)
+	if err != nil {
+		return Tally{}, err
+	}
+	wrong, err := newSpill()
+	defer wrong.close()
+	if err == nil {
+		err = d.run(ctx, wrong.add)
+	}
+	// Rows that are too many may hold unique values that the others need, so they go first.
+	for _, op := range []change.Op{change.Delete, change.Update, change.Insert} {
+		if err == nil {
+			err = d.write(ctx, sender{to: writer, from: r.mirror.Source}, wrong, op)
+		}
+	}
+	return d.Tally, err
+}
+
+// write makes the changes of one kind, whatever a conflict rule would say.
+func (d *diff) write(ctx context.Context, s sender, wrong *spill, op change.Op) error {
+	plan, txn := *d.plan, change.Txn{Time: time.Now()}
+	if plan.Arbiter = nil; op == change.Delete {
+		plan.Target = d.stored
+	}
+	if err := wrong.each(func(row spilled) error {
+		if row.Op != op {
+			return nil
+		}
+		c := change.Change{Table: plan.Target, Op: op}
+		if op.HasOld() {
+			c.Old = plan.Key(row.Values)
+		}
+		if op.HasNew() {
+			c.New = row.Values
+		}
+		if s.add(&plan, outgoing{Change: c, txn: txn}); s.full() {
+			return s.send(ctx)
+		}
+		return nil
+	}); err != nil {
+		return err
+	}
+	return s.send(ctx)
+}
