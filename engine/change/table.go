@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -165,6 +166,10 @@ func (t *Table) Differences(old *Table) []string {
 			note("column %s was renamed to %s", was.Name, now.Name)
 		case now.Type.Name != was.Type.Name || now.Type.Base != was.Type.Base:
 			note("column %s went from %s to %s", was.Name, was.Type.Name, now.Type.Name)
+		case now.Declared != was.Declared:
+			note("column %s went from %s to %s", was.Name, cmp.Or(was.Declared, was.Type.Name), cmp.Or(now.Declared, now.Type.Name))
+		case now.Encoding == MySQLText && now.Type.Collation != was.Type.Collation:
+			note("column %s went from the collation %s to %s", was.Name, was.Type.Collation, now.Type.Collation)
 		case now.Generated != was.Generated:
 			note("the generation of column %s changed", was.Name)
 		}

@@ -214,7 +214,7 @@ func (f *follower) refresh(format string, args ...any) {
 
 // checkValues asks for a refresh if a column's new type may have changed its values. It reports whether there is one.
 func (f *follower) checkValues(old, now change.Column) (retyped bool) {
-	if old.Type.Name == now.Type.Name && old.Type.Base == now.Type.Base {
+	if old.Type.Name == now.Type.Name && old.Type.Base == now.Type.Base && old.Declared == now.Declared {
 		return false
 	}
 	// PostgreSQL computes each value anew for another base type, and does not say how.
@@ -227,6 +227,17 @@ func (f *follower) checkValues(old, now change.Column) (retyped bool) {
 
 // retype returns the target's column as it is to be. A type that the user chose stays while it serves.
 func (f *follower) retype(old, from, to change.Column) (change.Column, error) {
+	column, err := f.newType(old, from, to)
+	if !f.Next.Unlike && from.Encoding == change.MySQLText && to.Type.Collation == old.Type.Collation && column.Type.Collation != "" && from.Type.Collation != "" {
+		column.Type.Collation = from.Type.Collation // it says which characters fit, and which keys are equal
+	}
+	if err == nil && column.Type != to.Type {
+		f.Alteration.Retyped = append(f.Alteration.Retyped, column)
+	}
+	return column, err
+}
+
+func (f *follower) newType(old, from, to change.Column) (change.Column, error) {
 	if !f.checkValues(old, from) {
 		return to, nil
 	}
@@ -245,6 +256,5 @@ func (f *follower) retype(old, from, to change.Column) (change.Column, error) {
 		f.refresh("had its column %s changed to %s", from.Name, from.Type.Name)
 	}
 	to.Type = want.Type
-	f.Alteration.Retyped = append(f.Alteration.Retyped, to)
 	return to, nil
 }

@@ -29,8 +29,10 @@ func Converter(from, to change.Column) (_ Convert, ok bool) {
 	c := converter{from: Of(from), to: Of(to), toPostgres: to.Encoding != change.MySQLText, like: (from.Encoding == change.MySQLText) == (to.Encoding == change.MySQLText)}
 	exact := []kind{boolean, integer, decimal}
 	switch have, want := c.from.kind, c.to.kind; {
-	case c.like && !c.toPostgres && c.from.Type.Equals(c.to.Type) && (types.IsBit(c.to.Type) || types.IsYear(c.to.Type) || types.IsGeometry(c.to.Type) || c.to.Type.Type() == sqltypes.Vector):
+	case c.like && !c.toPostgres && c.from.Type.Equals(c.to.Type) && (types.IsBit(c.to.Type) || types.IsYear(c.to.Type) || c.to.Type.Type() == sqltypes.Geometry || c.to.Type.Type() == sqltypes.Vector):
 		return func(data []byte) ([]byte, error) { return data, nil }, true
+	case from.Declared == pgNumeric && c.toPostgres && want == decimal && have == decimal && c.to.Info.Precision == 0: // the zeros are the stored column's
+		return func(data []byte) ([]byte, error) { return trimFraction(data), nil }, true
 	case slices.Contains(exact, have) && slices.Contains(exact, want):
 		return c.number, !types.IsBit(c.to.Type) && !types.IsYear(c.to.Type)
 	case have == float && want == float:
@@ -47,8 +49,10 @@ func Converter(from, to change.Column) (_ Convert, ok bool) {
 		return nil, false
 	case c.toPostgres && slices.Contains([]string{pgText, pgVarChar, pgChar}, to.Type.Base), !c.toPostgres && types.IsTextOnly(c.to.Type):
 		return c.text, true
+	case c.toPostgres && to.Type.Base == pgJSONB:
+		return c.jsonb, have == textual
 	case c.toPostgres: // these refuse what they cannot hold
-		return c.text, have == textual && (to.Type.Enum || slices.Contains([]string{pgUUID, "json", pgJSONB, "xml"}, to.Type.Base))
+		return c.text, have == textual && (to.Type.Enum || to.Type.Name == from.Declared || slices.Contains([]string{pgUUID, "json", "xml"}, to.Type.Base))
 	default:
 		return c.parsed, have == textual && (types.IsJSON(c.to.Type) || types.IsEnum(c.to.Type) || types.IsSet(c.to.Type))
 	}
@@ -239,6 +243,13 @@ func (c converter) text(data []byte) ([]byte, error) {
 		}
 	}
 	return data, nil
+}
+
+func (c converter) jsonb(data []byte) ([]byte, error) {
+	if zero := []byte(`\u0000`); bytes.Contains(data, zero) && bytes.Contains(bytes.ReplaceAll(data, []byte(`\\`), []byte("-")), zero) {
+		return nil, errors.New("it has a zero character, which no jsonb may")
+	}
+	return c.text(data)
 }
 
 // parsed serves embedded JSON, enums and sets, whose text has one form for each value.

@@ -13,9 +13,12 @@ import (
 // Counterpart returns c as the other engine would define it, in the text encoding that it reads.
 func Counterpart(c change.Column) change.Column {
 	other := change.Column{ID: c.ID, Name: c.Name, NotNull: c.NotNull}
-	if c.Encoding == change.MySQLText {
+	switch {
+	case c.Encoding == change.MySQLText && c.Declared != "":
+		other.Type, other.Encoding = declaredType(c.Declared, Of(c)), change.PostgresText
+	case c.Encoding == change.MySQLText:
 		other.Type, other.Encoding = postgresType(Of(c)), change.PostgresText
-	} else {
+	default:
 		other.Type, other.Encoding = TypeOf(embeddedType(Of(c))), change.MySQLText
 	}
 	return other
@@ -41,15 +44,29 @@ func embeddedType(from Codec) sql.Type {
 	return longText
 }
 
+func plain(name string) change.Type { return change.Type{Name: name, Base: name, Modifier: -1} }
+
+func timestampType(base string, digits int) change.Type {
+	return change.Type{Name: fmt.Sprintf("timestamp(%d)%s", digits, base[len("timestamp"):]), Base: base, Modifier: int32(digits)}
+}
+
+// declaredType gives a declared type the length or precision that the stored one keeps for it.
+func declaredType(name string, stored Codec) change.Type {
+	switch length := stored.Info.Length; {
+	case name == pgTimestampTZ:
+		return timestampType(name, stored.Info.DatetimePrecision)
+	case name == "character" && length > 0:
+		return change.Type{Name: fmt.Sprintf("character(%d)", length), Base: pgChar, Modifier: int32(length) + modifierHeader}
+	case name == "character":
+		return plain(pgChar)
+	}
+	return plain(name)
+}
+
 func postgresType(from Codec) change.Type {
-	plain := func(name string) change.Type { return change.Type{Name: name, Base: name, Modifier: -1} }
 	numeric := func(precision, scale int) change.Type {
 		name := fmt.Sprintf("numeric(%d,%d)", precision, scale)
 		return change.Type{Name: name, Base: pgNumeric, Modifier: int32(precision<<16|scale) + modifierHeader}
-	}
-	timestamp := func(base string) change.Type {
-		digits := from.Info.DatetimePrecision
-		return change.Type{Name: fmt.Sprintf("timestamp(%d)%s", digits, base[len("timestamp"):]), Base: base, Modifier: int32(digits)}
 	}
 	if types.IsBoolean(from.Type) {
 		return plain(pgBoolean)
@@ -75,9 +92,9 @@ func postgresType(from Codec) change.Type {
 	case sqltypes.Date:
 		return plain(pgDate)
 	case sqltypes.Datetime:
-		return timestamp(pgTimestamp)
+		return timestampType(pgTimestamp, from.Info.DatetimePrecision)
 	case sqltypes.Timestamp:
-		return timestamp(pgTimestampTZ)
+		return timestampType(pgTimestampTZ, from.Info.DatetimePrecision)
 	case sqltypes.Time: // a span of up to 838 hours, either way
 		return plain(pgInterval)
 	case sqltypes.TypeJSON:

@@ -79,9 +79,9 @@ func mysqlCodec(described change.Type) Codec {
 		digits, _ := strconv.Atoi(strings.Trim(described.Name, "time()"))
 		return clockCodec(name, digits)
 	case sqltypes.Char, sqltypes.VarChar:
-		return Codec{t, decodeText, lengthInfo(name, int(t.(sql.StringType).MaxCharacterLength())), textual}
+		return Codec{t, DecodeText, lengthInfo(name, int(t.(sql.StringType).MaxCharacterLength())), textual}
 	case sqltypes.Text:
-		return Codec{t, decodeText, lengthInfo(name, Unlimited), textual}
+		return Codec{t, DecodeText, lengthInfo(name, Unlimited), textual}
 	case sqltypes.Binary, sqltypes.VarBinary:
 		return Codec{t, decodeBytes, lengthInfo(name, int(t.(sql.StringType).MaxByteLength())), binary}
 	case sqltypes.Blob, sqltypes.Vector:

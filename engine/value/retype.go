@@ -87,6 +87,8 @@ func KeepsValues(from, to change.Column) bool {
 	switch {
 	case sameThroughDomain(from, to):
 		return true
+	case from.Encoding == change.MySQLText && from.Type.Name != to.Type.Name && respells(from.Type, a, to.Type, b):
+		return false
 	case a.kind == integer && (b.kind == integer || b.kind == decimal):
 		return want.Scale >= 0
 	case a.kind == decimal && (b.kind == integer || b.kind == decimal):
@@ -101,6 +103,35 @@ func KeepsValues(from, to change.Column) bool {
 		return want.DataType == have.DataType && want.DatetimePrecision >= have.DatetimePrecision
 	}
 	return from.Type.Base == to.Type.Base // a longer char, or more labels
+}
+
+// respells reports whether MySQL's cast between two types changes some values without a word.
+func respells(from change.Type, a Codec, to change.Type, b Codec) bool {
+	have, want := a.Type.Type(), b.Type.Type()
+	switch {
+	case want == sqltypes.Year || want == sqltypes.Bit: // 5 becomes 2005, and a negative number its bits
+		return have != want
+	case want == sqltypes.Binary: // it pads
+		return true
+	case b.kind == float: // double(5,2) rounds
+		return strings.Contains(to.Name, ",")
+	case want == sqltypes.Enum || want == sqltypes.Set: // labels are matched without regard to case, and a set lists them in its order
+		was, now := labels(a.Type), labels(b.Type)
+		if now = slices.DeleteFunc(now, func(label string) bool { return !slices.Contains(was, label) }); want == sqltypes.Enum {
+			return len(now) != len(was)
+		}
+		return !slices.Equal(now, was)
+	case b.kind == textual: // this takes in a decimal that is too fine for the SQL engine
+		return a.kind == float || have == sqltypes.Timestamp || have == sqltypes.Bit || strings.HasSuffix(from.Name, " zerofill") || to.Base == "decimal"
+	}
+	return false
+}
+
+func labels(t sql.Type) []string {
+	if listed, ok := t.(interface{ Values() []string }); ok {
+		return listed.Values()
+	}
+	return nil
 }
 
 func sameThroughDomain(from, to change.Column) bool {
@@ -148,7 +179,8 @@ func holdsText(from, to Codec) bool {
 	case have.DataType == pgChar || from.Type.Type() == sqltypes.Binary: // these pad
 		return false
 	case types.IsEnum(from.Type) || types.IsSet(from.Type): // more labels, after the old ones
-		return strings.HasPrefix(to.Type.String(), strings.TrimSuffix(from.Type.String(), ")"))
+		was, now := labels(from.Type), labels(to.Type)
+		return len(now) >= len(was) && slices.Equal(now[:len(was)], was)
 	case have.Length > 0 && want.Length != Unlimited:
 		return want.Length >= have.Length
 	}

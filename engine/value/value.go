@@ -93,10 +93,11 @@ func numberInfo(name string, precision, radix, scale int) Info {
 func timeInfo(name string, digits int) Info { return Info{DataType: name, DatetimePrecision: digits} }
 
 func textCodec(name string) Codec {
-	return Codec{Type: longText, Decode: decodeText, Info: lengthInfo(name, Unlimited)}
+	return Codec{Type: longText, Decode: DecodeText, Info: lengthInfo(name, Unlimited)}
 }
 
-func decodeText(data []byte) (any, error) {
+// DecodeText is the Decode of any text.
+func DecodeText(data []byte) (any, error) {
 	if IsRawText(data) {
 		return nil, change.NotSupported.Errorf("cannot read the text %.60q: %v", data[1:], ErrRawText).Hintf("Correct it on the source, or leave that column out.")
 	}

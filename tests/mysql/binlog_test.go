@@ -31,7 +31,7 @@ func TestOnlyCommittedRowsArrive(t *testing.T) {
 
 func TestSessionsThatLogOtherwise(t *testing.T) {
 	onEach(t, func(p *pair) {
-		p.src.Exec("CREATE TABLE t (id int PRIMARY KEY, v int DEFAULT 5, s text)", "CREATE TABLE other (a int)", "INSERT INTO t VALUES (1, 1, 'kept')")
+		p.src.Exec("CREATE TABLE t (id int PRIMARY KEY, v int DEFAULT 5, s text)", "CREATE TABLE other (a int)", "INSERT INTO t VALUES (1, 1, 'kept')", p.showTriggers())
 		p.mirror("t")
 		p.src.Exec("SET binlog_row_image = MINIMAL; UPDATE t SET v = 9; SET binlog_row_image = FULL",
 			"SET binlog_format = STATEMENT; INSERT INTO other VALUES (1); SET binlog_format = ROW")

@@ -29,6 +29,12 @@ func onEach(t *testing.T, test func(*pair)) {
 	}
 }
 
+// onMariaDB makes a pair for a test of what only MariaDB has.
+func onMariaDB(t *testing.T) *pair {
+	t.Parallel()
+	return newPair(t, rig.SharedMySQL(t, rig.MariaDB), rig.SharedMySQL(t, rig.MariaDB))
+}
+
 func newPair(t *testing.T, from, to *rig.MySQLServer) *pair {
 	p := &pair{t: t, millrace: rig.StartMillrace(t), src: from.NewDatabase(t), dst: to.NewDatabase(t), maria: from.Flavor == rig.MariaDB}
 	p.Client = p.millrace.Connect(rig.MySQLProtocol)
@@ -46,6 +52,16 @@ func (p *pair) attach(name, url string) {
 // mapping returns the call that maps a table to its namesake in dst.
 func (p *pair) mapping(table string, options ...string) string {
 	return strings.Join(append([]string{fmt.Sprintf("EXEC sp_cdc_map_table 'S', '%s', '%s.%[1]s'", table, p.dst.Name)}, options...), ", ")
+}
+
+// showTriggers returns the grant by which the source's login can see that a table has no triggers.
+func (p *pair) showTriggers() string {
+	return fmt.Sprintf("GRANT TRIGGER ON %s.* TO %[1]s_source", p.src.Name)
+}
+
+// enable returns the calls that give a table of src a capture instance of its own name.
+func (p *pair) enable(table string) string {
+	return fmt.Sprintf("USE src; EXEC sp_cdc_enable_db; EXEC sp_cdc_enable_table '%s', '%s', @role_name = NULL, @capture_instance = '%[2]s'", p.src.Name, table)
 }
 
 const (

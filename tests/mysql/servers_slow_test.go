@@ -23,6 +23,17 @@ func onOwn(t *testing.T, test func(*pair)) {
 	}
 }
 
+func (p *pair) resetLog() string {
+	return map[bool]string{true: "RESET MASTER", false: "RESET BINARY LOGS AND GTIDS"}[p.maria]
+}
+
+// route has a datastore reached through a proxy, which can only follow a link without TLS.
+func (p *pair) route(name string, server *rig.MySQLServer, url string) *rig.Proxy {
+	link := server.NewProxy(p.t)
+	p.Exec(fmt.Sprintf("EXEC sp_cdc_change_datastore '%s', '%s?sslmode=disable'", name, link.Route(url)))
+	return link
+}
+
 func TestSettingsCrashesAndGaps(t *testing.T) {
 	onOwn(t, func(p *pair) {
 		p.src.Exec(createT, "CREATE TABLE big (id int PRIMARY KEY, s longtext)", "SET GLOBAL binlog_row_metadata = MINIMAL")
@@ -45,7 +56,7 @@ func TestSettingsCrashesAndGaps(t *testing.T) {
 		p.copies(2)
 
 		p.millrace.Kill()
-		p.src.Exec("INSERT INTO t (id) VALUES (2)", map[bool]string{true: "RESET MASTER", false: "RESET BINARY LOGS AND GTIDS"}[p.maria])
+		p.src.Exec("INSERT INTO t (id) VALUES (2)", p.resetLog())
 		for id := 3; id < 60; id++ { // past the numbers that were read
 			p.src.Exec(fmt.Sprintf("INSERT INTO t (id) VALUES (%d)", id))
 		}
@@ -135,20 +146,6 @@ func TestJSONIsSpeltAsTheServerSpellsIt(t *testing.T) {
 	p.Refuses(wait, 50016, "binlog_row_value_options")
 }
 
-func TestPortableTypesBetweenFlavors(t *testing.T) {
-	for _, flavors := range [][2]rig.Flavor{{rig.MariaDB, rig.MySQL}, {rig.MySQL, rig.MariaDB}} {
-		t.Run(string(flavors[0]), func(t *testing.T) {
-			t.Parallel()
-			p, g := newPair(t, rig.SharedMySQL(t, flavors[0]), rig.SharedMySQL(t, flavors[1])), newGenerator(portable...)
-			p.src.Exec(g.create("t", "int"), g.insert("t", 0, 50))
-			p.mirror("t")
-			p.src.Exec(g.insert("t", 50, 100), "UPDATE t SET c0 = 5", "DELETE FROM t WHERE id % 3 = 0")
-			p.same(g.query("t"))
-			p.copies(1)
-		})
-	}
-}
-
 func TestOtherIndexesAndShapes(t *testing.T) {
 	onEach(t, func(p *pair) {
 		vector, value := "varbinary(8)", "x'0000803f00000040'"
@@ -170,7 +167,7 @@ func TestPartialImagesAndLoadsAsStatements(t *testing.T) {
 	t.Parallel()
 	server := rig.SharedMySQL(t, rig.MariaDB)
 	p, file := newPair(t, server, server), filepath.Join(t.TempDir(), "rows")
-	p.src.Exec("CREATE TABLE t (id int PRIMARY KEY, v int, s text)", "CREATE TABLE other LIKE t", "INSERT INTO t VALUES (1, 1, 'kept')", "SELECT 2, 2, 'b' INTO OUTFILE '"+file+"'")
+	p.src.Exec("CREATE TABLE t (id int PRIMARY KEY, v int, s text)", "CREATE TABLE other LIKE t", p.showTriggers(), "INSERT INTO t VALUES (1, 1, 'kept')", "SELECT 2, 2, 'b' INTO OUTFILE '"+file+"'")
 	p.mirror("t")
 	p.src.Exec("SET binlog_row_image = NOBLOB; UPDATE t SET v = 9; SET binlog_format = STATEMENT", "LOAD DATA INFILE '"+file+"' INTO TABLE other")
 	p.same(allOfT)

@@ -1,145 +1,275 @@
 package mysql
 
 import (
+	"encoding/hex"
+	"encoding/json"
 	"fmt"
-	"math/rand/v2"
+	"math/big"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"millrace/tests/rig"
 )
 
-// sample is a type with its edge values, separated by " | ".
-type sample struct{ typ, values string }
+// The engines that are not flavors. An embedded table has other types if it is defined in the postgres dialect.
+const postgres, embedded, embeddedAsPostgres = "postgres", "embedded", "embedded_as_postgres"
 
-// portable has the values that every engine can hold.
-var portable = []sample{
-	{"tinyint", "-128 | 127"}, {"tinyint unsigned", "255 | 0"}, {"smallint", "-32768"}, {"year", "1901 | 2155 | 0"},
-	{"mediumint", "-8388608"}, {"mediumint unsigned", "16777215"}, {"int(5) unsigned zerofill", "7 | 4294967295"},
-	{"bigint", "-9223372036854775808 | 9007199254740993"}, {"bigint unsigned", "18446744073709551615"},
-	{"decimal(65,30)", "-0.000000000000000000000000000001 | 0 | 99999999999999999999999999999999999.5"}, {"decimal(6,2) zerofill", "1.5"},
-	{"float", "1.2345678 | -3.4028234e38 | 1.1754944e-38 | 16777217"}, {"double", "0.1 | 1.7976931348623157e308 | -5e-324"},
-	{"date", "'1000-01-01' | '9999-12-31'"}, {"datetime(6)", "'2024-10-27 02:30:00.000001' | '9999-12-31 23:59:59.999999'"},
-	{"timestamp(3) NULL", "'1970-01-01 00:00:01' | '2038-01-19 03:14:07.5'"}, {"time(2)", "'-838:59:59' | '-00:00:00.01' | '00:00:00'"}, {"time", "'838:59:59'"},
-	{"char(4)", "'' | 'é' | 'a '"}, {"char(100)", "'😀'"}, {"varchar(300)", `'' | 'a ' | '\\N' | 'NULL' | 'it''s\t\n\\'`}, {"text", "'😀' | REPEAT('x', 9000)"},
-	{"varchar(9) CHARACTER SET latin1", "_latin1 x'80819D' | 'abc'"}, {"varchar(9) CHARACTER SET sjis", "'日本' | 'abc'"}, {"char(3) CHARACTER SET utf16", "'😀' | 'a'"},
-	{"binary(4)", "x'61000000' | x'00000000'"}, {"varbinary(9)", "'' | x'00ff275c00'"}, {"mediumblob", "'' | x'ff'"},
-	{`enum('a','it''s','x,y','2')`, "1 | 2 | 3 | 4"}, {"set('a','b','é') CHARACTER SET latin1", "'' | 'a,é'"},
+// place is an empty database of one engine, attached under a name.
+type place struct {
+	engine, name string
+	query        func(sql string) []string
+	// schema is where its tables are made.
+	schema string
 }
 
-// peculiar has those that only a like server can.
-var peculiar = []sample{
-	{"bit(1)", "0 | 1"}, {"bit(9)", "257"}, {"bit(64)", "18446744073709551615 | 0"}, {"double(9,2)", "1.25 | 0.1"}, {"float(7,3) unsigned", "0.1"},
-	{"date", "'0000-00-00' | '2024-00-15' | '2023-02-31'"}, {"datetime(2)", "'0000-00-00' | '2024-00-15 01:02:03.5'"}, {"timestamp NULL", "0"},
-	{"enum('a','b')", "'invalid' | 'b'"}, {"tinytext", "CONCAT('a', CHAR(0))"}, {"boolean", "2"}, {"longblob", "REPEAT(x'00ff', 3000)"},
-	{"json", `'null' | '"text"' | '1.0' | '{"b": [1, 2.5, 1e300, null], "aa": "é\\n, \\":", "c": 18446744073709551615}'`},
-	{"point", "POINT(1, 2)"}, {"geometry", "ST_GeomFromText('LINESTRING(0 0, 1 1)')"}, {"varchar(3) COLLATE utf8mb4_bin", "'a' | 'A'"},
-}
+func (p place) speaksPostgres() bool { return p.engine == postgres || p.engine == embeddedAsPostgres }
 
-var onlyMariaDB = []sample{
-	{"uuid", "'123e4567-e89b-12d3-a456-426655440000' | '00000000-0000-0000-0000-000000000000' | 'f81d4fae-7dec-41d0-a765-00a0c91e6b00'"},
-	{"inet6", "'::' | '2001:db8::' | '::ffff:1.2.3.4' | '::1.2.3.4' | '1:0:2:3:4:5:6:7' | '1:2:3:4:5:6:7:0'"}, {"inet4", "'10.0.0.0'"}, {"enum('😀','?')", "1 | 2"},
-}
-
-// generator makes a table with a column for each sample, and seeded rows for it.
-type generator struct {
-	samples []sample
-	random  *rand.Rand
-}
-
-func newGenerator(samples ...sample) generator {
-	return generator{samples, rand.New(rand.NewPCG(7, 7))}
-}
-
-func (g generator) each(format func(name string, s sample) string) string {
-	var parts []string
-	for i, s := range g.samples {
-		parts = append(parts, format(fmt.Sprint("c", i), s))
+func newPlace(t *testing.T, m *rig.Millrace, engine, name string) place {
+	attach := func(url string) { m.Exec(fmt.Sprintf("EXEC sp_cdc_add_datastore '%s', '%s'", name, url)) }
+	switch engine {
+	case postgres:
+		db := rig.SharedPostgres(t).NewDatabase(t)
+		attach(db.SuperURL())
+		return place{engine, name, db.Super.Query, "public"}
+	case embedded, embeddedAsPostgres:
+		c := m.Connect(map[string]rig.Protocol{embedded: rig.MySQLProtocol, embeddedAsPostgres: rig.PostgresProtocol}[engine])
+		c.Exec("CREATE DATABASE " + name + "; USE " + name)
+		return place{engine, name, c.Query, "dbo"}
 	}
-	return strings.Join(parts, ", ")
+	db := rig.SharedMySQL(t, rig.Flavor(engine)).NewDatabase(t)
+	db.Exec("SET sql_mode = 'ALLOW_INVALID_DATES'")
+	attach(db.RootURL())
+	return place{engine, name, db.Query, db.Name}
 }
 
-func (g generator) create(table, id string) string {
-	return fmt.Sprintf("CREATE TABLE %s (id %s, %s)", table, id, g.each(func(name string, s sample) string { return name + " " + s.typ }))
-}
-
-func (g generator) insert(table string, from, to int) string {
-	var rows []string
-	for id := from; id < to; id++ {
-		rows = append(rows, fmt.Sprintf("(%d, %s)", id, g.each(func(_ string, s sample) string {
-			values := append(strings.Split(s.values, " | "), "NULL")
-			return values[g.random.IntN(len(values))]
-		})))
+// samplesOf returns the values that must arrive everywhere, and those that may be refused.
+func samplesOf(engine string) (held, odd generator) {
+	switch engine {
+	case postgres:
+		return newGenerator(postgresPortable, onlyPostgres), newGenerator(postgresPeculiar)
+	case embeddedAsPostgres:
+		return newGenerator(postgresPortable), newGenerator([]sample{{"jsonb", "'2.50'"}, {"date", "'0001-01-01'"}})
+	case embedded:
+		return newGenerator(portable), newGenerator([]sample{{"tinytext", "CONCAT('a', CHAR(0))"}, {"boolean", "2"}, {"json", `'"a\\u0000"'`}})
+	case string(rig.MariaDB):
+		return newGenerator(portable, onServers, onlyMariaDB), newGenerator(peculiar)
 	}
-	return "INSERT INTO " + table + " VALUES " + strings.Join(rows, ", ")
-}
-
-// query shows every bit of each value.
-func (g generator) query(table string) string {
-	return "SELECT id, " + g.each(func(name string, s sample) string {
-		if strings.HasPrefix(s.typ, "float") || strings.HasPrefix(s.typ, "double") {
-			return "CAST(" + name + " AS DOUBLE)"
-		} else if strings.Contains(s.typ, "blob") || s.typ == "text" {
-			return "SHA2(" + name + ", 224)"
-		}
-		return name
-	}) + " FROM " + table + " ORDER BY id"
+	return newGenerator(portable, onServers, onlyMySQL), newGenerator(peculiar)
 }
 
 // A keyless row is found by all its values, so changing one proves that the copy and the stream gave the same.
-func TestEveryTypeBetweenLikeServers(t *testing.T) {
+// An odd value is let become NULL on an unlike target, and anything else that differs there is a silent change.
+func TestEveryTypeBetweenEveryPair(t *testing.T) {
+	t.Parallel()
+	engines := []string{postgres, embedded}
+	for _, flavor := range rig.Flavors {
+		engines = append(engines, string(flavor))
+	}
+	for _, engine := range append([]string{embeddedAsPostgres}, engines...) {
+		t.Run(engine, func(t *testing.T) {
+			t.Parallel()
+			m, n := rig.StartMillrace(t), rig.Size(10, 100)
+			source := newPlace(t, m, engine, "src")
+			held, odd := samplesOf(engine)
+			tables := []struct {
+				generator
+				name, id string
+			}{{held, "keyed", "int PRIMARY KEY"}, {held, "keyless", "int"}, {odd, "odd", "int PRIMARY KEY"}}
+			for _, table := range tables {
+				source.query(table.create(table.name, table.id))
+				source.query(table.insert(table.name, 0, n))
+			}
+			var targets []place
+			for _, engine := range engines {
+				to := newPlace(t, m, engine, "to_"+engine)
+				m.Exec(fmt.Sprintf(`EXEC sp_cdc_add_subscription '%s', 'src', '%[1]s'; EXEC sp_cdc_map_table '%[1]s', 'keyed', '%[2]s.keyed';
+					EXEC sp_cdc_map_table '%[1]s', 'keyless', '%[2]s.keyless'; EXEC sp_cdc_map_table '%[1]s', 'odd', '%[2]s.odd', @on_invalid = 'null';
+					EXEC sp_cdc_start_mirror '%[1]s'; EXEC sp_cdc_wait '%[1]s'`, to.name, to.schema))
+				targets = append(targets, to)
+			}
+			for _, table := range tables {
+				source.query(table.insert(table.name, n, 2*n))
+				source.query(table.insert(table.name, 2*n, 3*n))
+				source.query(fmt.Sprintf("UPDATE %s SET id = id + 1000 WHERE id >= %d OR id %% 2 = 0", table.name, 2*n))
+				source.query(fmt.Sprintf("DELETE FROM %s WHERE id %% 10 = 9", table.name))
+			}
+			for _, to := range targets {
+				if _, err := m.Try("EXEC sp_cdc_wait '" + to.name + "'"); err != nil {
+					t.Errorf("into %s: %v", to.engine, err)
+					continue
+				}
+				for _, table := range tables {
+					table.compare(t, table.name, source, to, table.name == "odd" && source.engine != to.engine)
+				}
+				m.Expect("SELECT COUNT(*) FROM sys.cdc_events WHERE message LIKE 'copied %' AND subscription = '"+to.name+"'", "3")
+			}
+		})
+	}
+}
+
+func (g generator) compare(t *testing.T, table string, source, target place, mayBeNull bool) {
+	t.Helper()
+	for i, s := range g.samples {
+		f := familyOf(s.typ, source)
+		want, got := source.read(table, i, f), target.read(table, i, f)
+		if len(got) != len(want) {
+			t.Fatalf("%s in %s has %d rows, want %d", table, target.engine, len(got), len(want))
+		}
+		for at := range want {
+			if got[at] != want[at] && (!mayBeNull || !strings.HasSuffix(got[at], " is NULL")) {
+				t.Errorf("%s in %s, c%d %s: got %.200q, want %.200q", table, target.engine, i, s.typ, got[at], want[at])
+				break
+			}
+		}
+	}
+}
+
+// family groups the types whose values have one spelling here, however an engine prints them.
+type family string
+
+var families = map[family]*regexp.Regexp{
+	"number": regexp.MustCompile(`^(\w*int|integer|boolean|oid|year|decimal|numeric)\b[^[]*$`), "single": regexp.MustCompile(`^(float|real)`),
+	"double": regexp.MustCompile(`^double`), "time": regexp.MustCompile(`^(date|datetime|timestamp|timestamptz|time)\b`),
+	"bytes": regexp.MustCompile(`binary|blob|bytea|^vector`), "json": regexp.MustCompile(`^jsonb`), "padded": regexp.MustCompile(`^char\(`),
+}
+
+var shapeType = regexp.MustCompile(`^(geom|multi|point|polygon|linestring)`)
+
+func familyOf(typ string, source place) family {
+	switch {
+	case source.speaksPostgres():
+	case strings.HasPrefix(typ, "bit"):
+		return "bits"
+	case shapeType.MatchString(typ):
+		return "bytes"
+	case typ == "json" && source.engine != string(rig.MariaDB):
+		return "json"
+	}
+	for f, pattern := range families {
+		if pattern.MatchString(typ) {
+			return f
+		}
+	}
+	return "text"
+}
+
+// read returns a column's values in their family's spelling.
+func (p place) read(table string, column int, f family) (values []string) {
+	name := fmt.Sprint("c", column)
+	shown := name
+	if (f == "single" || f == "double") && !p.speaksPostgres() && p.engine != embedded { // a server prints a float to six digits
+		shown = "CAST(" + name + " AS DOUBLE)"
+	}
+	for _, row := range p.query(fmt.Sprintf("SELECT id, CASE WHEN %s IS NULL THEN 0 ELSE 1 END, %s FROM %s ORDER BY id", name, shown, table)) {
+		if cells := strings.SplitN(row, "|", 3); cells[1] == "0" {
+			values = append(values, cells[0]+" is NULL")
+		} else {
+			values = append(values, cells[0]+" = "+p.respell(cells[2], f))
+		}
+	}
+	return values
+}
+
+func (p place) respell(text string, f family) string {
+	switch {
+	case f == "bits" && !p.speaksPostgres():
+		return new(big.Int).SetBytes([]byte(text)).String()
+	case f == "number":
+		return exactly(strings.NewReplacer("t", "1", "f", "0").Replace(text))
+	case f == "single" || f == "double":
+		if x, err := strconv.ParseFloat(text, map[family]int{"single": 32, "double": 64}[f]); err == nil {
+			return fmt.Sprint(x + 0) // MariaDB and the SQL engine have one zero
+		}
+	case f == "time":
+		if text = strings.TrimSuffix(text, "+00"); strings.Contains(text, ".") {
+			return strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
+		}
+	case f == "bytes" && p.speaksPostgres():
+		return strings.TrimPrefix(text, `\x`)
+	case f == "bytes":
+		return hex.EncodeToString([]byte(text))
+	case f == "padded":
+		return strings.TrimRight(text, " ")
+	case f == "json":
+		var document any
+		decoder := json.NewDecoder(strings.NewReader(text))
+		if decoder.UseNumber(); decoder.Decode(&document) == nil {
+			return fmt.Sprintf("%#v", exactNumbers(document))
+		}
+	}
+	return text
+}
+
+func exactly(number string) string {
+	if n, ok := new(big.Rat).SetString(strings.TrimLeft(number, "0")); ok {
+		return n.RatString()
+	} else if strings.Trim(number, "0.") == "" && number != "" {
+		return "0"
+	}
+	return number
+}
+
+func exactNumbers(node any) any {
+	switch node := node.(type) {
+	case json.Number:
+		return [1]string{exactly(string(node))}
+	case []any:
+		for i := range node {
+			node[i] = exactNumbers(node[i])
+		}
+	case map[string]any:
+		for key := range node {
+			node[key] = exactNumbers(node[key])
+		}
+	}
+	return node
+}
+
+// Every word that the server knows is tried as a type.
+func TestEveryTypeOfTheServerHasSamples(t *testing.T) {
 	onEach(t, func(p *pair) {
-		g := newGenerator(append(append([]sample{}, portable...), peculiar...)...)
-		if p.maria {
-			g.samples = append(g.samples, onlyMariaDB...)
+		held, _ := samplesOf(string(p.src.Server.Flavor))
+		words := p.src.Query("SELECT WORD FROM information_schema.KEYWORDS UNION SELECT PLUGIN_NAME FROM information_schema.PLUGINS WHERE PLUGIN_TYPE = 'DATA TYPE'")
+		var columns []string
+		for _, word := range slices.DeleteFunc(words, func(word string) bool { return word == "SERIAL" }) { // a bigint with a key
+			for _, typ := range []string{word, word + "(1)", word + "('a')"} {
+				if p.src.Try("PREPARE s FROM "+rig.Literal("CREATE TABLE x (c "+typ+")")) == nil {
+					columns = append(columns, fmt.Sprintf("c%d %s", len(columns), typ))
+					break
+				}
+			}
 		}
-		n := rig.Size(30, 100)
-		p.src.Exec("SET sql_mode = 'ALLOW_INVALID_DATES'", g.create("keyed", "int PRIMARY KEY"), g.create("keyless", "int"), g.insert("keyed", 0, n), g.insert("keyless", 0, n))
-		p.mirror("keyed", "keyless")
-		p.same(g.query("keyed"), g.query("keyless"))
-		for _, table := range []string{"keyed", "keyless"} {
-			p.src.Exec(g.insert(table, n, 2*n))
-			p.same(g.query(table))
-			p.src.Exec("UPDATE "+table+" SET c0 = 5", "DELETE FROM "+table+" WHERE id % 3 = 0")
-			p.same(g.query(table))
-		}
-		p.copies(2)
-		const columns = "SELECT COLUMN_TYPE, COLLATION_NAME FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = 'keyed' ORDER BY ORDINAL_POSITION"
-		p.same(columns)
+		p.src.Exec("CREATE TABLE offered ("+strings.Join(columns, ", ")+")", held.create("sampled", "int"))
+		const ofTable = "SELECT DATA_TYPE FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = '%s' GROUP BY 1 ORDER BY 1"
+		p.src.Expect(fmt.Sprintf(ofTable, "sampled"), p.src.Query(fmt.Sprintf(ofTable, "offered"))...)
+
+		p.src.Exec(held.insert("sampled", 0, 1))
+		p.mirror("sampled")
+		p.same("SELECT COLUMN_TYPE, COLLATION_NAME FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = 'sampled' ORDER BY ORDINAL_POSITION")
+		p.Exec(p.enable("sampled"))
+		p.src.Exec("DELETE FROM sampled", held.insert("sampled", 0, 10))
+		p.Exec("EXEC sp_cdc_scan")
+		source := place{engine: string(p.src.Server.Flavor), query: p.src.Query}
+		held.compare(p.t, "sampled", source, place{engine: embedded, query: func(sql string) []string {
+			return p.Query(strings.Replace(sql, "FROM sampled", "FROM cdc.sampled_CT WHERE __$operation = 2", 1))
+		}}, false)
 	})
 }
 
-// Each value goes out to an unlike engine and comes back to a server, where it must equal its original.
-func TestPortableTypesThereAndBack(t *testing.T) {
-	onEach(t, func(p *pair) {
-		g := newGenerator(portable...)
-		p.src.Exec(g.create("t", "int PRIMARY KEY"), g.insert("t", 0, 30))
-		pg, second := rig.SharedPostgres(p.t).NewDatabase(p.t), p.src.Server.NewDatabase(p.t)
-		p.attach("pg", pg.SuperURL())
-		p.attach("second", second.TargetURL())
-		p.Exec("CREATE DATABASE here; USE src; EXEC sp_cdc_enable_db; EXEC sp_cdc_enable_table '" + p.src.Name + "', 't', @role_name = NULL, @capture_instance = 't'")
-		for _, hop := range [][2]string{{"src", "pg"}, {"pg", "dst"}, {"src", "here"}, {"here", "second"}} {
-			p.subscribe(hop[0], hop[1], "t")
-		}
-		p.src.Exec(g.insert("t", 30, 60), "UPDATE t SET c0 = 1 WHERE id % 2 = 0", "DELETE FROM t WHERE id % 7 = 0")
-		p.Exec("EXEC sp_cdc_wait 'pg'; EXEC sp_cdc_wait 'dst'; EXEC sp_cdc_wait 'here'; EXEC sp_cdc_wait 'second'")
-		differing := g.each(func(name string, s sample) string {
-			a, b := "a."+name, "b."+name
-			if strings.Contains(s.typ, "char") || strings.Contains(s.typ, "text") || strings.Contains(s.typ, "('") {
-				a, b = "HEX(CONVERT("+a+" USING utf8mb4))", "HEX("+b+")"
-			} else if strings.HasPrefix(s.typ, "time") && !strings.HasPrefix(s.typ, "timestamp") {
-				b = "CAST(" + b + " AS TIME(6))"
-			}
-			return fmt.Sprintf("IF(%s <=> %s, NULL, '%s')", a, b, name)
-		})
-		for _, back := range []*rig.MySQLDatabase{p.dst, second} {
-			back.Expect("SELECT COUNT(*) FROM t", p.src.Value("SELECT COUNT(*) FROM t"))
-			p.src.Expect("SELECT DISTINCT CONCAT_WS(' ', "+differing+") FROM t a JOIN "+back.Name+".t b USING (id)", "")
-		}
-		if rows := p.Query("SELECT * FROM src.cdc.t_CT WHERE __$operation = 2"); len(rows) != 30 {
-			p.t.Fatalf("the change table has %d inserts", len(rows))
-		}
-	})
+func TestDeclaredTypesGoToPostgres(t *testing.T) {
+	t.Parallel()
+	m := rig.StartMillrace(t)
+	source, target, held := newPlace(t, m, embeddedAsPostgres, "src"), newPlace(t, m, postgres, "dst"), newGenerator(postgresPortable)
+	source.query(held.create("t", "int PRIMARY KEY"))
+	target.query(held.create("own", "int PRIMARY KEY"))
+	m.Exec("EXEC sp_cdc_add_subscription 'S', 'src', 'dst'; EXEC sp_cdc_map_table 'S', 't'")
+	const types = "SELECT format_type(atttypid, NULL) FROM pg_attribute WHERE attrelid = '%s'::regclass AND attnum > 0 ORDER BY attnum"
+	if got, want := target.query(fmt.Sprintf(types, "t")), target.query(fmt.Sprintf(types, "own")); !slices.Equal(got, want) {
+		t.Fatalf("got the types %q, want %q", got, want)
+	}
 }
 
 func TestValuesThatPostgresCannotHold(t *testing.T) {

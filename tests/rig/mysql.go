@@ -172,8 +172,9 @@ func (s *MySQLServer) Crash(t testing.TB) {
 	must(t, s.process.end(syscall.SIGKILL))
 }
 
-// Start starts a crashed server again, on the same port.
-func (s *MySQLServer) Start(t testing.TB) {
+// Start starts a crashed server again, on the same port, with any further flags.
+func (s *MySQLServer) Start(t testing.TB, flags ...string) {
 	t.Helper()
+	s.flags = slices.Concat(s.flags, flags)
 	must(t, s.start())
 }

@@ -29,10 +29,12 @@ type event []byte
 const (
 	headerSize = replication.EventHeaderSize
 	sizeAt     = 9
+	flagsAt    = 17
 )
 
 func (e event) kind() replication.EventType { return replication.EventType(e[4]) }
 func (e event) body() []byte                { return e[headerSize:] }
+func (e event) has(flag uint16) bool        { return binary.LittleEndian.Uint16(e[flagsAt:])&flag != 0 }
 
 // readEvent returns io.EOF at the end of a run of events.
 func readEvent(r *bufio.Reader) (event, error) {

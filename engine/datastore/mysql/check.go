@@ -37,10 +37,8 @@ func (d *Datastore) Check(ctx context.Context, role datastore.Role) (_ []datasto
 		}
 		k.source(d.address.database)
 		// Without the privilege, which is reported above, there is nothing to see.
-		if status, _ := c.logStatus(ctx); len(status) > 3 {
-			logged, ignored := strings.Split(status[2], ","), strings.Split(status[3], ",")
-			k.add("binary log filters", (status[2] == "" || slices.Contains(logged, d.address.database)) && !slices.Contains(ignored, d.address.database),
-				fmt.Sprintf("binlog_do_db is '%s' and binlog_ignore_db is '%s'", status[2], status[3]), "-- remove both from the option file, and restart the server")
+		if f, err := c.filter(ctx); err == nil {
+			k.add("binary log filters", f.passes(d.address.database), f.String(), "-- "+removeFilters)
 		}
 		return k.found, nil
 	})

@@ -75,7 +75,7 @@ func (d *Datastore) login(ctx context.Context, secure *tls.Config) (*conn, error
 	})
 	if err == nil {
 		c.maria = strings.Contains(c.client.GetServerVersion(), "MariaDB")
-		err = c.tell(ctx, settings+either(c.maria, ", max_statement_time = 0, idle_transaction_timeout = 0", ", max_execution_time = 0"))
+		err = c.tell(ctx, settings+either(c.maria, ", max_statement_time = 0, idle_transaction_timeout = 0, system_versioning_asof = DEFAULT", ", max_execution_time = 0"))
 	}
 	if err != nil {
 		_ = c.socket.Close()

@@ -4,9 +4,12 @@ import (
 	"context"
 	"math"
 	"strings"
+	"time"
 
 	protocol "github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/go-mysql-org/go-mysql/replication"
+
+	"millrace/engine/change"
 )
 
 // sameWriter reports whether two servers' names are of one that numbers its transactions alike. A MariaDB may move to
@@ -37,6 +40,21 @@ func (s *stream) checkLog(ctx context.Context) error {
 		same, err = s.purgedWithFile(ctx, logs[0][0])
 	}
 	return either(err != nil || same, err, gap("the source's log was reset, restored or cut short since %s was read", s.resume.File))
+}
+
+// checkCount finds out GTIDs that MySQL counts without having logged them, as it does when another server's dump is loaded.
+// Markers and snapshots would be placed too late from then on. Only a new connection can tell those from a purge of what is on its way.
+func (s *stream) checkCount(ctx context.Context) error {
+	const interval = 2 * time.Second
+	if s.server.maria || s.at.gtids == nil || time.Since(s.counted) < interval {
+		return nil
+	}
+	s.counted = time.Now()
+	rows, err := s.source.ask(ctx, "SELECT GTID_SUBSET(@@GLOBAL.gtid_purged, "+literal(s.at.gtids.String())+")")
+	if err == nil && rows[0][0] != "1" {
+		return change.Unreachable.Errorf("the source counts transactions that have not been read from its log")
+	}
+	return err
 }
 
 // sameFile reports whether the file that was last read is the one that was begun at that time.

@@ -16,8 +16,10 @@ var (
 	// Whatever begins otherwise is taken for a write. One with no words is a remark of the server's.
 	writesNothing = regexp.MustCompile(`^(|CREATE|ALTER|DROP|RENAME|TRUNCATE|GRANT|REVOKE|SET|FLUSH|OPTIMIZE|REPAIR|(UN)?INSTALL|RELEASE|ANALYZE( LOCAL)? TABLES?) `)
 	createsTable  = regexp.MustCompile(`^CREATE (OR REPLACE )?(TEMPORARY )?TABLE `)
-	definesTable  = regexp.MustCompile(`^(TRUNCATE |(ALTER (ONLINE )?(IGNORE )?|DROP |RENAME |CREATE OR REPLACE )TABLES? |(CREATE (OR REPLACE )?(UNIQUE )?|DROP )INDEX )`)
-	replaces      = regexp.MustCompile(`^(DROP|CREATE OR REPLACE) (TABLE|DATABASE|SCHEMA) (IF EXISTS )?`)
+	definesTable  = regexp.MustCompile(`^(TRUNCATE |(ALTER (ONLINE |IGNORE )*|DROP |RENAME |CREATE OR REPLACE )TABLES? |(CREATE (OR REPLACE )?(UNIQUE )?|DROP )INDEX )`)
+	beforeTable   = regexp.MustCompile(`^(?i:TABLES?|TRUNCATE|EXISTS|ON)$`)
+	ignores       = regexp.MustCompile(`^ALTER (ONLINE )*IGNORE `)
+	replaces      = regexp.MustCompile(`^(DROP|CREATE OR REPLACE) (TABLE|SEQUENCE|DATABASE|SCHEMA) (IF EXISTS )?`)
 )
 
 const maxStatement = 8 << 10
@@ -44,7 +46,7 @@ func (w *watch) follow(ctx context.Context, q statement) error {
 		}
 	}
 	switch replaced := replaces.FindStringSubmatch(start); {
-	case replaced != nil && replaced[2] != "TABLE":
+	case replaced != nil && (replaced[2] == "DATABASE" || replaced[2] == "SCHEMA"):
 		schema := words[strings.Count(replaced[0], " ")]
 		for _, t := range w.all() {
 			if w.named(change.TableName{Schema: schema, Name: t.table.Name.Name}) == t {
@@ -61,7 +63,7 @@ func (w *watch) follow(ctx context.Context, q statement) error {
 		}
 	case definesTable.MatchString(start):
 		if mentioned := w.mentioned(q, words); len(mentioned) > 0 {
-			return w.followDDL(q, strings.Contains(start, " IGNORE TABLE "), mentioned)
+			return w.followDDL(q, ignores.MatchString(start), mentioned)
 		}
 	}
 	return nil
@@ -74,7 +76,11 @@ func (w *watch) mentioned(q statement, words []string) (found []*watched) {
 		if i >= 2 && words[i-1] == "." {
 			name.Schema = words[i-2]
 		}
-		if t := w.named(name); t != nil && (i+1 == len(words) || words[i+1] != ".") && !slices.Contains(found, t) {
+		t := w.named(name)
+		if t == nil && beforeTable.MatchString(name.Schema) { // MariaDB takes .t for t
+			t = w.named(change.TableName{Schema: q.schema, Name: word})
+		}
+		if t != nil && (i+1 == len(words) || words[i+1] != ".") && !slices.Contains(found, t) {
 			found = append(found, t)
 		}
 	}
@@ -106,7 +112,7 @@ func (w *watch) altered(t *watched, q statement) *trace {
 }
 
 func (w *watch) followDDL(q statement, ignoring bool, mentioned []*watched) error {
-	switch tree := q.parse().(type) {
+	switch tree := either(q.private, nil, q.parse()).(type) {
 	case *ast.TruncateTableStmt:
 		if t := w.named(q.name(tree.Table)); t != nil {
 			return w.send(change.Change{Table: t.table, Op: change.Truncate})
@@ -124,7 +130,7 @@ func (w *watch) followDDL(q statement, ignoring bool, mentioned []*watched) erro
 	default:
 		for _, t := range mentioned {
 			w.altered(t, q)
-			w.lapse(t, change.Lapse{Cause: "was named in DDL that Millrace cannot read", Routine: true})
+			w.lapse(t, change.Lapse{Cause: "was named in DDL that " + either(q.private, "may have meant a temporary table", "Millrace cannot read"), Routine: true})
 		}
 	}
 	return nil
@@ -162,6 +168,14 @@ func (w *watch) alter(q statement, tree *ast.AlterTableStmt, ignoring bool) {
 		case ast.AlterTableDropPartition, ast.AlterTableTruncatePartition, ast.AlterTableExchangePartition, ast.AlterTableImportTablespace,
 			ast.AlterTableDiscardTablespace, ast.AlterTableImportPartitionTablespace, ast.AlterTableDiscardPartitionTablespace:
 			ignoring = true
+		case ast.AlterTableReorganizePartition: // it drops the rows that a new list leaves out
+			ignoring = ignoring || slices.ContainsFunc(spec.PartDefinitions, func(p *ast.PartitionDefinition) bool {
+				_, listed := p.Clause.(*ast.PartitionDefinitionClauseIn)
+				return listed
+			})
+		}
+		for _, option := range spec.Options { // another engine may not keep the rows, though the table comes back
+			ignoring = ignoring || option.Tp == ast.TableOptionEngine && !isTransactional(option.StrValue)
 		}
 	}
 	if ignoring {
@@ -190,6 +204,15 @@ func (t *trace) follow(specs []*ast.AlterTableSpec, last *change.ColumnID) {
 			edit(spec.OldColumnName, spec.NewColumns[0].Name.Name.O, true)
 		case ast.AlterTableModifyColumn:
 			edit(spec.NewColumns[0].Name, spec.NewColumns[0].Name.Name.O, true)
+		case ast.AlterTableOption:
+			if slices.ContainsFunc(spec.Options, func(o *ast.TableOption) bool {
+				return o.Tp == ast.TableOptionCharset && o.UintValue == ast.TableOptionCharsetWithConvertTo
+			}) {
+				for i := range t.Columns {
+					t.Columns[i].Fill = nil
+					t.Columns[i].Redefined++
+				}
+			}
 		}
 	}
 	t.Columns = slices.DeleteFunc(t.Columns, func(c traced) bool { return c.Name == "" })

@@ -40,6 +40,10 @@ const listedTables = "SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_TYPE, ENGINE FROM i
 
 func isTable(kind string) bool { return kind == "BASE TABLE" || kind == "SYSTEM VERSIONED" }
 
+func isTransactional(engine string) bool {
+	return strings.EqualFold(engine, "InnoDB") || strings.EqualFold(engine, "RocksDB")
+}
+
 func (c *conn) list(ctx context.Context) (listing datastore.Listing, _ error) {
 	schemas, err := c.ask(ctx, "SELECT SCHEMA_NAME FROM information_schema.SCHEMATA WHERE SCHEMA_NAME "+userSchemas)
 	if err != nil {
@@ -68,7 +72,7 @@ func (c *conn) describe(ctx context.Context, name change.TableName) (*relation, 
 		return nil, err
 	}
 	r := &relation{Table: change.Table{Name: name}, engine: rows[0][3], periodEnd: either(rows[0][2] == "SYSTEM VERSIONED", hiddenEnd, "")}
-	if r.transactional = strings.EqualFold(r.engine, "InnoDB") || strings.EqualFold(r.engine, "RocksDB"); !r.transactional {
+	if r.transactional = isTransactional(r.engine); !r.transactional {
 		r.unreadable, r.cure = "its engine, "+r.engine+", has no snapshots to copy it from", "ALTER TABLE "+quoteTable(name)+" ENGINE = InnoDB"
 	}
 	for _, part := range []func(context.Context, *relation) error{c.describeColumns, c.describeKeys, c.describeCascades} {
@@ -81,7 +85,7 @@ func (c *conn) describe(ctx context.Context, name change.TableName) (*relation, 
 
 func (c *conn) describeColumns(ctx context.Context, r *relation) error {
 	rows, err := c.ask(ctx, `SELECT COLUMN_NAME, COLUMN_TYPE, COLLATION_NAME, IS_NULLABLE, COLUMN_DEFAULT IS NOT NULL, COLUMN_DEFAULT,
-		EXTRA, GENERATION_EXPRESSION, COLUMN_COMMENT FROM information_schema.COLUMNS`+where("TABLE_SCHEMA", r.Name)+" ORDER BY ORDINAL_POSITION")
+		EXTRA, GENERATION_EXPRESSION, COLUMN_COMMENT, `+either(c.maria, "NULL", "SRS_ID")+" FROM information_schema.COLUMNS"+where("TABLE_SCHEMA", r.Name)+" ORDER BY ORDINAL_POSITION")
 	if err != nil {
 		return err
 	}
@@ -95,6 +99,9 @@ func (c *conn) describeColumns(ctx context.Context, r *relation) error {
 		column := change.Column{Name: name, Type: newType(typ, row[2]), Encoding: change.MySQLText, NotNull: row[3] == "NO"}
 		if classOf(column.Type) == unknownClass {
 			r.unreadable, r.cure = "its column "+name+" has the type "+typ+", which Millrace does not know", alter+" MODIFY "+quote(name)+" …"
+		}
+		if typ == "year(2)" {
+			r.unreadable, r.cure = "its column "+name+" is a year(2), which the server prints without the century that it logs", alter+" MODIFY "+quote(name)+" year"
 		}
 		if err := c.mendLabels(ctx, r.Name, &column); err != nil {
 			return err
@@ -110,11 +117,18 @@ func (c *conn) describeColumns(ctx context.Context, r *relation) error {
 			column.Generated = either(c.maria, generated, unescaper.Replace(generated))
 			attributes = append(attributes, either(strings.Contains(extra, "VIRTUAL"), virtual, "STORED"))
 		case row[4] == "1" && (!c.maria || row[5] != "NULL"):
-			column.HasDefault, attributes = true, append(attributes, "DEFAULT "+c.defaultOf(column.Type, row[5], extra))
+			given, err := c.mendDefault(ctx, r.Name, column, c.defaultOf(column.Type, row[5], extra))
+			if err != nil {
+				return err
+			}
+			column.HasDefault, attributes = true, append(attributes, "DEFAULT "+given)
 		case strings.Contains(extra, autoIncrement):
 			column.HasDefault, attributes = true, append(attributes, autoIncrement)
 		}
 		attributes = append(attributes, otherAttributes.FindAllString(extra, -1)...)
+		if row[9] != "" {
+			attributes = append(attributes, "/*!80003 SRID "+row[9]+" */") // which MariaDB passes over
+		}
 		if row[8] != "" {
 			attributes = append(attributes, "COMMENT "+literal(row[8]))
 		}
@@ -144,32 +158,6 @@ func (c *conn) defaultOf(t change.Type, shown, extra string) string {
 		return literal(shown)
 	}
 	return either(plainDefault.MatchString(shown) && !unbounded(t), shown, "("+shown+")")
-}
-
-// mendLabels reads an enum's or a set's labels anew if the catalog may have put ? for a character beyond 16 bits.
-func (c *conn) mendLabels(ctx context.Context, table change.TableName, column *change.Column) error {
-	class := classOf(column.Type)
-	if !c.maria || class != enumClass && class != setClass || !strings.Contains(column.Type.Name, "?") {
-		return nil
-	}
-	labels := labelsOf(column.Type)
-	for i, label := range labels {
-		if !strings.Contains(label, "?") {
-			continue
-		}
-		probe := fmt.Sprintf("BEGIN NOT ATOMIC DECLARE v TYPE OF %s.%s DEFAULT %d; SET @label = v; END",
-			quoteTable(table), quote(column.Name), either(class == setClass, uint64(1)<<i, uint64(i+1)))
-		if err := c.tell(ctx, probe); err != nil {
-			return err
-		}
-		rows, err := c.ask(ctx, "SELECT CONVERT(@label USING utf8mb4)")
-		if err != nil {
-			return err
-		}
-		labels[i] = rows[0][0]
-	}
-	column.Type.Name = withLabels(keyword(column.Type), labels)
-	return nil
 }
 
 func (c *conn) describeKeys(ctx context.Context, r *relation) error {

@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/engine/change"
+	"millrace/engine/value"
 )
 
 // group is the events under one GTID: a transaction, half of an XA transaction, or one piece of DDL.
@@ -63,7 +64,6 @@ func (s *stream) abandon() {
 }
 
 func (s *stream) gather(ctx context.Context, e event, at time.Time) error {
-	const ignorableAt = 17
 	switch e.kind() {
 	case replication.HEARTBEAT_EVENT, replication.HEARTBEAT_LOG_EVENT_V2:
 		return s.idle()
@@ -101,7 +101,7 @@ func (s *stream) gather(ctx context.Context, e event, at time.Time) error {
 	case kind == replication.QUERY_EVENT, kind == replication.MARIADB_QUERY_COMPRESSED_EVENT, kind == replication.EXECUTE_LOAD_QUERY_EVENT:
 		return s.gatherStatement(ctx, e)
 	}
-	if uint16(e[ignorableAt])&replication.LOG_EVENT_IGNORABLE_F != 0 {
+	if e.has(replication.LOG_EVENT_IGNORABLE_F) {
 		return nil
 	}
 	return gap("the source logged an event of type %d, which Millrace does not know how to follow", e.kind())
@@ -150,10 +150,10 @@ func (s *stream) gatherStatement(ctx context.Context, e event) error {
 	case begins("XA END "):
 		g.xid = rest
 	case begins("SAVEPOINT "):
-		g.savepoints[strings.ToLower(strings.Trim(rest, "`\""))] = s.spool.size()
+		g.savepoints[savepointKey(rest)] = s.spool.size()
 	case begins("ROLLBACK TO "): // one that was set before anything was logged is not in the log
-		s.spool.cut(min(s.spool.size(), g.savepoints[strings.ToLower(strings.Trim(rest, "`\""))]))
-	case q.text == "ROLLBACK", begins("XA ROLLBACK "):
+		s.spool.cut(min(s.spool.size(), g.savepoints[savepointKey(rest)]))
+	case q.tentative, q.text == "ROLLBACK", begins("XA ROLLBACK "):
 		s.spool.cut(0)
 		delete(s.resume.Prepared, rest)
 		return s.end(ctx, nil)
@@ -168,6 +168,16 @@ func (s *stream) gatherStatement(ctx context.Context, e event) error {
 		return s.end(ctx, nil)
 	}
 	return nil
+}
+
+var nameWeights = value.KeyForm(change.Column{Type: newType("text", "utf8mb3_general_ci"), Encoding: change.MySQLText})
+
+// savepointKey is the same for all the names that the server takes for one, which it does without regard to case or accents.
+func savepointKey(name string) string {
+	if mark := name[:min(1, len(name))]; len(name) > 1 && (mark == "`" || mark == `"`) {
+		name = strings.ReplaceAll(name[1:len(name)-1], mark+mark, mark)
+	}
+	return string(nameWeights([]byte(name)))
 }
 
 func (s *stream) prepare(ctx context.Context) error {

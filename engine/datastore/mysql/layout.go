@@ -126,7 +126,7 @@ func (b *builder) add(texts ...string) *builder {
 
 func (b *builder) literal(f *field, data []byte) {
 	if charset, bytes, raw := rawText(data); raw && f.class == textClass {
-		b.add("_", charset, " ", bytes).fail(f, either(charset == charsetOf(f.Type.Collation), nil, value.ErrRawText))
+		b.add(bytes).fail(f, either(charset == charsetOf(f.Type.Collation), nil, value.ErrRawText))
 		return
 	}
 	var err error

@@ -148,8 +148,6 @@ func fits(c, logged change.Column) bool {
 		name = either(keyword(logged.Type) == "varbinary", logged.Type.Name, first)
 	case class == exactClass && first != "decimal", class == floatClass, class == doubleClass:
 		name = first + either(strings.Contains(name, " unsigned"), " unsigned", "")
-	case class == enumClass || class == setClass: // MySQL's catalog has ? for a character beyond 16 bits
-		logged.Type.Name = either(name == logged.Type.Name, name, strings.Map(func(r rune) rune { return either(r > 0xFFFF, '?', r) }, logged.Type.Name))
 	}
 	return c.Name == logged.Name && c.NotNull == logged.NotNull && c.Type.Collation == logged.Type.Collation && strings.TrimSuffix(name, " zerofill") == logged.Type.Name
 }

@@ -102,6 +102,10 @@ func (w *watch) sendRows(ctx context.Context, d decoder, e event) error {
 		w.lapse(b.owner, change.Lapse{Cause: "had new rows logged without all their values, in a session whose binlog_row_image is not FULL", Routine: true})
 		return nil
 	}
+	if len(rows.Rows) > 0 && slices.ContainsFunc(b.table.Identity, func(at int) bool { return slices.Contains(rows.SkippedColumns[0], b.cells[at].place) }) {
+		w.lapse(b.owner, change.Lapse{Cause: "had rows logged by another of its unique keys, in a session whose binlog_row_image is not FULL", Routine: true})
+		return nil
+	}
 	if err := w.sendImages(ctx, b, rows); err != nil || b.past == nil {
 		return err
 	}

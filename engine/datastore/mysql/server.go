@@ -18,6 +18,7 @@ type server struct {
 	// ahead is how far its clock is ahead of ours.
 	ahead      time.Duration
 	collations map[uint64]string
+	filter     filter
 }
 
 func (c *conn) server(ctx context.Context) (s server, err error) {
@@ -28,6 +29,9 @@ func (c *conn) server(ctx context.Context) (s server, err error) {
 	}
 	s = server{maria: c.maria, name: rows[0][0], caseless: rows[0][1] != "0", ahead: time.Until(time.UnixMicro(number(rows[0][2])))}
 	if s.collations, err = c.collations(ctx); err != nil {
+		return s, err
+	}
+	if s.filter, err = c.filter(ctx); err != nil {
 		return s, err
 	}
 	s.end, err = c.now(ctx)

@@ -42,12 +42,18 @@ func (d *Datastore) publish(ctx context.Context, tables []change.TableID, notify
 	if err != nil {
 		return err
 	}
+	filter, err := read(ctx, d, func(ctx context.Context, c *conn) (filter, error) { return c.filter(ctx) })
+	if err != nil {
+		return err
+	}
 	for _, id := range tables {
 		switch r := relations[id]; {
 		case r == nil:
 			if err := gone(id); err != nil {
 				return err
 			}
+		case !filter.passes(r.Name.Schema):
+			return change.SourceNotReady.Errorf("cannot capture %s: the source does not log its database, since %s", r.Name, filter).Hintf("On the source, %s.", removeFilters)
 		case r.unreadable != "":
 			return change.SourceNotReady.Errorf("cannot capture %s: %s", r.Name, r.unreadable).Hintf("Run on the source: %s", r.cure)
 		case len(r.Cascades) > 0:

@@ -19,6 +19,10 @@ type statement struct {
 	collation    uint64
 	// written lists the databases that it wrote to, by whatever means, where the server tells. Only MySQL does.
 	written []string
+	// private is set if it may have used a temporary table, which hides any other of its name.
+	private bool
+	// tentative is set for the start or the rollback of an ALTER that MariaDB logs in two phases. Its commit has the text again.
+	tentative bool
 }
 
 func decodeStatement(d decoder, e event) (statement, error) {
@@ -32,7 +36,7 @@ func decodeStatement(d decoder, e event) (statement, error) {
 	if err != nil {
 		return statement{}, err
 	}
-	q := statement{text: string(query.Query), schema: string(query.Schema)}
+	q := statement{text: string(query.Query), schema: string(query.Schema), private: e.has(replication.LOG_EVENT_THREAD_SPECIFIC_F)}
 	q.readSettings(query.StatusVars)
 	return q, nil
 }
@@ -40,10 +44,11 @@ func decodeStatement(d decoder, e event) (statement, error) {
 // readSettings takes a list of codes, each with its value. Those that we need come before any that we do not know.
 func (q *statement) readSettings(rest []byte) {
 	const flags, mode, increments, charsets, zone, catalog, locale, schemaCharset, updatedTables, invoker, databases = 0, 1, 3, 4, 5, 6, 7, 8, 9, 11, 12
-	const tooManyDatabases = 254
-	for len(rest) > 2 {
+	const replicated, microseconds, xid, phase = 10, 128, 129, 130
+	const tooManyDatabases, startsOrRollsBack = 254, 2 | 8
+	for len(rest) > 1 {
 		switch rest[0] {
-		case flags, increments:
+		case flags, increments, replicated:
 			rest = rest[5:]
 		case mode:
 			q.mode, rest = modes.SQLMode(binary.LittleEndian.Uint64(rest[1:])), rest[9:]
@@ -53,8 +58,13 @@ func (q *statement) readSettings(rest []byte) {
 			q.collation, rest = uint64(binary.LittleEndian.Uint16(rest[1:])), rest[7:]
 		case locale, schemaCharset:
 			rest = rest[3:]
-		case updatedTables:
+		case microseconds:
+			rest = rest[4:]
+		case updatedTables, xid:
 			rest = rest[9:]
+		case phase:
+			q.tentative = rest[1]&startsOrRollsBack != 0
+			return
 		case invoker:
 			rest = rest[2+int(rest[1]):]
 			rest = rest[1+int(rest[0]):]
@@ -74,10 +84,10 @@ func (q statement) selects() bool {
 	return slices.ContainsFunc(lexemes[q.mode.HasNoBackslashEscapesMode()].FindAllString(q.text, -1), func(word string) bool { return strings.EqualFold(word, "SELECT") })
 }
 
-// parse returns nil for what the parser cannot read, or would misread: it takes MariaDB's own executable comments for plain ones.
+// parse returns nil for what the parser cannot read, or would misread: it passes over MariaDB's executable comments, and runs TiDB's.
 func (q statement) parse() (tree ast.StmtNode) {
 	defer func() { _ = recover() }() // it panics on a decimal of many digits
-	if strings.Contains(q.text, "/*M!") {
+	if strings.Contains(q.text, "/*M!") || strings.Contains(q.text, "/*T!") {
 		return nil
 	}
 	p := parser.New()

@@ -30,6 +30,8 @@ type stream struct {
 	read uint64
 	// saved is when the sink was last given the position; zero if it has news.
 	saved time.Time
+	// counted is when checkCount last looked.
+	counted time.Time
 
 	group *group
 	spool spool
@@ -167,6 +169,9 @@ func (s *stream) idle() error {
 
 // between makes a transaction of the stream's own, if there are definitions or markers to report.
 func (s *stream) between(ctx context.Context) error {
+	if err := s.checkCount(ctx); err != nil {
+		return err
+	}
 	here := s.at.offset()
 	if err := s.watch.review(ctx, here); err != nil {
 		return err

@@ -105,6 +105,12 @@ func (w *watch) review(ctx context.Context, here change.Offset) error {
 		}
 		w.edits = edits
 		w.enrol(known)
+		for _, t := range w.all() {
+			if !w.server.filter.passes(t.table.Name.Schema) {
+				return change.Gap.Errorf("the source does not log the changes to %s, since %s", t.table.Name, w.server.filter).
+					Hintf("On the source, %s. Then flag all the tables with sp_cdc_flag_for_refresh, and start the subscription.", removeFilters)
+			}
+		}
 	}
 	if len(w.unsettled) == 0 {
 		return w.register()

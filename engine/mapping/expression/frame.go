@@ -123,6 +123,8 @@ func decoder(c change.Column, s shape) func([]byte) (any, error) {
 		}
 	case c.Type.Base == "bpchar": // as PostgreSQL does wherever it uses a char(n) as text
 		return func(data []byte) (any, error) { return string(bytes.TrimRight(data, " ")), nil }
+	case s.kind == textKind && c.Encoding == change.MySQLText:
+		return value.DecodeText
 	case s.kind == textKind, s.kind == jsonKind:
 		return func(data []byte) (any, error) { return string(data), nil }
 	case s.kind == bytesKind && c.Encoding == change.MySQLText:

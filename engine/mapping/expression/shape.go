@@ -140,7 +140,7 @@ func shapeOf(c change.Column) shape {
 		return shape{kind: timeKind, scale: info.DatetimePrecision}
 	case types.IsJSON(t), postgres && (c.Type.Base == "json" || c.Type.Base == "jsonb"):
 		return aJSON
-	case sqltypes.IsBinary(t.Type()), types.IsGeometry(t), t.Type() == sqltypes.Vector:
+	case sqltypes.IsBinary(t.Type()), t.Type() == sqltypes.Geometry, t.Type() == sqltypes.Vector:
 		return someBytes
 	case info.Length > 0:
 		return textOf(info.Length)

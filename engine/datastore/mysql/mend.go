@@ -1,0 +1,60 @@
+package mysql
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"millrace/engine/change"
+)
+
+// The catalog puts ? for a character beyond 16 bits, and for a byte that is not text. So whatever has one is read
+// anew, by means that need only SELECT.
+
+// noRow gives a table's columns one row of NULLs.
+func noRow(table change.TableName) string {
+	return " FROM (SELECT 1) `one row` LEFT JOIN " + quoteTable(table) + " t ON FALSE"
+}
+
+// mendLabels has the server turn each doubtful label's number into a value of the column's type.
+func (c *conn) mendLabels(ctx context.Context, table change.TableName, column *change.Column) error {
+	class := classOf(column.Type)
+	if class != enumClass && class != setClass || !strings.Contains(column.Type.Name, "?") {
+		return nil
+	}
+	labels := labelsOf(column.Type)
+	for i, label := range labels {
+		if !strings.Contains(label, "?") {
+			continue
+		}
+		n := either(class == setClass, uint64(1)<<i, uint64(i+1))
+		query := fmt.Sprintf("WITH RECURSIVE r (v, step) AS (SELECT t.%s, 0%s UNION ALL SELECT %d, 1 FROM r WHERE step = 0) SELECT CONVERT(v USING utf8mb4) FROM r WHERE step = 1",
+			quote(column.Name), noRow(table), n)
+		if c.maria {
+			query = "SELECT CONVERT(@label USING utf8mb4)"
+			if err := c.tell(ctx, fmt.Sprintf("BEGIN NOT ATOMIC DECLARE v TYPE OF %s.%s DEFAULT %d; SET @label = v; END", quoteTable(table), quote(column.Name), n)); err != nil {
+				return err
+			}
+		}
+		rows, err := c.ask(ctx, query)
+		if err != nil {
+			return err
+		}
+		labels[i] = rows[0][0]
+	}
+	column.Type.Name = withLabels(keyword(column.Type), labels)
+	return nil
+}
+
+// mendDefault takes a default as SQL. An expression is left as it is.
+func (c *conn) mendDefault(ctx context.Context, table change.TableName, column change.Column, shown string) (string, error) {
+	binary := classOf(column.Type) == bytesClass
+	if !strings.HasPrefix(shown, "'") || !binary && !strings.Contains(shown, "?") {
+		return shown, nil
+	}
+	rows, err := c.ask(ctx, "SELECT DEFAULT(t."+quote(column.Name)+") IS NULL, DEFAULT(t."+quote(column.Name)+")"+noRow(table))
+	if err != nil || rows[0][0] == "1" {
+		return shown, err
+	}
+	return either(binary, string(appendHex(nil, []byte(rows[0][1]))), literal(rows[0][1])), nil
+}

@@ -1,0 +1,48 @@
+package mysql
+
+import (
+	"fmt"
+	"testing"
+)
+
+func TestRowsAreFoundFromPartialImages(t *testing.T) {
+	onEach(t, func(p *pair) {
+		// The server logs the key that was declared first.
+		const create = "CREATE TABLE %s (id int NOT NULL, v int NOT NULL, w int, UNIQUE z (id), UNIQUE a (v)); INSERT INTO %[1]s VALUES (1, 1, 1), (2, 2, 2)"
+		p.src.Exec(fmt.Sprintf(create, "t"), fmt.Sprintf(create, "u"))
+		p.Exec(p.mapping("u", "'adaptive_apply'"))
+		p.mirror("t")
+		p.src.Exec("SET binlog_row_image = MINIMAL; DELETE FROM u WHERE id = 1; UPDATE t SET w = 5; DELETE FROM t WHERE id = 1")
+		p.same(allOfT, "SELECT * FROM u")
+	})
+}
+
+func TestStatementsThatReachATableUnnamed(t *testing.T) {
+	onEach(t, func(p *pair) {
+		p.src.Exec(createT, "CREATE TABLE other (a int)", "CREATE TABLE fires (a int)", "CREATE VIEW through AS SELECT * FROM t", p.showTriggers(),
+			"CREATE TRIGGER g AFTER INSERT ON fires FOR EACH ROW UPDATE t SET v = v + 1", "INSERT INTO t VALUES (1, 1)",
+			"CREATE FUNCTION bump() RETURNS int DETERMINISTIC BEGIN UPDATE t SET v = v + 1; RETURN 1; END")
+		p.mirror("t")
+		for statement, cause := range map[string]string{
+			"INSERT INTO fires VALUES (1)": "the trigger g", "UPDATE through SET v = v + 1": "is a view",
+			"INSERT INTO other VALUES (bump())": "stored function bump", "DO bump()": "stored function bump",
+		} {
+			p.src.Exec("SET binlog_format = STATEMENT; " + statement + "; SET binlog_format = ROW")
+			p.Refuses(wait, 50016, cause)
+			p.Exec("EXEC sp_cdc_flag_for_refresh 'S', 't'; " + start)
+			p.same(allOfT)
+		}
+	})
+}
+
+func TestSavepointsByAnySpelling(t *testing.T) {
+	p := onMariaDB(t) // MySQL refuses this under GTIDs
+	p.src.Exec(createT, "CREATE TABLE plain (a int) ENGINE = MyISAM")
+	p.mirror("t")
+	for i, names := range [][2]string{{"s", "S"}, {"`é`", "E"}, {"`a``b`", "`a``B`"}, {"s; SAVEPOINT `s```; SET sql_mode = ANSI_QUOTES", `"s"`}} {
+		p.src.Exec(fmt.Sprintf(`BEGIN; INSERT INTO t VALUES (%d, 1); SAVEPOINT %s; INSERT INTO t VALUES (-1, 2); INSERT INTO plain VALUES (1);
+			ROLLBACK TO %s; COMMIT`, i, names[0], names[1]))
+	}
+	p.same(allOfT)
+	p.copies(1)
+}
