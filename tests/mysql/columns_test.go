@@ -40,7 +40,7 @@ func TestEveryCharacterSet(t *testing.T) {
 			p.same("SELECT HEX(" + column + ") FROM t ORDER BY id")
 		}
 		p.copies(1)
-		p.Exec("EXEC sp_cdc_add_derived_column 'S', 't', 'loud', '%UPPER(c_ascii)'; EXEC sp_cdc_flag_for_refresh 'S', 't'")
+		p.Exec("EXEC sp_cdc_add_derived_column 'S', 't', 'loud', '%UPPER(c_hebrew)'; EXEC sp_cdc_flag_for_refresh 'S', 't'")
 		p.Refuses(wait, 50017, "no meaning in Unicode")
 	})
 }

@@ -37,7 +37,7 @@ var alterations = []alteration{
 	{"", oneString + "ALTER TABLE @ CONVERT TO CHARACTER SET utf8mb4; INSERT INTO @ VALUES (2, '😀')"},
 	{"", "CREATE TABLE @ (id int, v varchar(9) PRIMARY KEY); INSERT INTO @ VALUES (1, 'a') -- ALTER TABLE @ MODIFY v varchar(9) COLLATE utf8mb4_bin; INSERT INTO @ VALUES (2, 'A')"},
 	{"", oneString + "SET sql_mode = ''; ALTER TABLE @ CONVERT TO CHARACTER SET ascii; ALTER TABLE @ CONVERT TO CHARACTER SET latin1; SET sql_mode = DEFAULT"},
-	{"", twoRows + "ALTER TABLE @ ENGINE = BLACKHOLE; ALTER TABLE @ ENGINE = InnoDB"},
+	{rig.MySQL, twoRows + "ALTER TABLE @ ENGINE = BLACKHOLE; ALTER TABLE @ ENGINE = InnoDB"},
 	{"", twoRows + "ALTER TABLE @ /*T! CHANGE v w int, CHANGE w v int, */ COMMENT 'x'; UPDATE @ SET v = 7 WHERE id = 1"},
 	{"", twoRows + "ALTER TABLE @ /*!50500 ADD a int DEFAULT 1, */ /*!99999 ADD b int, */ ADD c int DEFAULT 2 # DROP v\n"},
 	{"", twoRows + `SET sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES'; ALTER TABLE "@" ADD "a" varchar(9) DEFAULT 'a\n'; SET sql_mode = DEFAULT`},

@@ -18,7 +18,8 @@ func TestChangeTablesAndJobs(t *testing.T) {
 		p.Exec("EXEC sp_cdc_start_job")
 		p.Await("SELECT COUNT(*) FROM cdc.t_CT", "7")
 		p.restart()
-		p.src.Exec("ALTER TABLE t ADD w int FIRST, MODIFY v bigint", "INSERT INTO t VALUES (0, 6, 5000000000)")
+		p.src.Exec("ALTER TABLE t ADD w int FIRST, MODIFY v bigint", "SET timestamp = UNIX_TIMESTAMP() + 1", // a cleanup keeps the commits of one time together
+			"INSERT INTO t VALUES (0, 6, 5000000000)")
 		p.Exec("USE src")
 		p.Await(all, "2|2|2", "2|3|3", "3|1|1", "4|1|5", "1|2|2", "2|4|2", "1|3|3", "2|6|5000000000")
 		p.Expect(net+" ORDER BY id", "4|1|5", "2|4|2", "2|6|5000000000")
@@ -30,7 +31,7 @@ func TestChangeTablesAndJobs(t *testing.T) {
 		p.src.Exec("SET binlog_row_image = MINIMAL; DELETE FROM t WHERE id = 1; SET binlog_row_image = FULL")
 		p.Exec("EXEC sp_cdc_scan")
 		p.Refuses(all, 313)
-		p.src.Exec("INSERT INTO t VALUES (0, 7, 7)")
+		p.src.Exec("SET timestamp = UNIX_TIMESTAMP() + 1", "INSERT INTO t VALUES (0, 7, 7)")
 		p.Exec("EXEC sp_cdc_scan; " + skip)
 		p.Expect(all, "2|7|7")
 		p.src.Exec("TRUNCATE t")

@@ -27,6 +27,7 @@ func TestStatementsThatReachATableUnnamed(t *testing.T) {
 			"INSERT INTO fires VALUES (1)": "the trigger g", "UPDATE through SET v = v + 1": "is a view",
 			"INSERT INTO other VALUES (bump())": "stored function bump", "DO bump()": "stored function bump",
 		} {
+			p.t.Log(statement)
 			p.src.Exec("SET binlog_format = STATEMENT; " + statement + "; SET binlog_format = ROW")
 			p.Refuses(wait, 50016, cause)
 			p.Exec("EXEC sp_cdc_flag_for_refresh 'S', 't'; " + start)

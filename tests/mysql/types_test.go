@@ -233,6 +233,7 @@ func TestEveryTypeOfTheServerHasSamples(t *testing.T) {
 	onEach(t, func(p *pair) {
 		held, _ := samplesOf(string(p.src.Server.Flavor))
 		words := p.src.Query("SELECT WORD FROM information_schema.KEYWORDS UNION SELECT PLUGIN_NAME FROM information_schema.PLUGINS WHERE PLUGIN_TYPE = 'DATA TYPE'")
+		words = append(words, strings.Fields("geometry point linestring polygon multipoint multilinestring multipolygon geometrycollection")...) // MariaDB lists these nowhere
 		var columns []string
 		for _, word := range slices.DeleteFunc(words, func(word string) bool { return word == "SERIAL" }) { // a bigint with a key
 			for _, typ := range []string{word, word + "(1)", word + "('a')"} {

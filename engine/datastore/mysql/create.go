@@ -35,9 +35,15 @@ func (d *Datastore) define(ctx context.Context, work func(definer) error) error 
 
 // typeClause stands in for what the server lacks. A collation's stand-in tells all strings apart, so that no two keys become one.
 func (d definer) typeClause(t change.Type) string {
-	if classOf(t) == addressClass && !d.maria {
+	const finestDecimal, floatSize = 30, 4
+	switch length, scale := sizes(t); {
+	case classOf(t) == addressClass && !d.maria:
 		return "varchar(45) COLLATE ascii_bin"
-	} else if t.Collation == "" {
+	case keyword(t) == "decimal" && scale > finestDecimal && !d.maria:
+		return fmt.Sprintf("varchar(%d) COLLATE ascii_bin", length+len("-0."))
+	case keyword(t) == "vector" && d.maria:
+		return fmt.Sprintf("varbinary(%d)", length*floatSize)
+	case t.Collation == "":
 		return t.Name
 	}
 	for _, collation := range []string{t.Collation, "utf8mb4_0900_bin", "utf8mb4_nopad_bin"} {

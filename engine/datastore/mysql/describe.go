@@ -121,7 +121,7 @@ func (c *conn) describeColumns(ctx context.Context, r *relation) error {
 			if err != nil {
 				return err
 			}
-			column.HasDefault, attributes = true, append(attributes, "DEFAULT "+given)
+			column.HasDefault, attributes = true, append(attributes, given)
 		case strings.Contains(extra, autoIncrement):
 			column.HasDefault, attributes = true, append(attributes, autoIncrement)
 		}
@@ -132,7 +132,7 @@ func (c *conn) describeColumns(ctx context.Context, r *relation) error {
 		if row[8] != "" {
 			attributes = append(attributes, "COMMENT "+literal(row[8]))
 		}
-		column.Attributes = strings.Join(attributes, " ")
+		column.Attributes = strings.TrimSpace(strings.Join(attributes, " "))
 		r.Columns = append(r.Columns, column)
 	}
 	return nil

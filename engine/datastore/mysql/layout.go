@@ -89,7 +89,7 @@ func holds(from, to change.Column) bool {
 		_, scale := sizes(from.Type)
 		return have == exactClass && first != "year" && (scale == 0 || first == "decimal")
 	case want == textClass && first != "char":
-		return have == textClass || have == enumClass || have == setClass || have == jsonClass || have == addressClass
+		return have == textClass || have == enumClass || have == setClass || have == jsonClass || have == addressClass || keyword(from.Type) == "decimal"
 	case want == bytesClass && (first == "varbinary" || unbounded(to.Type)):
 		return have == bytesClass
 	case want == floatClass || want == doubleClass:

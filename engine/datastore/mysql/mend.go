@@ -46,15 +46,15 @@ func (c *conn) mendLabels(ctx context.Context, table change.TableName, column *c
 	return nil
 }
 
-// mendDefault takes a default as SQL. An expression is left as it is.
+// mendDefault takes a default as SQL, and returns its clause. An expression is left as it is. The server tells a NOT NULL
+// column's only beside a row, so an empty table's may stay unknown, and no default is better than a wrong one.
 func (c *conn) mendDefault(ctx context.Context, table change.TableName, column change.Column, shown string) (string, error) {
-	binary := classOf(column.Type) == bytesClass
-	if !strings.HasPrefix(shown, "'") || !binary && !strings.Contains(shown, "?") {
-		return shown, nil
+	if !strings.HasPrefix(shown, "'") || !strings.Contains(shown, "?") {
+		return "DEFAULT " + shown, nil
 	}
-	rows, err := c.ask(ctx, "SELECT DEFAULT(t."+quote(column.Name)+") IS NULL, DEFAULT(t."+quote(column.Name)+")"+noRow(table))
-	if err != nil || rows[0][0] == "1" {
-		return shown, err
+	rows, err := c.ask(ctx, "SELECT DEFAULT(t."+quote(column.Name)+")"+either(column.NotNull, " FROM "+quoteTable(table)+" t LIMIT 1", noRow(table)))
+	if len(rows) == 0 {
+		return "", err
 	}
-	return either(binary, string(appendHex(nil, []byte(rows[0][1]))), literal(rows[0][1])), nil
+	return "DEFAULT " + either(classOf(column.Type) == bytesClass, string(appendHex(nil, []byte(rows[0][0]))), literal(rows[0][0])), nil
 }
