@@ -114,3 +114,30 @@ func TestGeneratedColumnsOnAnUnlikeTarget(t *testing.T) {
 		p.Expect("SELECT * FROM here.t", "1|1|2")
 	})
 }
+
+func TestNewLabelsAndCollationsNeedNoCopy(t *testing.T) {
+	onEach(t, func(p *pair) {
+		p.src.Exec("CREATE TABLE t (id varchar(9) PRIMARY KEY, e enum('a'), s set('a'), x text) CHARACTER SET latin1", "INSERT INTO t VALUES ('é', 'a', 'a', 'é')")
+		p.mirror("t")
+		p.src.Exec("ALTER TABLE t MODIFY e enum('a','b'), MODIFY s set('a','b')", "INSERT INTO t VALUES ('b', 'b', 'a,b', '')",
+			"ALTER TABLE t CONVERT TO CHARACTER SET utf8mb4 COLLATE utf8mb4_bin", "INSERT INTO t VALUES ('B', 'a', '', '😀')")
+		p.same(allOfT)
+		p.copies(1)
+	})
+}
+
+func TestNamesThatPostgresWouldConfuse(t *testing.T) {
+	onEach(t, func(p *pair) {
+		pg, long := rig.SharedPostgres(p.t).NewDatabase(p.t), strings.Repeat("n", 64)
+		p.attach("pg", pg.SuperURL())
+		p.src.Exec("CREATE TABLE "+long+" (id int)", "CREATE TABLE wordy ("+long+" int)", "CREATE TABLE `Order` (`a.b` int, `\"` int)", "CREATE TABLE `order` (id int)",
+			"INSERT INTO `Order` VALUES (1, 2)", "INSERT INTO `order` VALUES (3)")
+		p.Exec("EXEC sp_cdc_add_subscription 'P', 'src', 'pg'")
+		p.Refuses("EXEC sp_cdc_map_table 'P', '"+long+"'", 50006, "63 bytes")
+		p.Refuses("EXEC sp_cdc_map_table 'P', 'wordy'", 50006, "63 bytes")
+		p.Exec(`EXEC sp_cdc_map_table 'P', '"Order"'; EXEC sp_cdc_map_table 'P', '"order"'; EXEC sp_cdc_start_mirror 'P'; EXEC sp_cdc_wait 'P'`)
+		pg.Super.Expect(`SELECT "a.b", """", id FROM "Order", "order"`, "1|2|3")
+		p.src.Exec("ALTER TABLE `order` ADD " + long + " int DEFAULT 1")
+		p.Refuses("EXEC sp_cdc_wait 'P'", 50006, "63 bytes")
+	})
+}

@@ -50,7 +50,9 @@ var onlyMariaDB = []sample{
 	{"decimal(40,38)", "-0.00000000000000000000000000000000000001"},
 }
 
-var onlyMySQL = []sample{{"vector(2)", "x'0000803f00000040' | x'0000803f'"}, {"point SRID 4326", "ST_GeomFromText('POINT(10 20)', 4326)"}}
+var onlyMySQL = []sample{{"point SRID 4326", "ST_GeomFromText('POINT(10 20)', 4326)"}}
+
+var vectors = []sample{{"vector(2)", "x'0000803f00000040' | x'0000803f'"}}
 
 // peculiar has the values that some unlike engine cannot hold.
 var peculiar = []sample{

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -92,13 +93,30 @@ func TestSysbenchThroughKills(t *testing.T) {
 		rig.Run(p.t, sysbench("prepare"))
 		pg := rig.SharedPostgres(p.t).NewDatabase(p.t)
 		p.attach("pg", pg.SuperURL())
-		load := rig.StartProgram(p.t, sysbench("--threads=2", "--rate=100", "--time=0", "run"))
-		p.Exec(p.mapping("sbtest1") + "; " + p.mapping("sbtest2") + "; EXEC sp_cdc_start_mirror 'S'")
-		p.restart()
-		p.subscribe("src", "pg", p.src.Name+".*")
-		for range 3 {
-			p.Exec(wait)
-			p.restart()
+		link := p.route("src", p.src.Server, p.src.SourceURL())
+		p.src.Exec("UPDATE sbtest2 SET pad = 'halfway' WHERE id BETWEEN 4000 AND 4100")
+		load := rig.StartProgram(p.t, sysbench("--threads=2", "--rate=200", "--time=0", "run"))
+		killAt := func(text string, provoke func()) {
+			hold := link.HoldData(text)
+			provoke()
+			hold.Await()
+			p.millrace.Kill()
+			link.Cut()
+			p.millrace.Start()
+		}
+		killAt("halfway", func() { p.Exec(p.mapping("sbtest1") + "; " + p.mapping("sbtest2") + "; EXEC sp_cdc_start_mirror 'S'") })
+		p.Exec(wait)
+		p.src.Exec("UPDATE sbtest2 SET pad = 'midway' WHERE id BETWEEN 4500 AND 4600")
+		p.Exec(wait)
+		killAt("midway", func() {
+			p.Exec("EXEC sp_cdc_add_subscription 'pg', 'src', 'pg'; EXEC sp_cdc_map_table 'pg', '" + p.src.Name + ".*'; EXEC sp_cdc_start_mirror 'pg'")
+		})
+		for round := range 5 {
+			p.Exec(wait + "; EXEC sp_cdc_wait 'pg'")
+			mark := fmt.Sprint("round ", round)
+			killAt(mark, func() {
+				p.src.Exec("UPDATE sbtest1 SET pad = IF(id = 900, '" + mark + "', pad), k = k + 1 WHERE id <= 1000")
+			})
 		}
 		load.Kill()
 		p.src.Await("SELECT COUNT(*) FROM information_schema.PROCESSLIST WHERE USER = '"+p.src.Name+"_app'", "0")
@@ -107,6 +125,7 @@ func TestSysbenchThroughKills(t *testing.T) {
 			p.same(query)
 			pg.Super.Expect(query, p.src.Query(query)...)
 		}
+		p.Expect("SELECT MIN(inserts) > 0 FROM sys.cdc_table_mappings", "1")
 	})
 }
 
@@ -174,4 +193,20 @@ func TestPartialImagesAndLoadsAsStatements(t *testing.T) {
 	p.copies(1)
 	p.src.Exec("LOAD DATA INFILE '" + file + "' INTO TABLE t")
 	p.Refuses(wait, 50016, "logged as text")
+}
+
+func TestJSONNumbersOnMySQL(t *testing.T) {
+	t.Parallel()
+	m := rig.StartMillrace(t)
+	source, target := newPlace(t, m, embeddedAsPostgres, "src"), newPlace(t, m, string(rig.MySQL), "dst")
+	g := newGenerator([]sample{{"jsonb", "'0.1'"}})
+	source.query(g.create("t", "int PRIMARY KEY"))
+	for id := range 300 {
+		x, _ := strconv.ParseFloat(randomDouble(g.random), 64)
+		source.query(fmt.Sprintf("INSERT INTO t VALUES (%d, '[%v, %v]')", id, x, g.random.Float64()*1000))
+	}
+	m.Exec("EXEC sp_cdc_add_subscription 'S', 'src', 'dst'; EXEC sp_cdc_map_table 'S', 't'; " + start)
+	g.compare(t, "t", source, target, false)
+	source.query("INSERT INTO t VALUES (1000, '123456789012345678901234567890.1')")
+	m.Refuses(wait, 50017, "(id)=(1000)", "rounded")
 }

@@ -17,6 +17,23 @@ func TestRowsAreFoundFromPartialImages(t *testing.T) {
 	})
 }
 
+// Values that the log leaves out must not be written as NULL, or as the target's defaults.
+func TestMappingTypesUnderPartialImages(t *testing.T) {
+	onEach(t, func(p *pair) {
+		for table, mappingType := range map[string]string{"a": "adaptive_apply", "l": "live_audit", "s": "soft_delete"} {
+			p.src.Exec("CREATE TABLE "+table+" (id int PRIMARY KEY, v int, w int)", "INSERT INTO "+table+" VALUES (1, 1, 1), (2, 2, 2)")
+			p.Exec(p.mapping(table, "'"+mappingType+"'"))
+		}
+		p.Exec(start)
+		p.dst.Exec("DELETE FROM a WHERE id = 1")
+		p.src.Exec("SET binlog_row_image = MINIMAL; UPDATE a SET v = 5; UPDATE s SET id = 3 WHERE id = 1; DELETE FROM s WHERE id = 2")
+		p.same("SELECT * FROM a ORDER BY id")
+		p.dst.Expect("SELECT * FROM s WHERE id > 1 ORDER BY id", "2|2|2|1", "3|1|1|0")
+		p.src.Exec("UPDATE l SET v = 5")
+		p.Refuses(wait, 50013, "before image")
+	})
+}
+
 func TestStatementsThatReachATableUnnamed(t *testing.T) {
 	onEach(t, func(p *pair) {
 		p.src.Exec(createT, "CREATE TABLE other (a int)", "CREATE TABLE fires (a int)", "CREATE VIEW through AS SELECT * FROM t", p.showTriggers(),
@@ -27,7 +44,6 @@ func TestStatementsThatReachATableUnnamed(t *testing.T) {
 			"INSERT INTO fires VALUES (1)": "the trigger g", "UPDATE through SET v = v + 1": "is a view",
 			"INSERT INTO other VALUES (bump())": "stored function bump", "DO bump()": "stored function bump",
 		} {
-			p.t.Log(statement)
 			p.src.Exec("SET binlog_format = STATEMENT; " + statement + "; SET binlog_format = ROW")
 			p.Refuses(wait, 50016, cause)
 			p.Exec("EXEC sp_cdc_flag_for_refresh 'S', 't'; " + start)

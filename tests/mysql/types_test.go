@@ -45,9 +45,9 @@ func newPlace(t *testing.T, m *rig.Millrace, engine, name string) place {
 	return place{engine, name, db.Query, db.Name}
 }
 
-// samplesOf returns the values that must arrive everywhere, and those that may be refused.
-func samplesOf(engine string) (held, odd generator) {
-	switch engine {
+// samples returns the values that must arrive everywhere, and those that may be refused.
+func (p place) samples() (held, odd generator) {
+	switch p.engine {
 	case postgres:
 		return newGenerator(postgresPortable, onlyPostgres), newGenerator(postgresPeculiar)
 	case embeddedAsPostgres:
@@ -57,7 +57,8 @@ func samplesOf(engine string) (held, odd generator) {
 	case string(rig.MariaDB):
 		return newGenerator(portable, onServers, onlyMariaDB), newGenerator(peculiar)
 	}
-	return newGenerator(portable, onServers, onlyMySQL), newGenerator(peculiar)
+	hasVectors := p.query("SELECT VERSION() LIKE '8.%'")[0] == "0"
+	return newGenerator(portable, onServers, onlyMySQL, map[bool][]sample{true: vectors}[hasVectors]), newGenerator(peculiar)
 }
 
 // A keyless row is found by all its values, so changing one proves that the copy and the stream gave the same.
@@ -73,7 +74,7 @@ func TestEveryTypeBetweenEveryPair(t *testing.T) {
 			t.Parallel()
 			m, n := rig.StartMillrace(t), rig.Size(10, 100)
 			source := newPlace(t, m, engine, "src")
-			held, odd := samplesOf(engine)
+			held, odd := source.samples()
 			tables := []struct {
 				generator
 				name, id string
@@ -231,7 +232,8 @@ func exactNumbers(node any) any {
 // Every word that the server knows is tried as a type.
 func TestEveryTypeOfTheServerHasSamples(t *testing.T) {
 	onEach(t, func(p *pair) {
-		held, _ := samplesOf(string(p.src.Server.Flavor))
+		source := place{engine: string(p.src.Server.Flavor), query: p.src.Query}
+		held, _ := source.samples()
 		words := p.src.Query("SELECT WORD FROM information_schema.KEYWORDS UNION SELECT PLUGIN_NAME FROM information_schema.PLUGINS WHERE PLUGIN_TYPE = 'DATA TYPE'")
 		words = append(words, strings.Fields("geometry point linestring polygon multipoint multilinestring multipolygon geometrycollection")...) // MariaDB lists these nowhere
 		var columns []string
@@ -253,7 +255,6 @@ func TestEveryTypeOfTheServerHasSamples(t *testing.T) {
 		p.Exec(p.enable("sampled"))
 		p.src.Exec("DELETE FROM sampled", held.insert("sampled", 0, 10))
 		p.Exec("EXEC sp_cdc_scan")
-		source := place{engine: string(p.src.Server.Flavor), query: p.src.Query}
 		held.compare(p.t, "sampled", source, place{engine: embedded, query: func(sql string) []string {
 			return p.Query(strings.Replace(sql, "FROM sampled", "FROM cdc.sampled_CT WHERE __$operation = 2", 1))
 		}}, false)

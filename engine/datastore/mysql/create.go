@@ -84,7 +84,7 @@ func (d *Datastore) Create(ctx context.Context, tables []*change.Table, _ []data
 func (d definer) create(ctx context.Context, t *change.Table) error {
 	columns := boundKeys(t)
 	for i, c := range columns {
-		if rest, numbered := strings.CutPrefix(c.Attributes, autoIncrement); numbered && (len(t.Key) == 0 || t.Key[0] != i) {
+		if rest, numbered := strings.CutPrefix(c.Attributes, autoIncrement); numbered && slices.Index(t.Key, i) != 0 && slices.Index(t.Identity, i) != 0 {
 			columns[i].Attributes = rest // it would need an index of its own
 		}
 	}

@@ -146,7 +146,7 @@ const (
 
 var (
 	otherAttributes = regexp.MustCompile(`ON UPDATE CURRENT_TIMESTAMP(\(\d?\))?|INVISIBLE`)
-	plainDefault    = regexp.MustCompile(`(?i)^(-?[\d.]+(e-?\d+)?|[bx]?'([^'\\]|''|\\.)*'|0x[\da-f]+|current_timestamp(\(\d?\))?)$`)
+	plainDefault    = regexp.MustCompile(`(?i)^(-?[\d.]+(e-?\d+)?|[bx]?'([^'\\]|''|\\.)*'|0x[\da-f]*|current_timestamp(\(\d?\))?)$`)
 )
 
 // defaultOf returns a default as SQL. MariaDB shows it so; MySQL shows a string bare, and an expression escaped.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
+	modes "github.com/pingcap/tidb/pkg/parser/mysql"
 	"github.com/pingcap/tidb/pkg/parser/opcode"
 	"github.com/pingcap/tidb/pkg/parser/test_driver"
 
@@ -34,7 +35,7 @@ func fillOf(c *ast.ColumnDef) *fill {
 			expression, sign = negated.V, "-"
 		}
 		v, constant := expression.(*test_driver.ValueExpr)
-		if !constant {
+		if !constant || modes.UnderScoreCharsetFlag&v.Type.GetFlag() != 0 && !strings.HasPrefix(v.Type.GetCharset(), "utf8") { // the bytes then mean other text
 			return nil
 		}
 		switch v.Kind() {

@@ -49,12 +49,14 @@ func (c *conn) mendLabels(ctx context.Context, table change.TableName, column *c
 // mendDefault takes a default as SQL, and returns its clause. An expression is left as it is. The server tells a NOT NULL
 // column's only beside a row, so an empty table's may stay unknown, and no default is better than a wrong one.
 func (c *conn) mendDefault(ctx context.Context, table change.TableName, column change.Column, shown string) (string, error) {
-	if !strings.HasPrefix(shown, "'") || !strings.Contains(shown, "?") {
+	binary := classOf(column.Type) == bytesClass
+	garbled := strings.HasPrefix(shown, "'") && strings.Contains(shown, "?") || shown == "0x"
+	if !garbled && !strings.HasPrefix(shown, "0x") { // MySQL ends that at a zero byte
 		return "DEFAULT " + shown, nil
 	}
 	rows, err := c.ask(ctx, "SELECT DEFAULT(t."+quote(column.Name)+")"+either(column.NotNull, " FROM "+quoteTable(table)+" t LIMIT 1", noRow(table)))
 	if len(rows) == 0 {
-		return "", err
+		return either(garbled, "", "DEFAULT "+shown), err
 	}
-	return "DEFAULT " + either(classOf(column.Type) == bytesClass, string(appendHex(nil, []byte(rows[0][0]))), literal(rows[0][0])), nil
+	return "DEFAULT " + either(binary, string(appendHex(nil, []byte(rows[0][0]))), literal(rows[0][0])), nil
 }

@@ -81,7 +81,12 @@ func (w *watch) doubt(ctx context.Context, c *conn, q statement, creates bool) (
 		if w.inert[name] {
 			continue
 		}
-		if doubt, err := c.leadsOn(ctx, name); doubt != "" || err != nil {
+		// An older session would show a new grant, and yet not what that lets it see.
+		var doubt string
+		if err := w.source.alone(ctx, func(fresh *conn) (err error) {
+			doubt, err = fresh.leadsOn(ctx, name)
+			return err
+		}); doubt != "" || err != nil {
 			return doubt, err
 		}
 		now, err := c.now(ctx)

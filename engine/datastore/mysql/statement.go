@@ -87,7 +87,8 @@ func (q statement) selects() bool {
 // parse returns nil for what the parser cannot read, or would misread: it passes over MariaDB's executable comments, and runs TiDB's.
 func (q statement) parse() (tree ast.StmtNode) {
 	defer func() { _ = recover() }() // it panics on a decimal of many digits
-	if strings.Contains(q.text, "/*M!") || strings.Contains(q.text, "/*T!") {
+	const emptyStringIsNull = 1 << 32
+	if strings.Contains(q.text, "/*M!") || strings.Contains(q.text, "/*T!") || q.mode&emptyStringIsNull != 0 && strings.Contains(q.text, "''") {
 		return nil
 	}
 	p := parser.New()

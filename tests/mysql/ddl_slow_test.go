@@ -1,3 +1,5 @@
+//go:build slow
+
 package mysql
 
 import (
@@ -8,7 +10,7 @@ import (
 	"millrace/tests/rig"
 )
 
-// Each case has a table of its own, made by its first statement and changed by the rest. Whether a change is
+// alteration has a table of its own, @, which is made before " -- " and changed after it. Whether the change is
 // followed or has the table copied again, the targets must then equal the source.
 type alteration struct {
 	only       rig.Flavor
@@ -48,6 +50,8 @@ var alterations = []alteration{
 	{"", listed + "ALTER TABLE @ DROP PARTITION a"},
 	{"", listed + "CREATE TABLE @_x (id int PRIMARY KEY, v int); INSERT INTO @_x VALUES (3, 9); ALTER TABLE @ EXCHANGE PARTITION b WITH TABLE @_x"},
 	{"", listed + "DELETE FROM @ WHERE id = 3; UPDATE @ SET id = 3 WHERE id = 1"},
+	{"", twoRows + "ALTER TABLE @ ADD a varchar(9) DEFAULT _latin1'é'"},
+	{rig.MariaDB, twoRows + "SET sql_mode = EMPTY_STRING_IS_NULL; ALTER TABLE @ ADD a varchar(9) DEFAULT ''; SET sql_mode = DEFAULT"},
 	{rig.MariaDB, listed + "ALTER TABLE @ CONVERT PARTITION a TO TABLE @_x"},
 	{rig.MariaDB, twoRows + "ALTER IGNORE TABLE @ ADD UNIQUE (v)"},
 	{rig.MariaDB, twoRows + "ALTER IGNORE ONLINE TABLE @ CHANGE v w int, CHANGE w v int"},
@@ -56,17 +60,6 @@ var alterations = []alteration{
 	{rig.MariaDB, twoRows + "SET binlog_alter_two_phase = ON; ALTER TABLE @ CHANGE v w int, CHANGE w v int, ALGORITHM = COPY; SET binlog_alter_two_phase = OFF"},
 	{rig.MariaDB, twoRows + "ALTER TABLE @ ADD SYSTEM VERSIONING; UPDATE @ SET v = 2; DELETE FROM @ WHERE id = 1"},
 	{rig.MariaDB, twoRows + "ALTER TABLE @ ADD SYSTEM VERSIONING; DELETE FROM @ WHERE id = 1; ALTER TABLE @ DROP SYSTEM VERSIONING; UPDATE @ SET v = 3"},
-}
-
-func TestNewLabelsAndCollationsNeedNoCopy(t *testing.T) {
-	onEach(t, func(p *pair) {
-		p.src.Exec("CREATE TABLE t (id varchar(9) PRIMARY KEY, e enum('a'), s set('a'), x text) CHARACTER SET latin1", "INSERT INTO t VALUES ('é', 'a', 'a', 'é')")
-		p.mirror("t")
-		p.src.Exec("ALTER TABLE t MODIFY e enum('a','b'), MODIFY s set('a','b')", "INSERT INTO t VALUES ('b', 'b', 'a,b', '')",
-			"ALTER TABLE t CONVERT TO CHARACTER SET utf8mb4 COLLATE utf8mb4_bin", "INSERT INTO t VALUES ('B', 'a', '', '😀')")
-		p.same(allOfT)
-		p.copies(1)
-	})
 }
 
 func TestAlterationsLeaveNoValueWrong(t *testing.T) {
@@ -102,6 +95,24 @@ func TestAlterationsLeaveNoValueWrong(t *testing.T) {
 					p.t.Errorf("after %s\ngot %s, want %s", change, got, want)
 				}
 			}
+		}
+	})
+}
+
+func TestTablesThatAreReplaced(t *testing.T) {
+	onEach(t, func(p *pair) {
+		statements := []string{"DROP TABLES IF EXISTS other, t; " + createT, "DROP DATABASE @; CREATE DATABASE @; USE @; " + createT}
+		if p.maria {
+			statements = append(statements, "CREATE OR REPLACE TABLE t (id int PRIMARY KEY) SELECT 5 id, 5 v", "CREATE OR REPLACE DATABASE @; USE @; "+createT,
+				"CREATE OR REPLACE SEQUENCE t; DROP SEQUENCE t; "+createT)
+		}
+		p.src.Exec(createT)
+		p.mirror("t")
+		for i, statement := range statements {
+			p.src.Exec(strings.ReplaceAll(statement, "@", p.src.Name), fmt.Sprintf("INSERT INTO t VALUES (%d, 1)", i))
+			p.Refuses(wait, 50016, "was dropped")
+			p.Exec("EXEC sp_cdc_readd_table 'S', 't'")
+			p.same(allOfT)
 		}
 	})
 }
