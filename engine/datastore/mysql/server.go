@@ -19,6 +19,7 @@ type server struct {
 	// ahead is how far its clock is ahead of ours.
 	ahead      time.Duration
 	collations map[uint64]string
+	filter     filter
 }
 
 func (c *conn) server(ctx context.Context) (s server, err error) {
@@ -32,6 +33,9 @@ func (c *conn) server(ctx context.Context) (s server, err error) {
 		return s, err
 	}
 	if s.logsCascades, err = c.logsCascades(ctx); err != nil {
+		return s, err
+	}
+	if s.filter, err = c.filter(ctx); err != nil {
 		return s, err
 	}
 	s.end, err = c.now(ctx)
