@@ -22,6 +22,8 @@ import (
 // FormatVersion is the layout of the instance folder that this build reads and writes.
 const FormatVersion = 2
 
+const storeFolder = "store"
+
 // The first byte of a key says who owns it.
 const (
 	entryKeys    byte = 'c'
@@ -39,12 +41,33 @@ const (
 // change logs share its one database, so that a single batch can span them.
 type Store struct {
 	DB      *pebble.DB
+	dir     string
 	witness *os.File
 	lock    *flock.Flock
 }
 
 // OpenStore opens the instance in dir, creating it if need be.
 func OpenStore(dir string, logger *slog.Logger) (*Store, error) {
+	lock, err := lockInstance(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err = checkRestored(dir); err == nil {
+		err = checkFormat(dir)
+	}
+	if err != nil {
+		return nil, errors.Join(err, lock.Unlock())
+	}
+	store := &Store{dir: dir, lock: lock}
+	if err := store.open(dir, logger); err != nil {
+		return nil, errors.Join(change.Damaged.Errorf("cannot open the instance in %s: %v", dir, err).
+			Hintf("Check the disk and the folder's permissions. If its files are damaged, put back a copy or set up a new instance."),
+			lock.Unlock())
+	}
+	return store, nil
+}
+
+func lockInstance(dir string) (*flock.Flock, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, change.InvalidArgument.Errorf("cannot create the instance folder: %v", err).
 			Hintf("Set MILLRACE_HOME to a folder that you may write to.")
@@ -57,16 +80,7 @@ func OpenStore(dir string, logger *slog.Logger) (*Store, error) {
 		return nil, change.InUse.Errorf("another server is running on the instance in %s", dir).
 			Hintf("Stop it first, or name another instance with -I.")
 	}
-	if err := checkFormat(dir); err != nil {
-		return nil, errors.Join(err, lock.Unlock())
-	}
-	store := &Store{lock: lock}
-	if err := store.open(dir, logger); err != nil {
-		return nil, errors.Join(change.Damaged.Errorf("cannot open the instance in %s: %v", dir, err).
-			Hintf("Check the disk and the folder's permissions. If its files are damaged, put back a copy or set up a new instance."),
-			lock.Unlock())
-	}
-	return store, nil
+	return lock, nil
 }
 
 func (s *Store) open(dir string, logger *slog.Logger) (err error) {
@@ -77,8 +91,8 @@ func (s *Store) open(dir string, logger *slog.Logger) (err error) {
 		return err
 	}
 	opts := StoreOptions(logger)
-	opts.FS = witnessedFS{vfs.Default, s.witness}
-	if s.DB, err = pebble.Open(filepath.Join(dir, "store"), opts); err != nil {
+	opts.FS = witnessedFS{vfs.Default, filepath.Join(dir, storeFolder), s.witness}
+	if s.DB, err = pebble.Open(filepath.Join(dir, storeFolder), opts); err != nil {
 		return errors.Join(err, s.witness.Close())
 	}
 	return nil

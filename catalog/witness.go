@@ -44,7 +44,7 @@ func checkWitness(dir string) error {
 	if _, err := binary.Decode(text, binary.BigEndian, &synced); err != nil {
 		return err
 	}
-	log, err := os.Open(filepath.Join(dir, "store", fmt.Sprintf("%06d.log", synced.Log)))
+	log, err := os.Open(filepath.Join(dir, storeFolder, fmt.Sprintf("%06d.log", synced.Log)))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // it has gone into a table file
 	} else if err != nil {
@@ -64,6 +64,8 @@ func checkWitness(dir string) error {
 // witnessedFS tells the witness of each sync of a write-ahead log.
 type witnessedFS struct {
 	vfs.FS
+	// dir has the live logs. A backup gets copies of them.
+	dir     string
 	witness *os.File
 }
 
@@ -81,7 +83,7 @@ func (w witnessedFS) Unwrap() vfs.FS { return w.FS }
 
 func (w witnessedFS) watch(name string, file vfs.File) vfs.File {
 	number, err := strconv.ParseUint(strings.TrimSuffix(filepath.Base(name), ".log"), 10, 64)
-	if file == nil || err != nil {
+	if file == nil || err != nil || filepath.Dir(name) != w.dir {
 		return file
 	}
 	return &witnessedLog{file, w.witness, testimony{Log: number}}

@@ -32,6 +32,8 @@ type Config struct {
 	Logger  *slog.Logger
 	// MaxLogBytes bounds all change logs together.
 	MaxLogBytes int64
+	// Backup copies DB, and returns where to.
+	Backup func(name string) (string, error)
 }
 
 // Engine is a running instance. It is safe for concurrent use.

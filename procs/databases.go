@@ -21,6 +21,18 @@ func databaseProcs(eng *engine.Engine) []Proc {
 		Example: "EXEC sys.sp_drop_database 'sales'",
 		Run:     func(ctx context.Context, call *Call) error { return eng.DropDatabase(ctx, call.Text("name")) },
 	}, {
+		Name:    "sp_cdc_backup",
+		Doc:     "Makes a consistent copy of the running instance in its folder `backups`, for `millrace restore`.",
+		Params:  []Param{{Name: "name", Type: Sysname, Doc: "The backup's name: letters, digits, `_` and `-`."}},
+		Example: "EXEC sys.sp_cdc_backup 'before_upgrade'",
+		Run: func(_ context.Context, call *Call) error {
+			path, err := eng.Backup(call.Text("name"))
+			if err == nil {
+				call.Noticef("The backup is in %s. Copy that folder to another disk.", path)
+			}
+			return err
+		},
+	}, {
 		Name: "sp_renamedb",
 		Doc:  "Renames an embedded or an attached database. Its jobs keep their names.",
 		Params: []Param{

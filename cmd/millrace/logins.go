@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"log/slog"
 	"os"
@@ -40,7 +41,8 @@ func renewOwner(cat *catalog.Catalog) (password string, err error) {
 }
 
 func putSysadmin(cat *catalog.Catalog, name, password string) error {
-	login, err := catalog.Login{Name: name, Sysadmin: true}.WithPassword(password)
+	known, _ := cat.State().Login(name)
+	login, err := catalog.Login{ID: known.ID, Name: cmp.Or(known.Name, name), Sysadmin: true}.WithPassword(password)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,7 @@
 // Command millrace runs a Millrace instance, and the clients that act on one.
 //
-// Only serve opens an instance's store, and demo runs it on a temporary one. Every other command
-// is a SQL client, and can do nothing that psql could not.
+// Only serve, restore and reset-password open an instance's store, and demo a temporary one. Every
+// other command is a SQL client, and can do nothing that psql could not.
 package main
 
 import (
@@ -45,7 +45,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return change.InvalidArgument.Errorf("%v", err).Hintf("%s --help lists the options.", cmd.CommandPath())
 	})
-	root.AddCommand(serveCommand(), sqlCommand(), statusCommand(), demoCommand())
+	root.AddCommand(serveCommand(), sqlCommand(), statusCommand(), demoCommand(), restoreCommand(), resetPasswordCommand())
 	for _, d := range dmCommands {
 		root.AddCommand(d.command())
 	}

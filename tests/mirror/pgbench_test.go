@@ -3,6 +3,7 @@ package mirror_test
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"testing"
 
 	"millrace/tests/rig"
@@ -53,6 +54,14 @@ func TestPgbenchThroughCopyMirrorAndKills(t *testing.T) {
 
 	// A refresh under load brings its table level with the others.
 	p.Exec(onTables("flag_for_refresh", "pgbench_history") + wait)
+	advance()
+
+	// Lag raises no alarm, and a repair under load leaves the table level too.
+	p.ExpectVerified("FINANCE")
+	p.target.Exec(`INSERT INTO pgbench_accounts VALUES (0, 1, 0, 'stray')`, `DELETE FROM pgbench_history WHERE ctid = (SELECT min(ctid) FROM pgbench_history)`)
+	if rows := strings.Join(p.Query(`EXEC sys.sp_cdc_verify 'FINANCE', 'pgbench_accounts, pgbench_history', @repair = 1`), " "); !strings.Contains(rows, "|0|1|0|1 ") || !strings.HasSuffix(rows, "|1|0|0|1") {
+		t.Fatalf("the repair gave %s", rows)
+	}
 	advance()
 
 	load.Kill()

@@ -86,6 +86,7 @@ func (p *pair) mirrorTypes(samples map[string][]string) {
 		return `UPDATE {t} SET n = n + 100`
 	}
 	step(change)
+	p.ExpectVerified("FINANCE")
 	step(func(typeTable) string { return `DELETE FROM {t}` })
 	step(func(table typeTable) string { return table.fill })
 

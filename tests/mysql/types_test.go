@@ -105,6 +105,7 @@ func TestEveryTypeBetweenEveryPair(t *testing.T) {
 				for _, table := range tables {
 					table.compare(t, table.name, source, to, table.name == "odd" && source.engine != to.engine)
 				}
+				m.ExpectVerified(to.name)
 				m.Expect("SELECT COUNT(*) FROM sys.cdc_events WHERE message LIKE 'copied %' AND subscription = '"+to.name+"'", "3")
 			}
 		})

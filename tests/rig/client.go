@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -140,4 +141,13 @@ func (c *Client) Refuses(sql string, number int, mentions ...string) (text strin
 		}
 	}
 	return raised.Text
+}
+
+// ExpectVerified checks that sp_cdc_verify compares each table of a subscription, and finds nothing wrong.
+func (c *Client) ExpectVerified(subscription string) {
+	c.t.Helper()
+	result := c.Exec("EXEC sys.sp_cdc_verify " + Literal(subscription))
+	if len(result.Rows) == 0 || slices.ContainsFunc(result.Rows, func(row string) bool { return !strings.HasSuffix(row, "|0|0|0|0") }) {
+		c.t.Errorf("verifying %s gave:\n%s", subscription, strings.Join(result.Notices, "\n"))
+	}
 }

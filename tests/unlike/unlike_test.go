@@ -58,7 +58,8 @@ func TestPostgresToEmbeddedAndBack(t *testing.T) {
 
 	same := func() {
 		t.Helper()
-		m.Exec("EXEC sp_cdc_wait 'IN'; EXEC sp_cdc_wait 'OUT'")
+		m.ExpectVerified("IN")
+		m.ExpectVerified("OUT")
 		for _, query := range []string{
 			`SELECT code, b, i2, i8, f4, f8, p, n, d, ts, tz::timestamp, t::time, c, v, raw, u, j, m, list, span, md5(big) FROM %s.things ORDER BY code COLLATE "C"`,
 			"SELECT * FROM %s.keyless ORDER BY 1, 2", "SELECT * FROM %s.seats ORDER BY 1",
