@@ -86,6 +86,15 @@ func (c *Call) scheduledEnd() (*time.Time, error) {
 	return nil, change.InvalidArgument.Errorf("@scheduled_end cannot be '%s'", given).Hintf("Give 'now', or a time such as '2030-01-31 18:00:00'.")
 }
 
+var timeoutParam = Param{Name: "timeout", Type: Int, Default: Default(IntValue(60)), Doc: "The longest wait, in seconds; at least 1."}
+
+func (c *Call) timeout() (time.Duration, error) {
+	if c.Int("timeout") < 1 {
+		return 0, change.InvalidArgument.Errorf("@timeout must be at least 1").Hintf("Give the longest wait in seconds.")
+	}
+	return time.Duration(c.Int("timeout")) * time.Second, nil
+}
+
 func replicationProcs(eng *engine.Engine) []Proc {
 	return forOwners(eng.Catalog, []Proc{{
 		Name: "sp_cdc_add_subscription",
@@ -187,13 +196,14 @@ func replicationProcs(eng *engine.Engine) []Proc {
 	}, {
 		Name:    "sp_cdc_wait",
 		Doc:     "Returns once the target has all that the source had committed at the call, copies included. Fails at once if the subscription does.",
-		Params:  []Param{subscriptionParam, {Name: "timeout", Type: Int, Default: Default(IntValue(60)), Doc: "The longest wait, in seconds; at least 1."}},
+		Params:  []Param{subscriptionParam, timeoutParam},
 		Example: "EXEC sys.sp_cdc_wait 'FINANCE', @timeout = 600",
 		Run: func(ctx context.Context, call *Call) error {
-			if call.Int("timeout") < 1 {
-				return change.InvalidArgument.Errorf("@timeout must be at least 1").Hintf("Give the longest wait in seconds.")
+			timeout, err := call.timeout()
+			if err != nil {
+				return err
 			}
-			return eng.Wait(ctx, call.Text("subscription"), time.Duration(call.Int("timeout"))*time.Second, call.notify)
+			return eng.Wait(ctx, call.Text("subscription"), timeout, call.notify)
 		},
-	}, verifyProc(eng)})
+	}, verifyProc(eng), cutoverProc(eng)})
 }

@@ -15,6 +15,7 @@ import (
 type Datastore interface {
 	Source
 	Target
+	Outfitter
 
 	// URL returns the address without its secrets.
 	URL() string

@@ -21,6 +21,7 @@ const postgres, embedded, embeddedAsPostgres = "postgres", "embedded", "embedded
 type place struct {
 	engine, name string
 	query        func(sql string) []string
+	try          func(sql string) error
 	// schema is where its tables are made.
 	schema string
 }
@@ -33,16 +34,16 @@ func newPlace(t *testing.T, m *rig.Millrace, engine, name string) place {
 	case postgres:
 		db := rig.SharedPostgres(t).NewDatabase(t)
 		attach(db.SuperURL())
-		return place{engine, name, db.Super.Query, "public"}
+		return place{engine, name, db.Super.Query, db.Super.Try, "public"}
 	case embedded, embeddedAsPostgres:
 		c := m.Connect(map[string]rig.Protocol{embedded: rig.MySQLProtocol, embeddedAsPostgres: rig.PostgresProtocol}[engine])
 		c.Exec("CREATE DATABASE " + name + "; USE " + name)
-		return place{engine, name, c.Query, "dbo"}
+		return place{engine, name, c.Query, func(sql string) error { _, err := c.Try(sql); return err }, "dbo"}
 	}
 	db := rig.SharedMySQL(t, rig.Flavor(engine)).NewDatabase(t)
 	db.Exec("SET sql_mode = 'ALLOW_INVALID_DATES'")
 	attach(db.RootURL())
-	return place{engine, name, db.Query, db.Name}
+	return place{engine, name, db.Query, db.Try, db.Name}
 }
 
 // samples returns the values that must arrive everywhere, and those that may be refused.

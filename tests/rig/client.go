@@ -145,9 +145,9 @@ func (c *Client) Refuses(sql string, number int, mentions ...string) (text strin
 
 // ExpectVerified checks that sp_cdc_verify compares each table of a subscription, and finds nothing wrong.
 func (c *Client) ExpectVerified(subscription string) {
-	c.t.Helper()
+	c.server.t.Helper()
 	result := c.Exec("EXEC sys.sp_cdc_verify " + Literal(subscription))
 	if len(result.Rows) == 0 || slices.ContainsFunc(result.Rows, func(row string) bool { return !strings.HasSuffix(row, "|0|0|0|0") }) {
-		c.t.Errorf("verifying %s gave:\n%s", subscription, strings.Join(result.Notices, "\n"))
+		c.server.t.Errorf("verifying %s gave:\n%s", subscription, strings.Join(result.Notices, "\n"))
 	}
 }
