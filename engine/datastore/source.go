@@ -110,6 +110,12 @@ type Snapshot interface {
 	Close()
 }
 
+// Printer is a Snapshot with an encoding that can differ from server to server, as an array's has its type's number.
+type Printer interface {
+	// PrintOpaque has it give as text, from now on, the values that Millrace cannot read.
+	PrintOpaque()
+}
+
 // ErrStaleSnapshot means that a table was altered, rewritten or truncated after the snapshot was taken.
 var ErrStaleSnapshot = errors.New("the table changed under the snapshot")
 

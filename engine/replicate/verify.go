@@ -85,6 +85,9 @@ func (a *Aligned) Compare(ctx context.Context, m catalog.Mapping, notify datasto
 
 // open starts to read both sides of a table.
 func (a *Aligned) open(ctx context.Context, m catalog.Mapping) (*diff, error) {
+	if printer, ok := a.snapshot.(datastore.Printer); ok {
+		printer.PrintOpaque()
+	}
 	d, started := new(diff), time.Now()
 	d.source.reopen = func() (datastore.Rows, error) {
 		definition, rows, err := a.snapshot.Read(ctx, m.Source.ID, true)

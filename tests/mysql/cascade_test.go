@@ -23,10 +23,6 @@ func hidingCascades(t *testing.T, test func(*pair)) {
 	}
 }
 
-func onMariaDB(t *testing.T) *pair {
-	t.Parallel()
-	return newPair(t, rig.SharedMySQL(t, rig.MariaDB), rig.SharedMySQL(t, rig.MariaDB))
-}
 
 // threeLevels has a chain of keys, and ten rows in each table, each of which refers to its namesake above.
 const threeLevels = `CREATE TABLE top (id int PRIMARY KEY);

@@ -107,6 +107,15 @@ func TestEveryTypeBetweenEveryPair(t *testing.T) {
 					table.compare(t, table.name, source, to, table.name == "odd" && source.engine != to.engine)
 				}
 				m.ExpectVerified(to.name)
+				for _, table := range tables {
+					to.query(fmt.Sprintf("DELETE FROM %s WHERE id %% 10 = 0; UPDATE %[1]s SET id = -id WHERE id %% 10 = 1", table.name))
+				}
+				for _, row := range m.Query("EXEC sp_cdc_verify '" + to.name + "', @repair = 1") {
+					if want := fmt.Sprintf("|%d|%d|0|%d", 6*n/10, 3*n/10, 9*n/10); !strings.HasSuffix(row, want) {
+						t.Errorf("a repair of %s gave %s, and should end in %s", to.engine, row, want)
+					}
+				}
+				m.ExpectVerified(to.name)
 				m.Expect("SELECT COUNT(*) FROM sys.cdc_events WHERE message LIKE 'copied %' AND subscription = '"+to.name+"'", "3")
 			}
 		})

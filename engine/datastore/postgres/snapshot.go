@@ -15,6 +15,7 @@ import (
 
 	"millrace/engine/change"
 	"millrace/engine/datastore"
+	"millrace/engine/value"
 )
 
 // snapshot is a transaction that sees the source as of a temporary slot's first position.
@@ -25,6 +26,7 @@ type snapshot struct {
 	offset change.Offset
 	// unguard ends the guard of a read that is under way.
 	unguard func()
+	prints  bool
 }
 
 // Snapshot implements datastore.Source. The slot is needed only until its snapshot is imported.
@@ -60,6 +62,8 @@ func (d *Datastore) Snapshot(ctx context.Context, waiting datastore.Notify) (_ d
 
 func (s *snapshot) Offset() change.Offset { return s.offset }
 
+func (s *snapshot) PrintOpaque() { s.prints = true }
+
 func (s *snapshot) Close() {
 	s.unguard()
 	hangUp(s.conn.PgConn())
@@ -79,7 +83,7 @@ func (s *snapshot) Read(ctx context.Context, id change.TableID, published bool) 
 	var columns []int
 	var formats []int16
 	for i, c := range table.Columns {
-		if d.textWanted.Load() {
+		if d.textWanted.Load() || s.prints && value.AsText(c) == nil {
 			c.Encoding = change.PostgresText
 			table.Columns[i] = c
 		}
