@@ -9,7 +9,7 @@ TAGS := gms_pure_go
 # Tests mostly wait on servers, so more of them run at once than there are cores.
 GOTEST = MILLRACE_TEST_BINARY="$(CURDIR)/bin/millrace" go test -count=1 -parallel 4 $(TESTFLAGS)
 
-.PHONY: bench docs build demo test test-all test-servers lint install clean
+.PHONY: bench docs build demo test test-all test-faults test-servers lint install clean
 
 build:
 	go build -tags $(TAGS) -ldflags "-X main.version=$(VERSION)" -o bin/millrace ./cmd/millrace
@@ -25,6 +25,10 @@ test-all: build
 	@scripts/install-test-servers --all
 	@scripts/install-test-clients
 	$(GOTEST) -tags $(TAGS),slow -timeout 60m ./...
+
+# SEED gives the faults another order.
+test-faults: test-servers build
+	$(GOTEST) -tags $(TAGS),slow -timeout 90m -v ./tests/faults -faults 1000 -seed $(or $(SEED),1)
 
 bench: test-servers
 	go test -tags $(TAGS) -run '^$$' -bench . -timeout 60m ./tests/bench

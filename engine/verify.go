@@ -129,7 +129,7 @@ func (v *verifier) align(ctx context.Context) (*replicate.Aligned, error) {
 	switch {
 	case err == nil && v.runner(v.sub.ID) != nil: // it was started just now
 		err = replicate.ErrStopped
-	case behind:
+	case behind || change.Gap.Matches(err):
 		err = errBehind
 	case err == nil:
 		return a, nil

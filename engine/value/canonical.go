@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"millrace/engine/change"
@@ -45,7 +46,7 @@ func CanonicalFor(c change.Column) Canonical {
 const parsed = 0xFF
 
 func canonicalNumber(dst, text []byte) []byte {
-	if len(text) > 0 && text[0] > '0' && bytes.IndexByte(text, '.') < 0 && !bytes.ContainsAny(text, "eE") {
+	if len(text) > 0 && text[0] > '0' && bytes.IndexByte(text, '.') < 0 {
 		return append(dst, text...)
 	}
 	d, ok := parseDecimal(text)
@@ -113,7 +114,7 @@ func canonicalJSON(dst, text []byte) []byte {
 func reduceNumbers(document any) any {
 	switch v := document.(type) {
 	case json.Number:
-		if d, ok := parseDecimal([]byte(v)); ok {
+		if d, _, err := apd.NewFromString(string(v)); err == nil {
 			d.Reduce(d)
 			d.Negative = d.Negative && !d.IsZero()
 			return json.Number(d.Text('e'))

@@ -53,6 +53,7 @@ type Millrace struct {
 	Flags []string // added to "serve" at each start
 
 	t       testing.TB
+	binary  string
 	logPath string
 	process *process
 	info    serverInfo
@@ -68,8 +69,14 @@ type serverInfo struct {
 // StartMillrace starts a new instance, which ends with the test. Its log is shown if the test fails.
 func StartMillrace(t testing.TB, flags ...string) *Millrace {
 	t.Helper()
+	return StartBinary(t, "", flags...)
+}
+
+// StartBinary is StartMillrace for another build, if one is given.
+func StartBinary(t testing.TB, binary string, flags ...string) *Millrace {
+	t.Helper()
 	m := newMillrace(t)
-	m.Flags = flags
+	m.binary, m.Flags = binary, flags
 	m.Start()
 	return m
 }
@@ -123,7 +130,10 @@ func (m *Millrace) Log() string {
 // Command prepares the millrace binary to run against this instance.
 func (m *Millrace) Command(args ...string) *exec.Cmd {
 	m.t.Helper()
-	binary, err := millraceBinary()
+	binary, err := m.binary, error(nil)
+	if binary == "" {
+		binary, err = millraceBinary()
+	}
 	must(m.t, err)
 	cmd := exec.Command(binary, args...)
 	// A zone far from UTC shows any value that passes through the process's own.
@@ -212,6 +222,7 @@ func (m *Millrace) Addr(protocol Protocol) string {
 func (m *Millrace) Clone() *Millrace {
 	m.t.Helper()
 	clone := newMillrace(m.t)
+	clone.binary = m.binary
 	if out, err := exec.Command("cp", "-Rp", m.Home, clone.Home).CombinedOutput(); err != nil {
 		m.t.Fatalf("copying the instance: %v\n%s", err, out)
 	}
@@ -221,4 +232,16 @@ func (m *Millrace) Clone() *Millrace {
 // URL is how admin reaches a database through the PostgreSQL protocol.
 func (m *Millrace) URL(database string) string {
 	return fmt.Sprintf("postgres://admin:%s@%s/%s", Password, m.Addr(PostgresProtocol), database)
+}
+
+// AwaitExit returns once the server has ended by itself.
+func (m *Millrace) AwaitExit() {
+	m.t.Helper()
+	Await(m.t, func() error {
+		if m.process.running() {
+			return errors.New("the server is still running")
+		}
+		return nil
+	})
+	m.process = nil
 }
