@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,7 +81,8 @@ func (e *Engine) mapNewTables(ctx context.Context, sub subscription) error {
 	if err != nil {
 		return err
 	}
-	if tables, err = parentsFirst(ctx, sub.source.db, tables); err != nil {
+	groups, err := e.mappedTogether(ctx, sub, tables)
+	if err != nil {
 		return err
 	}
 	edit := func(schema string, edit func(*catalog.Wildcard)) error {
@@ -91,18 +91,27 @@ func (e *Engine) mapNewTables(ctx context.Context, sub subscription) error {
 			return nil
 		})
 	}
-	for _, t := range tables {
-		if t.wildcard.Unsurveyed {
-			err = edit(t.Name.Schema, func(w *catalog.Wildcard) { w.Passed = append(w.Passed, t.ID) })
-		} else if err = e.mapNewTable(ctx, sub, t); err != nil && ctx.Err() == nil && !change.Unreachable.Matches(err) && !change.InUse.Matches(err) {
-			e.report(catalog.Event{
-				Subscription: sub.Name, SubscriptionID: sub.ID, SourceTable: t.Name.String(), Severity: catalog.Warning,
-				Message: fmt.Sprintf("the new table %s is not mapped: %v. Map it with sp_cdc_map_table", t.Name, strings.TrimSuffix(err.Error(), ".")),
-			})
-			err = edit(t.Name.Schema, func(w *catalog.Wildcard) { w.Missed = append(w.Missed, t.ID) })
+	for _, group := range groups {
+		var refusal error
+		if !group[0].wildcard.Unsurveyed {
+			refusal = e.mapNewGroup(ctx, sub, group)
 		}
-		if err != nil {
-			return err
+		if refusal != nil && (ctx.Err() != nil || change.Unreachable.Matches(refusal) || change.InUse.Matches(refusal)) {
+			return refusal
+		}
+		for _, t := range group {
+			if t.wildcard.Unsurveyed {
+				err = edit(t.Name.Schema, func(w *catalog.Wildcard) { w.Passed = append(w.Passed, t.ID) })
+			} else if refusal != nil && !slices.Contains(t.wildcard.Missed, t.ID) {
+				e.report(catalog.Event{
+					Subscription: sub.Name, SubscriptionID: sub.ID, SourceTable: t.Name.String(), Severity: catalog.Warning,
+					Message: fmt.Sprintf("the new table %s is not mapped: %v. Map it with sp_cdc_map_table", t.Name, strings.TrimSuffix(refusal.Error(), ".")),
+				})
+				err = edit(t.Name.Schema, func(w *catalog.Wildcard) { w.Missed = append(w.Missed, t.ID) })
+			}
+			if err != nil {
+				return err
+			}
 		}
 	}
 	for _, w := range slices.DeleteFunc(slices.Clone(sub.Wildcards), func(w catalog.Wildcard) bool { return !w.Unsurveyed }) {
@@ -113,35 +122,11 @@ func (e *Engine) mapNewTables(ctx context.Context, sub subscription) error {
 	return nil
 }
 
-// parentsFirst orders tables so that each comes after those whose changes cascade to it, without which it cannot be mapped.
-func parentsFirst(ctx context.Context, source datastore.Datastore, tables []newTable) (ordered []newTable, _ error) {
-	ids, waiting := make([]change.TableID, len(tables)), map[change.TableName]newTable{}
-	for i, t := range tables {
-		ids[i], waiting[t.Name] = t.ID, t
-	}
-	described, err := source.Describe(ctx, ids)
-	var place func(change.TableName)
-	place = func(name change.TableName) {
-		t, ok := waiting[name]
-		if delete(waiting, name); !ok {
-			return
-		}
-		for _, key := range cmp.Or(described[t.ID], new(change.Table)).Cascades {
-			place(key.Parent)
-		}
-		ordered = append(ordered, t)
-	}
-	for _, t := range tables {
-		place(t.Name)
-	}
-	return ordered, err
-}
-
-func (e *Engine) mapNewTable(ctx context.Context, sub subscription, t newTable) error {
+func (e *Engine) mapNewGroup(ctx context.Context, sub subscription, group []newTable) error {
 	if sub.OnDDL != catalog.Follow {
 		return errors.New("the subscription has @on_ddl = 'stop'")
 	}
-	m := e.newMapper(sub, t.wildcard.Request)
+	m := e.newMapper(sub, group[0].wildcard.Request)
 	m.unasked = true
-	return m.add(ctx, []change.TableID{t.ID}, func(text string) { e.note(sub.Subscription, t.Name.String(), text) })
+	return m.add(ctx, idsOfNew(group), func(text string) { e.note(sub.Subscription, group[0].Name.String(), text) })
 }

@@ -55,8 +55,8 @@ const PlainText = `^[ -~]*$`
 
 var (
 	plainText = regexp.MustCompile(PlainText)
-	// untailored matches the collations to which plain texts are equal only if their folds are. To a Lithuanian one, y is i.
-	untailored = regexp.MustCompile(`^[a-z0-9]+_(bin|swedish_ci|(general|unicode|unicode_520)(_nopad)?_c[is]|(0900|uca1400)(_nopad)?_a[is]_c[is])$`)
+	// untailored matches the collations to which plain texts are equal only if their folds are. To a Lithuanian one y is i, and in koi8u ` is a space.
+	untailored = regexp.MustCompile(`^(utf[0-9mb]+|ucs2|ascii|latin1)_(bin|swedish_ci|(general|unicode|unicode_520)(_nopad)?_c[is]|(0900|uca1400)(_nopad)?_a[is]_c[is])$`)
 )
 
 // Fold returns a plain text in lower case without its trailing spaces, and nothing for any other.

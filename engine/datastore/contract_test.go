@@ -109,6 +109,35 @@ var contract = map[string]func(t *testing.T, db database){
 		expect(t, "a rejected set", change.RowRejected.Matches(err), true)
 	},
 
+	"a search finds identical values, in the open transaction, up to its limit": func(t *testing.T, db database) {
+		table, w := db.references(t, "ab", "ab", "AB", "ab ", "áb", "it's", "other")
+		check(w.Apply(t.Context(), []change.Change{{Table: table, Op: change.Delete, Old: textRow("0", "ab")}}))
+		search := func(limit int, texts ...string) (ids []string) {
+			s := datastore.Search{Table: table, By: []int{1}, Read: []int{0}, Limit: limit}
+			for _, text := range texts {
+				s.Keys = append(s.Keys, change.Row{{}, change.ValueOf([]byte(text))})
+			}
+			for _, row := range must(w.Search(t.Context(), s)) {
+				expect(t, "a column that is not read", row[1].State, change.Absent)
+				ids = append(ids, string(row[0].Data))
+			}
+			slices.Sort(ids)
+			return ids
+		}
+		expect(t, "the rows", fmt.Sprint(search(10, "ab", "it's", "none")), "[1 5]")
+		expect(t, "the rows within a limit", len(search(2, "ab", "AB", "áb")), 2)
+	},
+
+	"spellings have each value that a collation may take for a text, once": func(t *testing.T, db database) {
+		table, w := db.references(t, "ab", "ab", "AB", "ab ", "áb", "other")
+		for _, text := range []string{"Ab", "Áb"} {
+			s := datastore.Spelling{Table: table, Column: 1, Collation: "utf8mb4_unicode_ci", Texts: []string{text}}
+			spellings := slices.DeleteFunc(must(w.Spellings(t.Context(), s)), func(v string) bool { return v == "other" })
+			slices.Sort(spellings)
+			expect(t, "the spellings", fmt.Sprintf("%q", spellings), `["AB" "ab" "ab " "áb"]`)
+		}
+	},
+
 	"a fence ends the other writers": func(t *testing.T, db database) {
 		ctx, subscription := t.Context(), uuid.New()
 		table, stale := db.writer(t, subscription)
@@ -211,6 +240,24 @@ func (db database) writer(t *testing.T, subscription uuid.UUID) (*change.Table, 
 	w := must(db.target.OpenWriter(t.Context(), subscription))
 	t.Cleanup(w.Close)
 	return describe(t, db.target, "words"), w
+}
+
+// references makes a table of texts, each with its place among them as its key, and a NULL.
+func (db database) references(t *testing.T, texts ...string) (*change.Table, datastore.Writer) {
+	db.app.Exec(`CREATE TABLE refs (id varchar(5) PRIMARY KEY, v varchar(20))`, `INSERT INTO refs VALUES ('null', NULL)`)
+	for i, text := range texts {
+		db.app.Exec(fmt.Sprintf(`INSERT INTO refs VALUES ('%d', %s)`, i, rig.Literal(text)))
+	}
+	w := must(db.target.OpenWriter(t.Context(), uuid.New()))
+	t.Cleanup(w.Close)
+	return describe(t, db.target, "refs"), w
+}
+
+func textRow(texts ...string) (row change.Row) {
+	for _, text := range texts {
+		row = append(row, change.ValueOf([]byte(text)))
+	}
+	return row
 }
 
 func insert(table *change.Table, v string) change.Change {

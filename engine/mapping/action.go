@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"millrace/engine/change"
 	"millrace/engine/value"
 )
@@ -35,14 +37,14 @@ func (p *Plan) Action(c change.Change) (a Action) {
 		}
 		at := p.positions([]int{from})[0]
 		a.By, key[at] = append(a.By, at), v
-		held = held && (p.Collation(at) != "" || p.finish(&p.fields[at], &key[at], entry{}) == nil)
+		held = held && (p.Collation(at) != "" || p.store(at, &key[at]) == nil)
 	}
 	if held {
 		a.Keys = []change.Row{key}
 	}
 	for at := range p.fields {
 		if f := &p.fields[at]; f.from >= 0 && c.New[f.from].State != change.Absent {
-			a.set(p, at, c.New[f.from], func(v *change.Value) error { return p.finish(f, v, entry{}) })
+			a.set(p, at, c.New[f.from], func(v *change.Value) error { return p.store(at, v) })
 		}
 	}
 	return a
@@ -64,12 +66,28 @@ func (a *Action) set(p *Plan, at int, v change.Value, convert func(*change.Value
 
 // Collation returns the source's collation for a target column of text, unless only identical texts are equal to it.
 func (p *Plan) Collation(at int) string {
-	from, to := p.Source.Columns[p.fields[at].from].Type, p.Target.Columns[at]
-	if from.Base != "char" && from.Base != "varchar" || !value.IsString(to) && to.Type.Base != "char" && to.Type.Base != "character" ||
-		strings.HasSuffix(from.Collation, "_nopad_bin") || strings.HasSuffix(from.Collation, "_0900_bin") {
+	from := p.Source.Columns[p.fields[at].from].Type
+	exact := strings.HasSuffix(from.Collation, "_nopad_bin") || strings.HasSuffix(from.Collation, "_0900_bin")
+	if exact || from.Base != "char" && from.Base != "varchar" || !holdsText(p.Target.Columns[at]) {
 		return ""
 	}
 	return from.Collation
+}
+
+func holdsText(c change.Column) bool { return value.IsString(c) || pads(c.Type) }
+
+func pads(t change.Type) bool { return t.Base == "char" || t.Base == "bpchar" }
+
+// store gives a key's value the form in which the target returns it, so that an update
+// which only respells a UUID is known to leave the rows as they are.
+func (p *Plan) store(at int, v *change.Value) error {
+	if err := p.finish(&p.fields[at], v, entry{}); err != nil || p.Target.Columns[at].Type.Base != "uuid" {
+		return err
+	}
+	if id, err := uuid.ParseBytes(v.Data); err == nil {
+		v.Data = []byte(id.String())
+	}
+	return nil
 }
 
 // Live returns the column and the value that tell a soft_delete target's live rows, or -1.
@@ -124,35 +142,41 @@ type relay struct {
 	from, to      []int
 }
 
+// actionFor returns what the key does for one of the parent's rows.
 func (r relay) actionFor(rule change.Rule, row, set change.Row) (a Action, acts bool) {
-	a, acts = Action{By: r.to, Keys: []change.Row{make(change.Row, len(r.child.fields))}}, set == nil
-	for i, to := range r.to {
-		from := r.parent.Source.Columns[r.parent.fields[r.from[i]].from].Type
-		old := row[r.from[i]]
-		if from.Base == "char" {
-			old.Data = bytes.TrimRight(old.Data, " ") // the target may pad it
+	key := make(change.Row, len(r.child.fields))
+	a, acts = Action{By: r.to, Keys: []change.Row{key}}, set == nil
+	for i, from := range r.from {
+		old, to := row[from], r.to[i]
+		if pads(r.parent.Target.Columns[from].Type) {
+			old.Data = bytes.TrimRight(old.Data, " ")
 		}
-		if a.Keys[0][to] = old; old.State != change.Present || r.child.Collation(to) == "" && r.convert(i, to, &a.Keys[0][to]) != nil {
-			return a, false
+		if key[to] = old; old.State != change.Present || r.child.Collation(to) == "" && r.convert(i, to, &key[to]) != nil {
+			return a, false // no row refers to NULL, or has what its column cannot hold
 		}
-		next, changed := change.ValueOf(nil), set != nil && set[r.from[i]].State != change.Absent && !set[r.from[i]].Same(old)
-		if acts = acts || changed; rule == change.Follow && !changed {
-			continue
-		}
-		column := r.child.fields[to].from
-		if rule == change.Follow {
-			var known bool
-			if next, known = change.Inherited(set[r.from[i]], from, r.child.Source.Columns[column].Type); !known {
-				a.Unfit = cmp.Or(a.Unfit, r.errPadded(column))
-			}
-		}
-		for at, f := range r.child.fields {
-			if f.from == column {
-				a.set(r.child, at, next, func(v *change.Value) error { return r.convert(i, at, v) })
-			}
+		changed := set != nil && set[from].State != change.Absent && !set[from].Same(old)
+		acts = acts || changed
+		if rule == change.SetNull {
+			r.assign(&a, i, change.ValueOf(nil))
+		} else if changed {
+			r.assign(&a, i, set[from])
 		}
 	}
 	return a, acts
+}
+
+// assign has an action give the key's i-th column a value of the parent's.
+func (r relay) assign(a *Action, i int, v change.Value) {
+	from, to := r.parent.fields[r.from[i]].from, r.child.fields[r.to[i]].from
+	v, known := change.Inherited(v, r.parent.Source.Columns[from].Type, r.child.Source.Columns[to].Type)
+	if !known {
+		a.Unfit = cmp.Or(a.Unfit, r.errPadded(to))
+	}
+	for at, f := range r.child.fields {
+		if f.from == to {
+			a.set(r.child, at, v, func(v *change.Value) error { return r.convert(i, at, v) })
+		}
+	}
 }
 
 func (r relay) convert(i, to int, v *change.Value) (err error) {

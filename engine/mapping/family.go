@@ -8,6 +8,7 @@ import (
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/datastore"
+	"millrace/engine/value"
 )
 
 // Link is a foreign key that another one's action can set off. The log has neither's rows, so the child's are found from the parent's target.
@@ -88,7 +89,7 @@ func CheckActions(m catalog.Mapping) error {
 		}
 		for _, at := range key.Columns {
 			name := m.Source.Columns[at].Name
-			if !carries(m.Shape, at) {
+			if _, carried := carrier(m.Shape, at); !carried {
 				return errCascade(m.Source, key, "Have the target take that column as it is.", "the target is not given its column "+name+", by which they are found")
 			}
 			if f := p.reader(at); f != nil && key.Updates() {
@@ -99,9 +100,14 @@ func CheckActions(m catalog.Mapping) error {
 	return nil
 }
 
-// carries reports whether a source column fills a column of the target by itself.
-func carries(s catalog.Shape, at int) bool {
-	return slices.ContainsFunc(s.Columns, func(c catalog.ColumnMapping) bool { return c.Source == s.Source.Columns[at].ID && !c.Retired })
+// carrier returns the column of the target that a source column fills by itself, if any.
+func carrier(s catalog.Shape, at int) (_ change.Column, ok bool) {
+	column := s.Source.Columns[at]
+	i := slices.IndexFunc(s.Columns, func(c catalog.ColumnMapping) bool { return c.Source == column.ID && !c.Retired })
+	if i >= 0 && s.Columns[i].As != nil {
+		column = converted(s, s.Columns[i])
+	}
+	return column, i >= 0
 }
 
 // reader returns the filter or a column's expression, if it reads a source column.
@@ -127,23 +133,43 @@ func CheckCascades(m catalog.Mapping, all []catalog.Mapping) error {
 	}
 	for _, key := range m.Source.Cascades {
 		parent, mirrored := parentOf(key, all)
-		name := key.Parent.String()
-		relayed := "they are found from the target of " + name + ", which would "
-		switch {
+		switch name := key.Parent.String(); {
 		case !mirrored:
 			return errCascade(m.Source, key, "Mirror "+name+" too: map it first, or both at once with 'schema.*'.", "the subscription would not mirror "+name)
 		case !key.Comparable(parent.Source, m.Source):
 			return errCascade(m.Source, key, "Give its columns the same types on both sides.", "the columns that it refers to are generated, or of other types")
-		case !relays(parent.Source, key):
-		case parent.Status == catalog.Parked:
-			return errCascade(m.Source, key, "Park both, or neither.", relayed+"be parked")
-		case parent.Filter != "":
-			return errCascade(m.Source, key, "Take that filter away.", relayed+"have a row filter")
-		case slices.ContainsFunc(key.Referenced(parent.Source), func(at int) bool { return !carries(parent.Shape, at) }):
-			return errCascade(m.Source, key, "Have that target take those columns as they are.", relayed+"lack the columns that it refers to")
+		case relays(parent.Source, key):
+			if cure, flaw := relayFlaw(parent, m, key); flaw != "" {
+				return errCascade(m.Source, key, cure, "they are found from the target of "+name+", which would "+flaw)
+			}
 		}
 	}
 	return nil
+}
+
+// relayFlaw says what keeps the rows of a parent's target from leading to those of its child's, if anything.
+func relayFlaw(parent, child catalog.Mapping, key change.Cascade) (cure, flaw string) {
+	switch {
+	case parent.Status == catalog.Parked:
+		return "Park both, or neither.", "be parked"
+	case parent.Filter != "":
+		return "Take that filter away.", "have a row filter"
+	}
+	for i, at := range key.Referenced(parent.Source) {
+		from, carried := carrier(parent.Shape, at)
+		to, _ := carrier(child.Shape, key.Columns[i])
+		_, converts := value.Converter(from, to)
+		switch {
+		case !carried:
+			return "Have that target take those columns as they are.", "lack the columns that it refers to"
+		case from.Type.Name == to.Type.Name:
+		case !converts || holdsText(from) != holdsText(to): // a value's text is not the same in each type
+			return "Give those columns the same type on both targets.", "have " + from.Name + " as " + from.Type.Name + ", and not as " + to.Type.Name
+		case parent.NullInvalid && !slices.Contains(parent.Source.Identity, at):
+			return "Give those columns the same type on both targets, or that mapping another @on_invalid.", "have NULL where " + from.Name + " cannot hold a value"
+		}
+	}
+	return "", ""
 }
 
 // CheckEdit says what an edit of a subscription's mappings would break. What was broken before is left to the subscription to report.

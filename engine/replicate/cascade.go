@@ -68,11 +68,7 @@ func ofDelete(c change.Change) bool {
 func (b *batch) act(t *table, c change.Change, txn change.Txn) {
 	a, all := action{t.plan.Action(c), t, txn}, &b.actions
 	if len(all.waiting) == 0 {
-		all.alone, all.spanning = b.family.tangled || !ofDelete(c), true
-		for _, t := range b.tables {
-			computes := len(t.Derived) > 0 || slices.ContainsFunc(t.Columns, func(c catalog.ColumnMapping) bool { return c.Expression != "" })
-			all.spanning = all.spanning && (len(t.Source.Cascades) == 0 || b.needs(t, txn) && !computes) // an expression may tell the transaction
-		}
+		all.alone, all.spanning = b.family.tangled || !ofDelete(c), b.maySpan(txn)
 	}
 	all.keys++
 	if at := slices.IndexFunc(all.waiting, func(other action) bool { return other.table == t && other.Joins(a.Action) }); at >= 0 {
@@ -80,6 +76,19 @@ func (b *batch) act(t *table, c change.Change, txn change.Txn) {
 	} else {
 		all.waiting = append(all.waiting, a)
 	}
+}
+
+// maySpan reports whether later transactions' actions can be done as this one's: all children take part in it, and no expression could tell.
+func (b *batch) maySpan(txn change.Txn) bool {
+	for _, t := range b.tables {
+		if len(t.Source.Cascades) == 0 {
+			continue
+		}
+		if !b.needs(t, txn) || len(t.Derived) > 0 || slices.ContainsFunc(t.Columns, func(c catalog.ColumnMapping) bool { return c.Expression != "" }) {
+			return false
+		}
+	}
+	return true
 }
 
 // mayPass reports whether a change can be taken while actions wait.
@@ -122,8 +131,10 @@ func (b *batch) perform(ctx context.Context, a action) error {
 	if err != nil {
 		return err
 	}
-	for search.Keys = range slices.Chunk(search.Keys, searchKeys) {
-		for last := []change.Row(nil); last == nil || len(last) == searchRows; {
+	for keys := range slices.Chunk(search.Keys, searchKeys) {
+		search.Keys = keys
+		var last []change.Row
+		for more := true; more; { // a row that was changed is not found again
 			rows, err := b.to.Search(ctx, search)
 			if err != nil {
 				return err
@@ -136,7 +147,7 @@ func (b *batch) perform(ctx context.Context, a action) error {
 			if err := b.relay(ctx, a, children, rows); err != nil {
 				return err
 			}
-			last = rows
+			last, more = rows, len(rows) == searchRows
 		}
 	}
 	return nil

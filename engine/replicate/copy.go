@@ -30,9 +30,6 @@ func (r *refresh) prepare(ctx context.Context) ([]Unit, error) {
 			return nil, err
 		}
 	}
-	if err := r.checkCascades(ctx); err != nil {
-		return nil, err
-	}
 	if err := Publish(ctx, m.Source, r.mappings, func(text string) { m.Report(catalog.Info, "", text) }); err != nil {
 		return nil, err
 	}

@@ -144,6 +144,9 @@ func (r *refresh) run(ctx context.Context) error {
 	if err := m.Source.Mark(ctx, ""); err != nil {
 		return err
 	}
+	if err := r.checkCascades(ctx); err != nil {
+		return err
+	}
 	writer, err := m.Target.OpenWriter(ctx, m.Subscription)
 	if err != nil {
 		return err

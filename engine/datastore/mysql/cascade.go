@@ -43,8 +43,12 @@ func (w *watch) dependentsOf(parent change.TableName) []dependent {
 // sendActions follows an update or a delete with what it did to other rows.
 func (w *watch) sendActions(c change.Change) error {
 	for _, d := range w.dependentsOf(c.Table.Name) {
+		if d.missedAt == w.at {
+			continue // one lapse does for all the rows of a transaction
+		}
 		action, known := d.actionFor(c)
-		if !known {
+		if !known || action.Table != nil && c.Op == change.Update && w.retypedBelow(d.watched) {
+			d.missedAt = w.at
 			w.lapseBelow(d.watched, "may have had rows changed by its foreign key "+d.key.Name+", in a way that the log does not tell")
 		} else if action.Table != nil {
 			if err := w.send(action); err != nil {
@@ -53,6 +57,16 @@ func (w *watch) sendActions(c change.Change) error {
 		}
 	}
 	return nil
+}
+
+// retypedBelow reports whether a key at or below a table has a column of a new type that is not known yet, so that a new value may not fit the old.
+func (w *watch) retypedBelow(top *watched) bool {
+	return len(w.unsettled) > 0 && slices.ContainsFunc(w.below(top), func(t *watched) bool {
+		return t.Trace != nil && slices.ContainsFunc(t.Trace.Columns, func(c traced) bool {
+			at := t.table.ColumnWithID(c.ID)
+			return c.Redefined > 0 && slices.ContainsFunc(t.table.Cascades, func(key change.Cascade) bool { return slices.Contains(key.Columns, at) })
+		})
+	})
 }
 
 // actionFor returns the zero change if the key does nothing.
@@ -90,9 +104,9 @@ func (w *watch) lapseBelow(t *watched, cause string) {
 	w.lapse(t, change.Lapse{Cause: cause, Routine: true, Cascaded: true})
 }
 
-// passDown tells the tables below one that the log misses some of what happened to it.
-func (w *watch) passDown(parent *watched) {
-	reached := []*watched{parent}
+// below returns a table, and then all that its rows' changes can reach.
+func (w *watch) below(top *watched) []*watched {
+	reached := []*watched{top}
 	for i := 0; i < len(reached); i++ {
 		for _, d := range w.dependentsOf(reached[i].table.Name) {
 			if !slices.Contains(reached, d.watched) {
@@ -100,20 +114,29 @@ func (w *watch) passDown(parent *watched) {
 			}
 		}
 	}
-	for _, t := range reached[1:] {
+	return reached
+}
+
+// passDown tells the tables below one that the log misses some of what happened to it.
+func (w *watch) passDown(parent *watched) {
+	for _, t := range w.below(parent)[1:] {
 		w.note(t, change.Lapse{Cause: "may have had rows changed by foreign keys that lead to " + parent.table.Name.String(), Routine: true, Cascaded: true})
 	}
 }
 
-var (
-	addsCascade = regexp.MustCompile(` REFERENCES .* ON (DELETE|UPDATE) (CASCADE|SET NULL) `)
-	dropsKey    = regexp.MustCompile(` DROP (FOREIGN|CONSTRAINT) `)
-)
+var addsCascade = regexp.MustCompile(` REFERENCES .* ON (DELETE|UPDATE) (CASCADE|SET NULL) `)
 
 // followKeys takes an ALTER TABLE of t. A key that is soon dropped again would never show in the catalog.
 func (w *watch) followKeys(t *watched, q statement) {
 	text := strings.ToUpper(strings.Join(q.words(), " ")) + " "
-	if addsCascade.MatchString(text) && !w.server.logsCascades || dropsKey.MatchString(text) && len(t.table.Cascades) > 0 {
+	drops := func(key change.Cascade) bool {
+		name := regexp.QuoteMeta(strings.ToUpper(key.Name))
+		if at := strings.LastIndex(name, "_IBFK_"); at >= 0 { // the server renames it with its table
+			name = ".*" + name[at:]
+		}
+		return regexp.MustCompile(` DROP (FOREIGN KEY|CONSTRAINT) (IF EXISTS )?` + name + ` `).MatchString(text)
+	}
+	if addsCascade.MatchString(text) && !w.server.logsCascades || slices.ContainsFunc(t.table.Cascades, drops) {
 		w.lapseBelow(t, "had a cascading foreign key added or dropped")
 	}
 }

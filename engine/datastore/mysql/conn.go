@@ -17,7 +17,7 @@ const answerTimeout = 30 * time.Second
 
 // settings make a session the same on any server. The quoting in literal.go relies on the names and the mode.
 const settings = `SET NAMES utf8mb4, time_zone = '+00:00', autocommit = 1, completion_type = 0,
-	sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION', sql_notes = 1,
+	sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION', sql_notes = 1, sql_quote_show_create = 1,
 	sql_safe_updates = 0, sql_auto_is_null = 0, sql_big_selects = 1, sql_select_limit = 18446744073709551615,
 	wait_timeout = 2147483, net_write_timeout = 2147483, lock_wait_timeout = 5`
 

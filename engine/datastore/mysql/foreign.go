@@ -9,7 +9,8 @@ import (
 	"millrace/engine/change"
 )
 
-const identifier = "(?:`(?:[^`]|``)+`|\\w+)"
+// identifier is always quoted, by the session's settings.
+const identifier = "(?:`(?:[^`]|``)+`)"
 
 var (
 	identifiers = regexp.MustCompile(identifier)

@@ -56,6 +56,8 @@ type watched struct {
 	history bool
 	binding *binding
 	probe   *probe
+	// missedAt is the last transaction in which its keys did what the log does not tell.
+	missedAt change.Offset
 }
 
 // probe is a table's definition in the catalog, which is right at an offset if no DDL comes before that.

@@ -90,7 +90,7 @@ func searchIndexes(t *change.Table) (statements []string) {
 		lists = append(lists, quoteList(t.Names(index)))
 	}
 	for at, c := range t.Columns {
-		if (isText(c.Type) || c.Type.Base == "character") && slices.ContainsFunc(t.Cascades, func(key change.Cascade) bool { return slices.Contains(key.Columns, at) }) {
+		if (isText(c.Type) || c.Type.Base == "bpchar") && slices.ContainsFunc(t.Cascades, func(key change.Cascade) bool { return slices.Contains(key.Columns, at) }) {
 			lists = append(lists, folded(quote(c.Name)))
 		}
 	}
