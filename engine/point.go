@@ -26,7 +26,7 @@ func (e *Engine) MarkCapturePoint(ctx context.Context, name, tables string, noti
 		if err != nil {
 			return err
 		}
-		if err := e.publish(ctx, sub, level, notify); err != nil {
+		if err := e.publish(ctx, sub, mapping.WithParents(level, e.Catalog.State().MappingsOf(sub.ID)), notify); err != nil {
 			return err
 		}
 		if err := e.markTwice(ctx, sub, chosen, notify); err != nil {

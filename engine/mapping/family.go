@@ -26,6 +26,20 @@ func Links(mappings []catalog.Mapping) (links []Link) {
 	return links
 }
 
+// WithParents returns some mappings, and the others among all whose changes cascade to them. The source must log those even if they are parked.
+func WithParents(some, all []catalog.Mapping) []catalog.Mapping {
+	with := slices.Clone(some)
+	for _, child := range some {
+		for _, key := range child.Source.Cascades {
+			parent, ok := parentOf(key, all)
+			if ok && child.Method == catalog.Mirror && !slices.ContainsFunc(with, func(m catalog.Mapping) bool { return m.ID == parent.ID }) {
+				with = append(with, parent)
+			}
+		}
+	}
+	return with
+}
+
 func parentOf(key change.Cascade, mappings []catalog.Mapping) (catalog.Mapping, bool) {
 	for _, m := range mappings {
 		if m.Source.Name == key.Parent && m.Method == catalog.Mirror {

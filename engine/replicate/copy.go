@@ -30,7 +30,7 @@ func (r *refresh) prepare(ctx context.Context) ([]Unit, error) {
 			return nil, err
 		}
 	}
-	if err := Publish(ctx, m.Source, r.mappings, func(text string) { m.Report(catalog.Info, "", text) }); err != nil {
+	if err := r.publish(ctx); err != nil {
 		return nil, err
 	}
 	sizes, err := m.Source.Sizes(ctx, ids)

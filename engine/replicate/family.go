@@ -79,6 +79,23 @@ func (s stranded) Error() string {
 	return "depends through a foreign key on rows of " + s.Parent.Source.Name.String() + ", which was copied at another time"
 }
 
+func (r *refresh) hasCascades() bool {
+	return slices.ContainsFunc(r.mappings, func(m catalog.Mapping) bool { return m.Method == catalog.Mirror && len(m.Source.Cascades) > 0 })
+}
+
+// publish has the source log the tables to be copied, and their parents.
+func (r *refresh) publish(ctx context.Context) error {
+	logged := r.mappings
+	if r.hasCascades() {
+		all, err := r.presentMappings(ctx)
+		if err != nil {
+			return err
+		}
+		logged = mapping.WithParents(logged, all)
+	}
+	return Publish(ctx, r.mirror.Source, logged, func(text string) { r.mirror.Report(catalog.Info, "", text) })
+}
+
 // presentMappings returns the subscription's mappings whose tables are still there, in the
 // definitions that those have now. A parked one hears of neither a change nor a drop.
 func (r *refresh) presentMappings(ctx context.Context) (present []catalog.Mapping, _ error) {
@@ -95,7 +112,7 @@ func (r *refresh) presentMappings(ctx context.Context) (present []catalog.Mappin
 // checkCascades says why the tables to be copied could not be mirrored after that. It must follow
 // the snapshot, since only what happens to their parents later has them copied again.
 func (r *refresh) checkCascades(ctx context.Context) error {
-	if !slices.ContainsFunc(r.mappings, func(m catalog.Mapping) bool { return m.Method == catalog.Mirror && len(m.Source.Cascades) > 0 }) {
+	if !r.hasCascades() {
 		return nil
 	}
 	if _, err := r.mirror.Capture.Mark(ctx); err != nil { // only the log tells a table from a new one of its name

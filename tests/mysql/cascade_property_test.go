@@ -1,10 +1,12 @@
 package mysql
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"millrace/tests/rig"
@@ -87,6 +89,39 @@ func TestCascadesAgreeWithTheSource(t *testing.T) {
 			})
 		}
 	})
+}
+
+// Tables that are linked must come to stand at one place in the log, however busy the source is.
+func TestRefreshesAndKillsUnderCascadingLoad(t *testing.T) {
+	f, w := newFanOut(onMariaDB(t)), webs["numbers"]
+	f.src.Exec(rules.Replace(w.create))
+	f.start()
+	tables, app := f.src.Query("SHOW TABLES"), f.src.Connect()
+	ctx, stop := context.WithCancel(t.Context())
+	var load sync.WaitGroup
+	defer load.Wait()
+	defer stop()
+	load.Go(func() {
+		for r := rand.New(rand.NewPCG(1, 2)); ctx.Err() == nil; {
+			if err := app.Try(w.statement(r, tables)); err != nil && !strings.Contains(err.Error(), "(23000)") {
+				t.Error(err)
+				return
+			}
+		}
+	})
+	for i := range rig.Size(2, 12) {
+		for _, subscription := range []string{"S", "pg", "here"} {
+			f.Exec(fmt.Sprintf("EXEC sp_cdc_flag_for_refresh '%s', '%s'", subscription, tables[(i+1)%len(tables)]))
+		}
+		if i%4 == 1 {
+			f.restart()
+			f.Exec("USE here")
+		}
+		f.rows()
+	}
+	stop()
+	load.Wait()
+	f.sameAsCopied()
 }
 
 func (w web) test(p *pair) {

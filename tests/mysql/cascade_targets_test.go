@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -46,11 +47,18 @@ func (f fanOut) rows() (all []string) {
 	return all
 }
 
-// sameAsCopied checks that the stream alone has led each target to what a copy gives it, however it writes its values.
+// sameByStream checks that the stream alone has led each target to what a copy gives it.
+func (f fanOut) sameByStream() {
+	f.t.Helper()
+	f.Exec(wait)
+	f.copies(len(f.src.Query("SHOW TABLES")))
+	f.sameAsCopied()
+}
+
+// sameAsCopied checks that a copy changes nothing, which holds however a target writes its values.
 func (f fanOut) sameAsCopied() {
 	f.t.Helper()
 	streamed := f.rows()
-	f.copies(len(f.src.Query("SHOW TABLES")))
 	f.Exec("EXEC sp_cdc_flag_for_refresh 'S', '*.*'; EXEC sp_cdc_flag_for_refresh 'pg', '*.*'; EXEC sp_cdc_flag_for_refresh 'here', '*.*'")
 	if copied := f.rows(); !slices.Equal(streamed, copied) {
 		only := func(these, others []string) string {
@@ -139,14 +147,15 @@ func (c chain) change(f fanOut, name string) {
 
 func TestCascadesByEachTypeOfKey(t *testing.T) {
 	f := newFanOut(onMariaDB(t))
-	for name, c := range chains {
-		c.create(f, name)
+	names := rig.Size([]string{"bytes", "own_int", "own_text"}, slices.Sorted(maps.Keys(chains)))
+	for _, name := range names {
+		chains[name].create(f, name)
 	}
 	f.start()
-	for name, c := range chains {
-		c.change(f, name)
+	for _, name := range names {
+		chains[name].change(f, name)
 	}
-	f.sameAsCopied()
+	f.sameByStream()
 }
 
 func TestLinkedTargetsThatSpellKeysDifferentlyAreRefused(t *testing.T) {
@@ -230,13 +239,13 @@ var habits = map[string]struct{ create, load string }{
 
 func TestCascadesUnderEachHabit(t *testing.T) {
 	t.Parallel()
-	for name, h := range habits {
+	for _, name := range rig.Size([]string{"a cycle", "versioned tables"}, slices.Sorted(maps.Keys(habits))) {
 		t.Run(name, func(t *testing.T) {
-			f := newFanOut(onMariaDB(t))
+			f, h := newFanOut(onMariaDB(t)), habits[name]
 			f.src.Exec(h.create)
 			f.start()
 			f.src.Exec(h.load)
-			f.sameAsCopied()
+			f.sameByStream()
 		})
 	}
 }

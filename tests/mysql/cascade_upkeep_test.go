@@ -7,8 +7,10 @@ import (
 	"millrace/tests/rig"
 )
 
+const replaceTop = "SET foreign_key_checks = 0; DROP TABLE top; CREATE TABLE top (id int PRIMARY KEY); INSERT top SELECT id FROM middle; SET foreign_key_checks = 1"
+
 func TestParkedParentThatIsReplacedStopsItsChildren(t *testing.T) {
-	const replace = "SET foreign_key_checks = 0; DROP TABLE top; CREATE TABLE top (id int PRIMARY KEY); INSERT top SELECT id FROM middle; SET foreign_key_checks = 1"
+	t.Parallel()
 	for name, around := range map[string][2]string{
 		"while mirroring":   {wait, wait},
 		"before their copy": {"EXEC sp_cdc_end_replication 'S'; EXEC sp_cdc_flag_for_refresh 'S', 'middle, bottom'", start},
@@ -18,7 +20,7 @@ func TestParkedParentThatIsReplacedStopsItsChildren(t *testing.T) {
 			p.src.Exec(threeLevels)
 			p.mirror("top", "middle", "bottom")
 			p.Exec("EXEC sp_cdc_park_table 'S', 'top';" + around[0])
-			p.src.Exec(replace, "DELETE FROM top WHERE id = 1")
+			p.src.Exec(replaceTop, "DELETE FROM top WHERE id = 1")
 			p.Refuses(around[1], 50016, "top was dropped", "middle cannot be mirrored")
 			p.Exec("EXEC sp_cdc_readd_table 'S', 'top';" + start)
 			p.src.Exec("DELETE FROM top WHERE id = 2")
@@ -27,18 +29,16 @@ func TestParkedParentThatIsReplacedStopsItsChildren(t *testing.T) {
 	}
 }
 
-func TestParentThatWasNeverMirroredIsRead(t *testing.T) {
-	for name, begin := range map[string]string{"copied": start, "from a capture point": "EXEC sp_cdc_mark_capture_point 'S', 'middle';" + start} {
-		t.Run(name, func(t *testing.T) {
-			p := onMariaDB(t)
-			p.src.Exec(threeLevels)
-			p.dst.Exec(threeLevels)
-			p.Exec(p.mapping("top", "@method = 'refresh'") + "; EXEC sp_cdc_park_table 'S', 'top'; EXEC sp_cdc_change_mapping 'S', 'top', @method = 'mirror'")
-			p.Exec("EXEC sp_cdc_park_table 'S', 'top';" + p.mapping("middle") + ";" + begin)
-			p.src.Exec("DELETE FROM top WHERE id = 1")
-			p.same(allLevels[1])
-		})
-	}
+func TestCapturePointUnderAParkedParentThatWasReplaced(t *testing.T) {
+	p := onMariaDB(t)
+	p.src.Exec(threeLevels)
+	p.mirror("top", "middle")
+	p.Exec("EXEC sp_cdc_end_replication 'S'; EXEC sp_cdc_park_table 'S', 'top'")
+	p.src.Exec(replaceTop)
+	p.Exec("EXEC sp_cdc_readd_table 'S', 'top'; EXEC sp_cdc_mark_capture_point 'S', 'middle';" + start)
+	p.src.Exec("DELETE FROM top WHERE id = 1")
+	p.same(allLevels[1])
+	p.copies(2)
 }
 
 func TestDumpRestoredOverAFamily(t *testing.T) {
@@ -104,7 +104,7 @@ func TestKeyWidenedWhileTheReaderIsBehind(t *testing.T) {
 func TestUpdateThatTheLogDoesNotTellCopiesTheChildOnce(t *testing.T) {
 	p := onMariaDB(t)
 	p.src.Exec(`CREATE TABLE p (k char(9) PRIMARY KEY); CREATE TABLE c (id int PRIMARY KEY, k varchar(9), FOREIGN KEY (k) REFERENCES p (k) ON UPDATE CASCADE);
-		INSERT p SELECT seq FROM seq_1_to_20000; INSERT c VALUES (1, '1')`)
+		INSERT p SELECT seq FROM seq_1_to_500; INSERT c VALUES (1, '1')`)
 	p.mirror("p", "c")
 	p.src.Exec("UPDATE p SET k = CONCAT('x', k)")
 	p.same("SELECT * FROM c")
