@@ -189,7 +189,8 @@ func (a *adapter) put(ctx context.Context, c outgoing) (err error) {
 func (a *adapter) complete(ctx context.Context, c outgoing) (change.Row, error) {
 	source, ok := a.from.(datastore.Completer)
 	if !ok {
-		return nil, change.Internal.Errorf("a row of %s was logged without some of its values", a.plan.Source.Name)
+		return nil, change.SourceNotReady.Errorf("a row of %s, which the target lacks, was logged without some of its values", a.plan.Source.Name).
+			Hintf("Have every session on the source log whole rows. Then run sp_cdc_flag_for_refresh, and start the subscription.")
 	}
 	whole, err := source.Complete(ctx, a.plan.Source, c.source)
 	if whole == nil {

@@ -209,6 +209,8 @@ func (m *mirror) compile(t *table, definition *change.Table, at catalog.Place) (
 }
 
 func (b *batch) carry(t *table, c change.Change, txn change.Txn) (err error) {
+	// What is sent keeps its whole block of the log in memory, with the columns and rows that are left out.
+	defer func(least int) { b.size = max(b.size, least) }(b.size + c.Old.Size() + c.New.Size())
 	b.mapped, err = t.plan.Append(b.mapped[:0], c, txn)
 	if len(b.mapped) == 0 && err == nil {
 		return nil // the filter leaves it out

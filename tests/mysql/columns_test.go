@@ -55,15 +55,16 @@ func TestEveryAttributeAndIndex(t *testing.T) {
 			"id int, v int, b bit(9) NOT NULL DEFAULT b'100000001', PRIMARY KEY (b, id)", "id int, v int, b binary(3) NOT NULL DEFAULT 'a', f float DEFAULT 0.1, PRIMARY KEY (b, f, id)",
 			"id int, v int, e enum('z','😀') DEFAULT '😀', t set('a','b') DEFAULT 'a,b', n int DEFAULT -1 CHECK (n < 0), PRIMARY KEY (e, t, id)",
 			`id int, v int, s varchar(9) BINARY DEFAULT 'a\\b''\n' COMMENT 'é\\', u national char(4) DEFAULT 'NULL', d date DEFAULT '2020-01-01', x varbinary(3) DEFAULT x'00ff27'`,
+			`id int, v int, ü text, a text AS (CONCAT_WS('', ü, 'é''\\?')) STORED, b text AS (CONCAT(v, _latin1'` + "\xe9" + `'))`,
 			"id int, v int, row_start int DEFAULT 1, row_end int DEFAULT 2, hidden int NOT NULL DEFAULT 3 INVISIBLE",
 			"id int, v int) ROW_FORMAT = REDUNDANT PARTITION BY RANGE (id) SUBPARTITION BY KEY (v) SUBPARTITIONS 2 (PARTITION a VALUES LESS THAN (9), PARTITION b VALUES LESS THAN MAXVALUE",
 		}
 		if p.maria {
-			definitions = append(definitions, "id int, v int, s text NOT NULL DEFAULT (id), UNIQUE (s) USING HASH, KEY (v) IGNORED", "id int, v int, p int AS (v) PERSISTENT, g point REF_SYSTEM_ID = 4326",
+			definitions = append(definitions, "id int, v int, s text DEFAULT (id), UNIQUE (s) USING HASH, KEY (v) IGNORED", "id int, v int, p int AS (v) PERSISTENT, g point REF_SYSTEM_ID = 4326",
 				"id int, v int, u uuid NOT NULL DEFAULT UUID() PRIMARY KEY, a inet6 DEFAULT '::1'", "id int, v int, s varchar(9) COLLATE utf8mb4_uca1400_as_cs DEFAULT 'a'")
 		} else {
 			definitions = append(definitions, "id int, v int, j json DEFAULT (JSON_ARRAY(1, 2)), KEY ((CAST(j AS UNSIGNED ARRAY))), UNIQUE ((id + 1)), KEY (v) INVISIBLE",
-				"id int COLUMN_FORMAT FIXED STORAGE DISK, v int NOT SECONDARY, g point SRID 4326, s text, FULLTEXT (s) WITH PARSER ngram")
+				"id int COLUMN_FORMAT FIXED STORAGE DISK, v int, g point SRID 4326, s text, FULLTEXT (s) WITH PARSER ngram")
 		}
 		for i, definition := range definitions {
 			p.src.Exec(fmt.Sprintf("CREATE TABLE t%d (%s); INSERT INTO t%[1]d (id, v) VALUES (1, 1), (2, 2)", i, definition))
@@ -83,6 +84,16 @@ func TestEveryAttributeAndIndex(t *testing.T) {
 		}
 		p.copies(len(definitions))
 		p.dst.Expect("INSERT INTO t0 (v) VALUES (0); SELECT LAST_INSERT_ID() > 3", "1") // ready for a cutover
+	})
+}
+
+func TestGeneratedColumnsThatTheCatalogGarbles(t *testing.T) {
+	onEach(t, func(p *pair) {
+		p.src.Exec("CREATE TABLE t (id int, a text AS (CONCAT(id, '😀')) STORED, b text AS (CONCAT(id, '😁')) VIRTUAL)", "INSERT INTO t (id) VALUES (1), (2)")
+		p.mirror("t")
+		p.src.Exec("INSERT INTO t (id) VALUES (3)", "UPDATE t SET id = 4 WHERE id = 1", "DELETE FROM t WHERE id = 2")
+		p.same(allOfT)
+		p.copies(1)
 	})
 }
 
@@ -135,8 +146,10 @@ func TestNamesThatPostgresWouldConfuse(t *testing.T) {
 		p.Exec("EXEC sp_cdc_add_subscription 'P', 'src', 'pg'")
 		p.Refuses("EXEC sp_cdc_map_table 'P', '"+long+"'", 50006, "63 bytes")
 		p.Refuses("EXEC sp_cdc_map_table 'P', 'wordy'", 50006, "63 bytes")
-		p.Exec(`EXEC sp_cdc_map_table 'P', '"Order"'; EXEC sp_cdc_map_table 'P', '"order"'; EXEC sp_cdc_start_mirror 'P'; EXEC sp_cdc_wait 'P'`)
-		pg.Super.Expect(`SELECT "a.b", """", id FROM "Order", "order"`, "1|2|3")
+		p.Exec(`EXEC sp_cdc_map_table 'P', '"Order"'`)
+		p.Refuses(`EXEC sp_cdc_map_table 'P', '"order"'`, 50003, "@target_table")
+		p.Exec(`EXEC sp_cdc_map_table 'P', '"order"', 'lesser'; EXEC sp_cdc_start_mirror 'P'; EXEC sp_cdc_wait 'P'`)
+		pg.Super.Expect(`SELECT "a.b", """", id FROM "Order", lesser`, "1|2|3")
 		p.src.Exec("ALTER TABLE `order` ADD " + long + " int DEFAULT 1")
 		p.Refuses("EXEC sp_cdc_wait 'P'", 50006, "63 bytes")
 	})

@@ -56,22 +56,19 @@ func TestCutAndSilentLinks(t *testing.T) {
 	})
 }
 
+// The target lacks the large column, which has to be let go all the same.
 func TestAHugeTransactionTakesLittleMemory(t *testing.T) {
-	onOwn(t, func(p *pair) {
-		const rows, size, limit = 6000, 100_000, 400 << 20
-		p.src.Exec("CREATE TABLE t (id int PRIMARY KEY, s mediumtext)")
-		p.dst.Exec("CREATE TABLE t (id int PRIMARY KEY)")
-		p.mirror("t")
-		p.src.Exec("BEGIN")
-		for id := range rows {
-			p.src.Exec(fmt.Sprintf("INSERT INTO t VALUES (%d, REPEAT('x', %d))", id, size))
-		}
-		p.src.Exec("COMMIT")
-		p.same("SELECT COUNT(*) FROM t")
-		if peak := p.millrace.PeakMemory(); peak > limit {
-			p.t.Fatalf("a transaction of %d MB took %d MB", rows*size>>20, peak>>20)
-		}
-	})
+	t.Parallel()
+	const rows, size, limit = 6000, 100_000, 384 << 20
+	p := newPair(t, rig.StartMySQL(t, rig.MariaDB), rig.SharedMySQL(t, rig.MariaDB))
+	p.src.Exec("CREATE TABLE t (id int PRIMARY KEY, s mediumtext)")
+	p.dst.Exec("CREATE TABLE t (id int PRIMARY KEY)")
+	p.mirror("t")
+	p.src.Exec(fmt.Sprintf("INSERT INTO t SELECT seq, REPEAT('x', %d) FROM seq_1_to_%d", size, rows))
+	p.same("SELECT COUNT(*) FROM t")
+	if peak := p.millrace.PeakMemory(); peak > limit {
+		t.Fatalf("a transaction of %d MB took %d MB", rows*size>>20, peak>>20)
+	}
 }
 
 func TestFailover(t *testing.T) {

@@ -113,8 +113,9 @@ func (c *conn) describeColumns(ctx context.Context, r *relation) error {
 				r.unreadable, r.cure = "it is versioned by transaction id, which the server logs only as statements", "-- version it by TIMESTAMP(6) columns"
 			}
 			column.HasDefault = true
+		case c.maria && strings.Contains(generated, "????"): // the catalog has lost a character of the expression, so the values are carried
 		case generated != "":
-			column.Generated = either(c.maria, generated, unescaper.Replace(generated))
+			column.Generated = either(c.maria, generated, mendExpression(generated))
 			attributes = append(attributes, either(strings.Contains(extra, "VIRTUAL"), virtual, "STORED"))
 		case row[4] == "1" && (!c.maria || row[5] != "NULL"):
 			given, err := c.mendDefault(ctx, r.Name, column, c.defaultOf(column.Type, row[5], extra))
@@ -153,7 +154,7 @@ var (
 func (c *conn) defaultOf(t change.Type, shown, extra string) string {
 	switch class := classOf(t); {
 	case !c.maria && strings.Contains(extra, "DEFAULT_GENERATED"):
-		shown = unescaper.Replace(shown)
+		shown = mendExpression(shown)
 	case !c.maria && class != bitClass && (class != bytesClass || !strings.HasPrefix(shown, "0x")):
 		return literal(shown)
 	}

@@ -3,7 +3,11 @@ package mysql
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 
 	"millrace/engine/change"
 )
@@ -59,4 +63,17 @@ func (c *conn) mendDefault(ctx context.Context, table change.TableName, column c
 		return either(garbled, "", "DEFAULT "+shown), err
 	}
 	return "DEFAULT " + either(binary, string(appendHex(nil, []byte(rows[0][0]))), literal(rows[0][0])), nil
+}
+
+var introduced = regexp.MustCompile(`\b_\w+'(?:[^'\\]|\\.)*'`)
+
+// mendExpression takes one from MySQL's catalog, which escapes it, and shows each of its bytes as a character.
+func mendExpression(shown string) string {
+	bytes, err := charmap.ISO8859_1.NewEncoder().String(shown)
+	return introduced.ReplaceAllStringFunc(unescaper.Replace(either(err == nil, bytes, shown)), func(text string) string {
+		if charset, quoted, _ := strings.Cut(text, "'"); !utf8.ValidString(text) {
+			return string(appendHex([]byte(charset+" "), []byte(unescaper.Replace(quoted[:len(quoted)-1]))))
+		}
+		return text
+	})
 }
