@@ -29,8 +29,8 @@ func onEach(t *testing.T, test func(*pair)) {
 	}
 }
 
-// onMariaDB makes a pair for a test of what only MariaDB has.
-func onMariaDB(t *testing.T) *pair {
+// mariaDBPair makes a pair for a test of what only MariaDB has.
+func mariaDBPair(t *testing.T) *pair {
 	t.Parallel()
 	return newPair(t, rig.SharedMySQL(t, rig.MariaDB), rig.SharedMySQL(t, rig.MariaDB))
 }
