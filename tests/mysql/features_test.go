@@ -123,3 +123,15 @@ func TestReassignAndRefresh(t *testing.T) {
 		p.dst.Expect("SELECT id FROM t ORDER BY id", "1", "2", "3", "4")
 	})
 }
+
+func TestAdaptiveApplyReplacesNoOtherRow(t *testing.T) {
+	onEach(t, func(p *pair) {
+		p.src.Exec(createT)
+		p.dst.Exec("CREATE TABLE t (id int PRIMARY KEY, v int UNIQUE)")
+		p.Exec(p.mapping("t", "'adaptive_apply'") + "; " + start)
+		p.dst.Exec("INSERT INTO t VALUES (9, 1)")
+		p.src.Exec("INSERT INTO t VALUES (1, 1), (2, 2), (3, 3), (4, 4), (5, 5)")
+		p.Refuses(wait, 50017, "(id)=(1)", "Duplicate")
+		p.dst.Expect(allOfT, "9|1")
+	})
+}
