@@ -5,7 +5,7 @@ import (
 )
 
 func TestOnlyCommittedRowsArrive(t *testing.T) {
-	onEach(t, func(p *pair) {
+	onOwn(t, func(p *pair) {
 		p.src.Exec(createT, "CREATE TABLE plain (a int) ENGINE = MyISAM")
 		p.mirror("t")
 		if p.maria { // MySQL refuses these under GTIDs
@@ -29,7 +29,7 @@ func TestOnlyCommittedRowsArrive(t *testing.T) {
 }
 
 func TestSessionsThatLogOtherwise(t *testing.T) {
-	onEach(t, func(p *pair) {
+	onOwn(t, func(p *pair) {
 		p.src.Exec("CREATE TABLE t (id int PRIMARY KEY, v int DEFAULT 5, s text)", "CREATE TABLE other (a int)", "INSERT INTO t VALUES (1, 1, 'kept')", p.showTriggers())
 		p.mirror("t")
 		p.src.Exec("SET binlog_row_image = MINIMAL; UPDATE t SET v = 9; SET binlog_row_image = FULL",
@@ -88,7 +88,7 @@ func TestRowsThatChangeWithoutBeingLogged(t *testing.T) {
 }
 
 func TestXARowsThatWereNotKeptAreCopied(t *testing.T) {
-	onEach(t, func(p *pair) {
+	onOwn(t, func(p *pair) {
 		p.src.Exec("CREATE TABLE t (id int PRIMARY KEY, v longtext)")
 		p.mirror("t")
 		p.src.Exec("XA START 'large'; INSERT INTO t VALUES (1, REPEAT('x', 300000)); XA END 'large'; XA PREPARE 'large'; XA COMMIT 'large'")

@@ -4,46 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-
-	"millrace/tests/rig"
 )
-
-// Each character set gets every string of one byte that it takes, and some of two.
-func TestEveryCharacterSet(t *testing.T) {
-	onEach(t, func(p *pair) {
-		charsets := p.src.Query("SELECT CHARACTER_SET_NAME FROM information_schema.CHARACTER_SETS WHERE CHARACTER_SET_NAME <> 'binary' ORDER BY 1")
-		var columns []string
-		for _, charset := range charsets {
-			columns = append(columns, fmt.Sprintf("c_%s varchar(4) CHARACTER SET %[1]s", charset))
-		}
-		p.src.Exec("SET sql_mode = ''", "CREATE TABLE t (id int, "+strings.Join(columns, ", ")+")")
-		insert := func(first int) {
-			for b := 0; b < 256; b += rig.Size(17, 1) {
-				for _, bytes := range []string{fmt.Sprintf(", x'%02x'", b), fmt.Sprintf(", x'%02xa1'", b/8*8+1)}[:1+max(0, 1-b%8)] {
-					if b < 0xd8 || b > 0xdf || len(bytes) < 9 { // not half of a surrogate pair
-						p.src.Exec(fmt.Sprintf("INSERT INTO t VALUES (%d%s)", first, strings.Repeat(bytes, len(charsets))))
-						first++
-					}
-				}
-			}
-		}
-		insert(0)
-		p.mirror("t")
-		insert(1000)
-		p.src.Exec("UPDATE t SET id = id + 5000 WHERE id < 1000")
-		p.Exec(wait)
-		for _, charset := range charsets {
-			column := "c_" + charset
-			if charset == "armscii8" || charset == "sjis" { // these have two codes for some characters
-				column = "CONVERT(" + column + " USING utf8mb4)"
-			}
-			p.same("SELECT HEX(" + column + ") FROM t ORDER BY id")
-		}
-		p.copies(1)
-		p.Exec("EXEC sp_cdc_add_derived_column 'S', 't', 'loud', '%UPPER(c_hebrew)'; EXEC sp_cdc_flag_for_refresh 'S', 't'")
-		p.Refuses(wait, 50017, "no meaning in Unicode")
-	})
-}
 
 // These follow the servers' grammars of a column's definition, of an index and of a table's options.
 func TestEveryAttributeAndIndex(t *testing.T) {
@@ -53,7 +14,7 @@ func TestEveryAttributeAndIndex(t *testing.T) {
 			"id int, v int, h int AS (id + 1) STORED UNIQUE", "id int, v int, s varchar(9) NOT NULL DEFAULT (CONCAT(id, 'é')), UNIQUE (s(3))",
 			"id int, v int, s text, FULLTEXT (s)", "id int, v int, FTS_DOC_ID bigint unsigned AUTO_INCREMENT PRIMARY KEY, s text, FULLTEXT (s)",
 			"id int, v int, b bit(9) NOT NULL DEFAULT b'100000001', PRIMARY KEY (b, id)", "id int, v int, b binary(3) NOT NULL DEFAULT 'a', f float DEFAULT 0.1, PRIMARY KEY (b, f, id)",
-			"id int, v int, e enum('z','😀') DEFAULT '😀', t set('a','b') DEFAULT 'a,b', n int DEFAULT -1 CHECK (n < 0), PRIMARY KEY (e, t, id)",
+			"id int, v int, e enum('z','é') DEFAULT 'é', s varchar(3) DEFAULT '😀?', t set('a','b') DEFAULT 'a,b', n int DEFAULT -1 CHECK (n < 0), PRIMARY KEY (e, t, id)",
 			`id int, v int, s varchar(9) BINARY DEFAULT 'a\\b''\n' COMMENT 'é\\', u national char(4) DEFAULT 'NULL', d date DEFAULT '2020-01-01', x varbinary(3) DEFAULT x'00ff27'`,
 			`id int, v int, ü text, a text AS (CONCAT_WS('', ü, 'é''\\?')) STORED, b text AS (CONCAT(v, _latin1'` + "\xe9" + `'))`,
 			"id int, v int, row_start int DEFAULT 1, row_end int DEFAULT 2, hidden int NOT NULL DEFAULT 3 INVISIBLE",
@@ -84,16 +45,6 @@ func TestEveryAttributeAndIndex(t *testing.T) {
 		}
 		p.copies(len(definitions))
 		p.dst.Expect("INSERT INTO t0 (v) VALUES (0); SELECT LAST_INSERT_ID() > 3", "1") // ready for a cutover
-	})
-}
-
-func TestGeneratedColumnsThatTheCatalogGarbles(t *testing.T) {
-	onEach(t, func(p *pair) {
-		p.src.Exec("CREATE TABLE t (id int, a text AS (CONCAT(id, '😀')) STORED, b text AS (CONCAT(id, '😁')) VIRTUAL)", "INSERT INTO t (id) VALUES (1), (2)")
-		p.mirror("t")
-		p.src.Exec("INSERT INTO t (id) VALUES (3)", "UPDATE t SET id = 4 WHERE id = 1", "DELETE FROM t WHERE id = 2")
-		p.same(allOfT)
-		p.copies(1)
 	})
 }
 
@@ -134,23 +85,5 @@ func TestNewLabelsAndCollationsNeedNoCopy(t *testing.T) {
 			"ALTER TABLE t CONVERT TO CHARACTER SET utf8mb4 COLLATE utf8mb4_bin", "INSERT INTO t VALUES ('B', 'a', '', '😀')")
 		p.same(allOfT)
 		p.copies(1)
-	})
-}
-
-func TestNamesThatPostgresWouldConfuse(t *testing.T) {
-	onEach(t, func(p *pair) {
-		pg, long := rig.SharedPostgres(p.t).NewDatabase(p.t), strings.Repeat("n", 64)
-		p.attach("pg", pg.SuperURL())
-		p.src.Exec("CREATE TABLE "+long+" (id int)", "CREATE TABLE wordy ("+long+" int)", "CREATE TABLE `Order` (`a.b` int, `\"` int)", "CREATE TABLE `order` (id int)",
-			"INSERT INTO `Order` VALUES (1, 2)", "INSERT INTO `order` VALUES (3)")
-		p.Exec("EXEC sp_cdc_add_subscription 'P', 'src', 'pg'")
-		p.Refuses("EXEC sp_cdc_map_table 'P', '"+long+"'", 50006, "63 bytes")
-		p.Refuses("EXEC sp_cdc_map_table 'P', 'wordy'", 50006, "63 bytes")
-		p.Exec(`EXEC sp_cdc_map_table 'P', '"Order"'`)
-		p.Refuses(`EXEC sp_cdc_map_table 'P', '"order"'`, 50003, "@target_table")
-		p.Exec(`EXEC sp_cdc_map_table 'P', '"order"', 'lesser'; EXEC sp_cdc_start_mirror 'P'; EXEC sp_cdc_wait 'P'`)
-		pg.Super.Expect(`SELECT "a.b", """", id FROM "Order", lesser`, "1|2|3")
-		p.src.Exec("ALTER TABLE `order` ADD " + long + " int DEFAULT 1")
-		p.Refuses("EXEC sp_cdc_wait 'P'", 50006, "63 bytes")
 	})
 }

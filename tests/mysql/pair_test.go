@@ -29,6 +29,18 @@ func onEach(t *testing.T, test func(*pair)) {
 	}
 }
 
+// onOwn is onEach, with a source of the test's own. A write that is logged as text, or an XA transaction
+// that is left prepared, needs that too: it concerns every reader of the server.
+func onOwn(t *testing.T, test func(*pair)) {
+	t.Parallel()
+	for _, flavor := range rig.Flavors {
+		t.Run(string(flavor), func(t *testing.T) {
+			t.Parallel()
+			test(newPair(t, rig.StartMySQL(t, flavor), rig.SharedMySQL(t, flavor)))
+		})
+	}
+}
+
 // mariaDBPair makes a pair for a test of what only MariaDB has.
 func mariaDBPair(t *testing.T) *pair {
 	t.Parallel()

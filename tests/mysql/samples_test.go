@@ -41,7 +41,6 @@ var onServers = []sample{
 	{"varchar(9) CHARACTER SET latin1", "_latin1 x'80819D' | 'abc'"}, {"varchar(9) CHARACTER SET sjis", "'日本' | 'abc'"},
 	{"char(3) CHARACTER SET utf16", "'😀' | 'a'"}, {"varchar(3) COLLATE utf8mb4_bin", "'a' | 'A'"}, {"set('a','b','é') CHARACTER SET latin1", "'' | 'a,é'"},
 	{`enum('a\\b','','(c)')`, "1 | 2 | 3"}, {"enum('a','A') COLLATE utf8mb4_bin", "1 | 2"}, {"char(0)", "''"}, {"binary(0)", "''"},
-	{"set('a','😀')", "2 | 3"}, {"enum('😀','😁','?') COLLATE utf8mb4_bin", "1 | 2 | 3"},
 }
 
 var onlyMariaDB = []sample{
@@ -51,6 +50,9 @@ var onlyMariaDB = []sample{
 }
 
 var onlyMySQL = []sample{{"point SRID 4326", "ST_GeomFromText('POINT(10 20)', 4326)"}}
+
+// wideLabels are those that MySQL 8 shows a reader in no way.
+var wideLabels = []sample{{"set('a','😀')", "2 | 3"}, {"enum('😀','😁','?') COLLATE utf8mb4_bin", "1 | 2 | 3"}}
 
 var vectors = []sample{{"vector(2)", "x'0000803f00000040' | x'0000803f'"}}
 

@@ -13,17 +13,6 @@ import (
 	"millrace/tests/rig"
 )
 
-// onOwn is onEach, with a source of the test's own.
-func onOwn(t *testing.T, test func(*pair)) {
-	t.Parallel()
-	for _, flavor := range rig.Flavors {
-		t.Run(string(flavor), func(t *testing.T) {
-			t.Parallel()
-			test(newPair(t, rig.StartMySQL(t, flavor), rig.SharedMySQL(t, flavor)))
-		})
-	}
-}
-
 func (p *pair) resetLog() string {
 	return map[bool]string{true: "RESET MASTER", false: "RESET BINARY LOGS AND GTIDS"}[p.maria]
 }
@@ -184,8 +173,7 @@ func TestOtherIndexesAndShapes(t *testing.T) {
 
 func TestPartialImagesAndLoadsAsStatements(t *testing.T) {
 	t.Parallel()
-	server := rig.SharedMySQL(t, rig.MariaDB)
-	p, file := newPair(t, server, server), filepath.Join(t.TempDir(), "rows")
+	p, file := newPair(t, rig.StartMySQL(t, rig.MariaDB), rig.SharedMySQL(t, rig.MariaDB)), filepath.Join(t.TempDir(), "rows")
 	p.src.Exec("CREATE TABLE t (id int PRIMARY KEY, v int, s text)", "CREATE TABLE other LIKE t", p.showTriggers(), "INSERT INTO t VALUES (1, 1, 'kept')", "SELECT 2, 2, 'b' INTO OUTFILE '"+file+"'")
 	p.mirror("t")
 	p.src.Exec("SET binlog_row_image = NOBLOB; UPDATE t SET v = 9; SET binlog_format = STATEMENT", "LOAD DATA INFILE '"+file+"' INTO TABLE other")
@@ -203,10 +191,15 @@ func TestJSONNumbersOnMySQL(t *testing.T) {
 	source.query(g.create("t", "int PRIMARY KEY"))
 	for id := range 300 {
 		x, _ := strconv.ParseFloat(randomDouble(g.random), 64)
-		source.query(fmt.Sprintf("INSERT INTO t VALUES (%d, '[%v, %v]')", id, x, g.random.Float64()*1000))
+		source.query(fmt.Sprintf(`INSERT INTO t VALUES (%d, '[%v, {"": %v, "é \"a''\\.<": [1, %[2]v]}]'), (-1 - %[1]d, '%[2]v')`, id, x, g.random.Float64()*1000))
 	}
 	m.Exec("EXEC sp_cdc_add_subscription 'S', 'src', 'dst'; EXEC sp_cdc_map_table 'S', 't'; " + start)
 	g.compare(t, "t", source, target, false)
+	source.query("CREATE TABLE keyless AS SELECT * FROM t")
+	m.Exec("EXEC sp_cdc_map_table 'S', 'keyless'; " + wait)
+	source.query("UPDATE keyless SET id = id + 1")
+	m.Exec(wait)
+	g.compare(t, "keyless", source, target, false)
 	source.query("INSERT INTO t VALUES (1000, '123456789012345678901234567890.1')")
 	m.Refuses(wait, 50017, "(id)=(1000)", "rounded")
 }

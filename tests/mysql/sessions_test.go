@@ -39,7 +39,7 @@ func TestMappingTypesUnderPartialImages(t *testing.T) {
 }
 
 func TestStatementsThatReachATableUnnamed(t *testing.T) {
-	onEach(t, func(p *pair) {
+	onOwn(t, func(p *pair) {
 		p.src.Exec(createT, "CREATE TABLE other (a int)", "CREATE TABLE fires (a int)", "CREATE VIEW through AS SELECT * FROM t", p.showTriggers(),
 			"CREATE TRIGGER g AFTER INSERT ON fires FOR EACH ROW UPDATE t SET v = v + 1", "INSERT INTO t VALUES (1, 1)",
 			"CREATE FUNCTION bump() RETURNS int DETERMINISTIC BEGIN UPDATE t SET v = v + 1; RETURN 1; END")

@@ -45,6 +45,8 @@ func newPlace(t *testing.T, m *rig.Millrace, engine, name string) place {
 	return place{engine, name, db.Query, db.Name}
 }
 
+const isMySQL8 = "SELECT VERSION() LIKE '8.%'"
+
 // samples returns the values that must arrive everywhere, and those that may be refused.
 func (p place) samples() (held, odd generator) {
 	switch p.engine {
@@ -55,10 +57,12 @@ func (p place) samples() (held, odd generator) {
 	case embedded:
 		return newGenerator(portable), newGenerator([]sample{{"tinytext", "CONCAT('a', CHAR(0))"}, {"boolean", "2"}, {"json", `'"a\\u0000"'`}})
 	case string(rig.MariaDB):
-		return newGenerator(portable, onServers, onlyMariaDB), newGenerator(peculiar)
+		return newGenerator(portable, onServers, onlyMariaDB, wideLabels), newGenerator(peculiar)
 	}
-	hasVectors := p.query("SELECT VERSION() LIKE '8.%'")[0] == "0"
-	return newGenerator(portable, onServers, onlyMySQL, map[bool][]sample{true: vectors}[hasVectors]), newGenerator(peculiar)
+	if p.query(isMySQL8)[0] == "1" {
+		return newGenerator(portable, onServers, onlyMySQL), newGenerator(peculiar)
+	}
+	return newGenerator(portable, onServers, onlyMySQL, vectors, wideLabels), newGenerator(peculiar)
 }
 
 // A keyless row is found by all its values, so changing one proves that the copy and the stream gave the same.

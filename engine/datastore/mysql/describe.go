@@ -80,6 +80,13 @@ func (c *conn) describe(ctx context.Context, name change.TableName) (*relation, 
 			return nil, err
 		}
 	}
+	// DDL between those queries would leave the keys naming other columns.
+	again := &relation{Table: change.Table{Name: name}}
+	if err := c.describeColumns(ctx, again); err != nil {
+		return nil, err
+	} else if !slices.Equal(again.ColumnNames(), r.ColumnNames()) {
+		return c.describe(ctx, name)
+	}
 	return either(len(r.Columns) > 0, r, nil), nil
 }
 

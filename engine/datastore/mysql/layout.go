@@ -130,9 +130,12 @@ func (b *builder) literal(f *field, data []byte) {
 		return
 	}
 	var err error
-	if b.sql, err = appendLiteral(b.sql, f.class, data); err != nil {
-		b.fail(f, err)
+	if f.class == jsonClass {
+		b.sql, err = appendDocument(b.sql, data)
+	} else {
+		b.sql, err = appendLiteral(b.sql, f.class, data)
 	}
+	b.fail(f, err)
 }
 
 func (b *builder) fail(f *field, why error) {

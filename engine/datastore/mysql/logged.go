@@ -148,6 +148,8 @@ func fits(c, logged change.Column) bool {
 		name = either(keyword(logged.Type) == "varbinary", logged.Type.Name, first)
 	case class == exactClass && first != "decimal", class == floatClass, class == doubleClass:
 		name = first + either(strings.Contains(name, " unsigned"), " unsigned", "")
+	case class == enumClass || class == setClass: // the labels may not have been mended
+		logged.Type.Name = either(name == logged.Type.Name, name, lossy(logged.Type.Name))
 	}
 	return c.Name == logged.Name && c.NotNull == logged.NotNull && c.Type.Collation == logged.Type.Collation && strings.TrimSuffix(name, " zerofill") == logged.Type.Name
 }

@@ -15,6 +15,11 @@ import (
 // The catalog puts ? for a character beyond 16 bits, and for a byte that is not text. So whatever has one is read
 // anew, by means that need only SELECT.
 
+// lossy returns text as the catalog shows it.
+func lossy(text string) string {
+	return strings.Map(func(r rune) rune { return either(r > 0xFFFF, '?', r) }, text)
+}
+
 // noRow gives a table's columns one row of NULLs.
 func noRow(table change.TableName) string {
 	return " FROM (SELECT 1) `one row` LEFT JOIN " + quoteTable(table) + " t ON FALSE"
@@ -44,7 +49,9 @@ func (c *conn) mendLabels(ctx context.Context, table change.TableName, column *c
 		if err != nil {
 			return err
 		}
-		labels[i] = rows[0][0]
+		if c.maria || lossy(rows[0][0]) == label { // MySQL 8 gives the number back
+			labels[i] = rows[0][0]
+		}
 	}
 	column.Type.Name = withLabels(keyword(column.Type), labels)
 	return nil
@@ -55,7 +62,9 @@ func (c *conn) mendLabels(ctx context.Context, table change.TableName, column *c
 func (c *conn) mendDefault(ctx context.Context, table change.TableName, column change.Column, shown string) (string, error) {
 	binary := classOf(column.Type) == bytesClass
 	garbled := strings.HasPrefix(shown, "'") && strings.Contains(shown, "?") || shown == "0x"
-	if !garbled && !strings.HasPrefix(shown, "0x") { // MySQL ends that at a zero byte
+	if garbled && strings.Contains(column.Type.Name, "?") { // a label that may not have been mended
+		return "", nil
+	} else if !garbled && !strings.HasPrefix(shown, "0x") { // MySQL ends that at a zero byte
 		return "DEFAULT " + shown, nil
 	}
 	rows, err := c.ask(ctx, "SELECT DEFAULT(t."+quote(column.Name)+")"+either(column.NotNull, " FROM "+quoteTable(table)+" t LIMIT 1", noRow(table)))
