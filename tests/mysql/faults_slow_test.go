@@ -167,6 +167,7 @@ func TestServersThatLeaveThingsOut(t *testing.T) {
 		if p.src.Connect().Try("INSERT INTO plain VALUES (REPEAT('x', 100000)), (REPEAT('y', 100000))") == nil {
 			p.t.Fatal("the server has logged it")
 		}
+		p.src.Exec("INSERT INTO t VALUES (4, 4)") // MariaDB gives its report no GTID, so a wait can end before that
 		p.Refuses(wait, 50015, "failed to log")
 	})
 }

@@ -69,6 +69,8 @@ func TestWaitForASnapshotIsShown(t *testing.T) {
 		return nil
 	})
 	p.src.Exec("KILL QUERY " + id)
-	<-done
+	if err := <-done; err != nil && !strings.Contains(err.Error(), "interrupted") {
+		t.Fatal(err)
+	}
 	p.same(allOfT)
 }
