@@ -25,17 +25,21 @@ func TestMappingTypesUnderPartialImages(t *testing.T) {
 			p.Exec(p.mapping(table, "'"+mappingType+"'"))
 		}
 		p.Exec(start)
-		p.dst.Exec("DELETE FROM a WHERE id = 1")
-		p.src.Exec("SET binlog_row_image = MINIMAL; UPDATE a SET v = 5; UPDATE s SET id = 3 WHERE id = 1; DELETE FROM s WHERE id = 2")
+		p.src.Exec("SET binlog_row_image = MINIMAL; UPDATE a SET v = 5; UPDATE s SET v = 3 WHERE id = 1; DELETE FROM s WHERE id = 2")
 		p.same("SELECT * FROM a ORDER BY id")
-		p.dst.Expect("SELECT * FROM s WHERE id > 1 ORDER BY id", "2|2|2|1", "3|1|1|0")
+		p.dst.Expect("SELECT * FROM s ORDER BY id", "1|3|1|0", "2|2|2|1")
+		p.dst.Exec("DELETE FROM a WHERE id = 1")
+		p.src.Exec("UPDATE a SET v = 6")
+		p.Refuses(wait, 50013, "without some of its values")
+		p.Exec("EXEC sp_cdc_flag_for_refresh 'S', 'a'; " + start)
+		p.same("SELECT * FROM a ORDER BY id")
 		p.src.Exec("UPDATE l SET v = 5")
 		p.Refuses(wait, 50013, "before image")
 	})
 }
 
 func TestStatementsThatReachATableUnnamed(t *testing.T) {
-	onEach(t, func(p *pair) {
+	onOwn(t, func(p *pair) {
 		p.src.Exec(createT, "CREATE TABLE other (a int)", "CREATE TABLE fires (a int)", "CREATE VIEW through AS SELECT * FROM t", p.showTriggers(),
 			"CREATE TRIGGER g AFTER INSERT ON fires FOR EACH ROW UPDATE t SET v = v + 1", "INSERT INTO t VALUES (1, 1)",
 			"CREATE FUNCTION bump() RETURNS int DETERMINISTIC BEGIN UPDATE t SET v = v + 1; RETURN 1; END")
@@ -53,7 +57,7 @@ func TestStatementsThatReachATableUnnamed(t *testing.T) {
 }
 
 func TestSavepointsByAnySpelling(t *testing.T) {
-	p := onMariaDB(t) // MySQL refuses this under GTIDs
+	p := mariaDBPair(t) // MySQL refuses this under GTIDs
 	p.src.Exec(createT, "CREATE TABLE plain (a int) ENGINE = MyISAM")
 	p.mirror("t")
 	for i, names := range [][2]string{{"s", "S"}, {"`é`", "E"}, {"`a``b`", "`a``B`"}, {"s; SAVEPOINT `s```; SET sql_mode = ANSI_QUOTES", `"s"`}} {
@@ -62,4 +66,15 @@ func TestSavepointsByAnySpelling(t *testing.T) {
 	}
 	p.same(allOfT)
 	p.copies(1)
+}
+
+func TestUnloggedWritesShowAsDrift(t *testing.T) {
+	onEach(t, func(p *pair) {
+		p.src.Exec(createT)
+		p.mirror("t")
+		p.src.Exec("SET sql_log_bin = 0; INSERT INTO t VALUES (1, 1); SET sql_log_bin = 1; UPDATE t SET v = 2")
+		p.Refuses(wait, 50017, "(id)=(1)", "no such row")
+		p.Exec("EXEC sp_cdc_flag_for_refresh 'S', 't'; " + start)
+		p.same(allOfT)
+	})
 }

@@ -32,10 +32,10 @@ func (c *conn) server(ctx context.Context) (s server, err error) {
 	if s.collations, err = c.collations(ctx); err != nil {
 		return s, err
 	}
-	if s.logsCascades, err = c.logsCascades(ctx); err != nil {
+	if s.filter, err = c.filter(ctx); err != nil {
 		return s, err
 	}
-	if s.filter, err = c.filter(ctx); err != nil {
+	if s.logsCascades, err = c.logsCascades(ctx); err != nil {
 		return s, err
 	}
 	s.end, err = c.now(ctx)
