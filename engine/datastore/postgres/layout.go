@@ -117,11 +117,6 @@ func (l *layout) checkWritable() error {
 	return nil
 }
 
-// copyable reports whether every value can go into binary COPY as it is.
-func (l *layout) copyable() bool {
-	return !slices.ContainsFunc(l.fields, func(f field) bool { return !f.raw })
-}
-
 // clear returns the statement that removes every row. TRUNCATE is quicker, but must wait for the table's readers.
 func (l *layout) clear(mayWait bool) string {
 	if l.Truncatable && mayWait {

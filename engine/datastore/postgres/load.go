@@ -1,14 +1,8 @@
 package postgres
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
-	"fmt"
-	"io"
-	"sync"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -42,17 +36,56 @@ func (w *writer) Load(ctx context.Context, table *change.Table, rows datastore.R
 	if w.queue("SET LOCAL lock_timeout = 0", anyOutcome); !truncated {
 		w.queue(l.clear(false), anyOutcome)
 	}
+	rows, large, err := lookAhead(rows)
+	if err != nil {
+		return err
+	}
+	var rebuild []string
+	if truncated && large {
+		if rebuild, err = w.dropIndexes(ctx, l); err != nil {
+			return err
+		}
+	}
 	if l.copyable() {
 		// Frozen rows are never rewritten by a later vacuum.
 		err = w.copy(ctx, l, rows, truncated && !l.target.Partitioned)
 	} else {
 		err = w.insertAll(ctx, l, rows)
 	}
+	if err == nil {
+		for _, statement := range rebuild {
+			w.queue(statement, anyOutcome)
+		}
+		err = w.flush(ctx)
+	}
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok && blamesRow(e) {
 		return change.RowRejected.Errorf("cannot copy a row into %s: %s", table.Name, serverSays(e)).
 			Hintf("%s", cureFor(e, "Change the target table so that it takes the row, or the row on the source, and start the subscription again."))
 	}
 	return err
+}
+
+// lookAhead reports whether there are enough rows to repay building the indexes after them, and returns them all again.
+func lookAhead(rows datastore.Rows) (_ datastore.Rows, large bool, _ error) {
+	const enoughRows, mostBytes = 10_000, 4 << 20
+	var ahead []change.Row
+	for size := 0; !large; large = len(ahead) >= enoughRows || size >= mostBytes {
+		row, err := rows()
+		if err != nil {
+			return nil, false, err
+		} else if row == nil {
+			break
+		}
+		ahead, size = append(ahead, row.Clone()), size+row.Size()+32*len(row)
+	}
+	return func() (row change.Row, _ error) {
+		if len(ahead) > 0 {
+			row, ahead = ahead[0], ahead[1:]
+		} else if large {
+			return rows()
+		}
+		return row, nil
+	}, large, nil
 }
 
 func (w *writer) insertAll(ctx context.Context, l *layout, rows datastore.Rows) error {
@@ -75,67 +108,4 @@ func (w *writer) insertAll(ctx context.Context, l *layout, rows datastore.Rows) 
 			inserts, size = inserts[:0], 0
 		}
 	}
-}
-
-func (w *writer) copy(ctx context.Context, l *layout, rows datastore.Rows, freeze bool) error {
-	w.begin()
-	if err := w.flush(ctx); err != nil {
-		return err
-	}
-	defer w.target.guard(w.conn.PgConn(), always)()
-	data := &copyData{rows: rows}
-	data.buffer.WriteString("PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00") // signature, flags, no extension
-	_, err := w.conn.PgConn().CopyFrom(ctx, data, fmt.Sprintf("COPY %s %s FROM STDIN (FORMAT binary, FREEZE %t)",
-		quoteTable(l.target.Name), columnList(l.names()), freeze))
-	return cmp.Or(data.stop(), err)
-}
-
-func (l *layout) names() []string {
-	names := make([]string, len(l.fields))
-	for i, f := range l.fields {
-		names[i] = f.name
-	}
-	return names
-}
-
-// copyData is rows in COPY's binary format.
-type copyData struct {
-	// mu lets stop wait for a Read, which pgconn leaves running when its connection breaks.
-	mu     sync.Mutex
-	rows   datastore.Rows
-	buffer bytes.Buffer
-	ended  bool
-	err    error
-}
-
-func (c *copyData) Read(p []byte) (int, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for !c.ended && c.buffer.Len() < len(p) {
-		var row change.Row
-		if row, c.err = c.rows(); c.err != nil {
-			return 0, c.err
-		}
-		fields := len(row)
-		if c.ended = row == nil; c.ended {
-			fields = -1
-		}
-		b := binary.BigEndian.AppendUint16(c.buffer.AvailableBuffer(), uint16(fields))
-		for _, v := range row {
-			b = appendValue(b, v)
-		}
-		c.buffer.Write(b)
-	}
-	if c.buffer.Len() == 0 {
-		return 0, io.EOF
-	}
-	return c.buffer.Read(p)
-}
-
-// stop ends the reading of rows, and returns their error.
-func (c *copyData) stop() error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.ended = true
-	return c.err
 }
