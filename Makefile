@@ -26,8 +26,10 @@ test-all: build
 	@scripts/install-test-clients
 	$(GOTEST) -tags $(TAGS),slow -timeout 60m ./...
 
-bench: test-servers
-	go test -tags $(TAGS) -run '^$$' -bench . -timeout 60m ./tests/bench
+# As in: make bench BENCH=Stream/inserts BENCHFLAGS='-rounds 3 -scale 0.1'
+BENCH ?= .
+bench: test-servers build
+	$(GOTEST) -tags $(TAGS) -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 120m ./tests/bench $(BENCHFLAGS)
 
 docs:
 	go test -tags $(TAGS) ./procs -run ReferencePage -args -rewrite

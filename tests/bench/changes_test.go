@@ -1,4 +1,3 @@
-// Package bench_test measures Millrace beside a peer, in the same run on the same machine.
 package bench_test
 
 import (

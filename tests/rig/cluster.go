@@ -107,7 +107,7 @@ func handOver(dir string) error {
 // templateCluster runs initdb once for the test binary. Copying its result is many times faster.
 var templateCluster = sync.OnceValues(func() (string, error) { return initCluster(postgresBin) })
 
-func initCluster(programs func() (string, error)) (string, error) {
+func initCluster(programs func() (string, error), flags ...string) (string, error) {
 	dir, err := tempDir("initdb-")
 	if err != nil {
 		return "", err
@@ -123,6 +123,7 @@ func initCluster(programs func() (string, error)) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	initdb.Args = append(initdb.Args, flags...)
 	if out, err := initdb.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("initdb: %w\n%s", err, out)
 	}

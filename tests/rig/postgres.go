@@ -45,9 +45,9 @@ func Setting(name, value string) Option {
 	return func(p *Postgres) { p.settings[name] = value }
 }
 
-// OwnIdentity runs initdb afresh, which gives the server a system identifier of its own.
-func OwnIdentity() Option {
-	return func(p *Postgres) { p.cluster = func() (string, error) { return initCluster(p.programs) } }
+// OwnIdentity runs initdb afresh, which gives the server a system identifier of its own. flags override the rig's.
+func OwnIdentity(flags ...string) Option {
+	return func(p *Postgres) { p.cluster = func() (string, error) { return initCluster(p.programs, flags...) } }
 }
 
 // Version18 runs PostgreSQL 18, which only the tests under the tag "slow" can count on.
