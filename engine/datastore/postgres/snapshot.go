@@ -84,7 +84,7 @@ func (s *snapshot) Read(ctx context.Context, id change.TableID, published bool) 
 			table.Columns[i] = c
 		}
 		if c.Generated == "" {
-			names, columns, formats = append(names, quote(c.Name)), append(columns, i), append(formats, formatOf(c.Encoding))
+			names, columns, formats = append(names, quote(c.Name)), append(columns, i), append(formats, cheapestFormat(c))
 		}
 	}
 	result := s.conn.PgConn().ExecParams(ctx, fmt.Sprintf("SELECT %s FROM %s", strings.Join(names, ", "), r.only()), nil, nil, nil, formats)
@@ -141,4 +141,12 @@ func formatOf(encoding change.Encoding) int16 {
 		return pgx.BinaryFormatCode
 	}
 	return pgx.TextFormatCode
+}
+
+// cheapestFormat asks for strings as text, which is the same bytes as their binary form and less work for the server.
+func cheapestFormat(c change.Column) int16 {
+	if isText(c.Type) || c.Type.Base == "bpchar" {
+		return pgx.TextFormatCode
+	}
+	return formatOf(c.Encoding)
 }
