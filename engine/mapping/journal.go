@@ -166,7 +166,7 @@ func (p *Plan) journalOnly(e entry, other change.State) (row change.Row, err err
 			row[i].State = other
 		}
 		if err == nil && row[i].State == change.Present {
-			err = p.finish(&p.fields[i], &row[i], e)
+			err = p.finish(&p.fields[i], &row[i], e.finding)
 		}
 		if err != nil {
 			return nil, p.rejected(nil, i, err)
@@ -187,11 +187,6 @@ func (p *Plan) appendMarker(out []change.Change, e entry) ([]change.Change, erro
 // Flag returns the values that mark a row of a soft_delete target as deleted. The others are absent.
 func (p *Plan) Flag(txn change.Txn) (change.Row, error) {
 	return p.journalOnly(entry{kind: deleted, txn: txn}, change.Absent)
-}
-
-// Copied returns the target's row for one that a refresh has read, or nil if the filter leaves it out.
-func (p *Plan) Copied(source change.Row, at time.Time) (change.Row, error) {
-	return p.row(source, nil, entry{kind: refreshed, txn: change.Txn{Time: at}})
 }
 
 // Restart returns what comes before a refresh's rows in a target that keeps its history. An audit

@@ -28,6 +28,8 @@ type Plan struct {
 	program  *program
 	excluded []string
 	nulled   int64
+	// reused, if set, holds each row in turn.
+	reused change.Row
 }
 
 // field is how one column of the target gets its value.
@@ -130,7 +132,10 @@ func (p *Plan) admits(image, earlier change.Row, e entry) (bool, error) {
 
 // fill makes the target's row for the image that the expressions are at.
 func (p *Plan) fill(image change.Row, e entry) (_ change.Row, err error) {
-	row := make(change.Row, len(p.fields))
+	row := p.reused
+	if row == nil {
+		row = make(change.Row, len(p.fields))
+	}
 	for i := range p.fields {
 		f, v := &p.fields[i], &row[i]
 		switch {
@@ -147,7 +152,7 @@ func (p *Plan) fill(image change.Row, e entry) (_ change.Row, err error) {
 			}
 		}
 		if err == nil && v.State == change.Present && (f.convert != nil || f.encode != nil) {
-			err = p.finish(f, v, e)
+			err = p.finish(f, v, e.finding)
 		}
 		if err != nil {
 			return nil, p.rejected(image, i, err)
@@ -157,17 +162,17 @@ func (p *Plan) fill(image change.Row, e entry) (_ change.Row, err error) {
 }
 
 // finish takes a present value to the form in which the target gets it.
-func (p *Plan) finish(f *field, v *change.Value, e entry) (err error) {
+func (p *Plan) finish(f *field, v *change.Value, finding bool) (err error) {
 	if f.convert != nil {
 		v.Data, err = f.convert(v.Data)
 	}
 	switch {
 	case err == nil && f.encode != nil:
 		v.Data = f.encode(v.Data)
-	case err != nil && e.finding && !f.finds: // it is being replaced, or was made NULL when it was written
+	case err != nil && finding && !f.finds: // it is being replaced, or was made NULL when it was written
 		*v, err = change.Value{}, nil
 	case err != nil && f.lenient && !change.NotSupported.Matches(err):
-		if *v, err = change.ValueOf(nil), nil; !e.finding {
+		if *v, err = change.ValueOf(nil), nil; !finding {
 			p.nulled++
 		}
 	}

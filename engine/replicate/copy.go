@@ -115,6 +115,7 @@ func (r *refresh) copy(ctx context.Context, snapshot datastore.Snapshot, writer 
 			return r.merge(ctx, writer, plan, rows, started)
 		}
 	}
+	plan.ForLoad()
 	return writer.Load(ctx, plan.Target, rows)
 }
 

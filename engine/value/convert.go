@@ -26,7 +26,7 @@ type Convert func(data []byte) ([]byte, error)
 // Converter returns the way from one column to another of the other engine, if their types have one.
 // Both engines round or cut some values without a word, so each is checked here first.
 func Converter(from, to change.Column) (_ Convert, ok bool) {
-	c := converter{from: Of(from), to: Of(to), toPostgres: to.Encoding != change.MySQLText, like: (from.Encoding == change.MySQLText) == (to.Encoding == change.MySQLText)}
+	c := &converter{from: Of(from), to: Of(to), toPostgres: to.Encoding != change.MySQLText, like: (from.Encoding == change.MySQLText) == (to.Encoding == change.MySQLText)}
 	exact := []kind{boolean, integer, decimal}
 	switch have, want := c.from.kind, c.to.kind; {
 	case c.like && !c.toPostgres && c.from.Type.Equals(c.to.Type) && (types.IsBit(c.to.Type) || types.IsYear(c.to.Type) || types.IsGeometry(c.to.Type) || c.to.Type.Type() == sqltypes.Vector):
@@ -73,7 +73,7 @@ var (
 )
 
 // digits returns a bit field's value in decimal, and any other value as it is.
-func (c converter) digits(data []byte) ([]byte, error) {
+func (c *converter) digits(data []byte) ([]byte, error) {
 	if !types.IsBit(c.from.Type) {
 		return data, nil
 	}
@@ -82,7 +82,7 @@ func (c converter) digits(data []byte) ([]byte, error) {
 	return data, err
 }
 
-func (c converter) number(data []byte) ([]byte, error) {
+func (c *converter) number(data []byte) ([]byte, error) {
 	data, err := c.digits(data)
 	if err != nil {
 		return nil, err
@@ -115,13 +115,14 @@ func (c converter) number(data []byte) ([]byte, error) {
 var postgresBooleans = map[string][]byte{"0": []byte("f"), "1": []byte("t")}
 
 // fitsAsItIs reports whether a number plainly has a decimal column's scale, and no more than its digits.
-func (c converter) fitsAsItIs(data []byte) bool {
+func (c *converter) fitsAsItIs(data []byte) bool {
 	to, digits := c.to.Info, bytes.TrimPrefix(data, []byte("-"))
 	whole := len(digits) - to.Scale - 1
-	return c.to.kind == decimal && to.Scale > 0 && whole > 0 && whole <= to.Precision-to.Scale && digits[whole] == '.' && digits[0] != '0'
+	return c.to.kind == decimal && to.Scale > 0 && whole > 0 && whole <= to.Precision-to.Scale && digits[whole] == '.' &&
+		(digits[0] != '0' || whole == 1 && len(digits) == len(data)) // -0.00 loses its sign
 }
 
-func (c converter) rescale(data []byte) ([]byte, error) {
+func (c *converter) rescale(data []byte) ([]byte, error) {
 	if c.fitsAsItIs(data) {
 		return data, nil
 	}
@@ -145,7 +146,7 @@ func (c converter) rescale(data []byte) ([]byte, error) {
 	return text, nil
 }
 
-func (c converter) float(data []byte) ([]byte, error) {
+func (c *converter) float(data []byte) ([]byte, error) {
 	size := func(codec Codec) int {
 		if codec.Type.Type() == sqltypes.Float32 {
 			return 32
@@ -164,7 +165,7 @@ func (c converter) float(data []byte) ([]byte, error) {
 	return strconv.AppendFloat(nil, f, 'g', -1, size(c.to)), nil
 }
 
-func (c converter) time(data []byte) ([]byte, error) {
+func (c *converter) time(data []byte) ([]byte, error) {
 	t, ok := parseTime(data)
 	digits, withClock := c.to.Info.DatetimePrecision, c.to.kind == datetime
 	switch since := sinceMidnight(t); {
@@ -181,7 +182,7 @@ func (c converter) time(data []byte) ([]byte, error) {
 	return appendMySQLTime(make([]byte, 0, len("2006-01-02 15:04:05.999999")), t, withClock, digits), nil
 }
 
-func (c converter) clock(data []byte) ([]byte, error) {
+func (c *converter) clock(data []byte) ([]byte, error) {
 	span, ok := parseClock(data)
 	digits := c.to.Info.DatetimePrecision
 	switch {
@@ -195,7 +196,7 @@ func (c converter) clock(data []byte) ([]byte, error) {
 	return appendClock(nil, span, digits), nil
 }
 
-func (c converter) bytes(data []byte) ([]byte, error) {
+func (c *converter) bytes(data []byte) ([]byte, error) {
 	switch {
 	case c.toPostgres && c.like:
 		return data, nil
@@ -215,7 +216,7 @@ func (c converter) bytes(data []byte) ([]byte, error) {
 	return data, nil
 }
 
-func (c converter) text(data []byte) ([]byte, error) {
+func (c *converter) text(data []byte) ([]byte, error) {
 	data, err := c.digits(data)
 	if err != nil {
 		return nil, err
@@ -242,7 +243,7 @@ func (c converter) text(data []byte) ([]byte, error) {
 }
 
 // parsed serves embedded JSON, enums and sets, whose text has one form for each value.
-func (c converter) parsed(data []byte) ([]byte, error) {
+func (c *converter) parsed(data []byte) ([]byte, error) {
 	v, err := c.to.Decode(data)
 	if index, isEnum := v.(uint16); err != nil || isEnum && index == 0 {
 		return nil, errors.New("it is not a value of that type")

@@ -73,7 +73,7 @@ func AsBinary(t change.Type) Transcode {
 	}
 	switch t.Base {
 	case pgSmallInt, pgInteger, pgBigInt:
-		size := map[string]int{pgSmallInt: 2, pgInteger: 4, pgBigInt: 8}[t.Base]
+		size := integerSizes[t.Base]
 		return func(text []byte) []byte {
 			n, _ := strconv.ParseInt(string(text), 10, 64)
 			return signedBytes(n, size)
@@ -81,7 +81,7 @@ func AsBinary(t change.Type) Transcode {
 	case pgBoolean:
 		return func(text []byte) []byte { return signedBytes(int64(bytes.Count(text[:1], []byte("t"))), 1) }
 	case pgNumeric:
-		return numericBinary
+		return func(text []byte) []byte { return appendNumeric(make([]byte, 0, 12+len(text)/2), text) }
 	case pgDate:
 		return func(text []byte) []byte { return timeBinary(text, 4) }
 	case pgTimestamp, pgTimestampTZ:
@@ -98,8 +98,12 @@ func signedOf(data []byte) int64 {
 	return n
 }
 
-func signedBytes(n int64, size int) []byte {
-	return wire.BigEndian.AppendUint64(nil, uint64(n))[8-size:]
+var integerSizes = map[string]int{pgSmallInt: 2, pgInteger: 4, pgBigInt: 8}
+
+func signedBytes(n int64, size int) []byte { return appendSigned(nil, n, size) }
+
+func appendSigned(dst []byte, n int64, size int) []byte {
+	return wire.BigEndian.AppendUint64(dst, uint64(n)<<(64-8*size))[:len(dst)+size]
 }
 
 func largest(size int) int64 { return math.MaxInt64 >> (64 - 8*size) }
@@ -175,10 +179,10 @@ func numericText(data []byte) []byte {
 	return text[:end]
 }
 
-// numericBinary leaves zeros at either end, which the server strips.
-func numericBinary(text []byte) []byte {
+// appendNumeric leaves zeros at either end, which the server strips.
+func appendNumeric(dst, text []byte) []byte {
 	header := func(count, weight int, sign uint16, places int) []byte {
-		data := make([]byte, 0, 8+2*count)
+		data := dst
 		for _, n := range [...]uint16{uint16(count), uint16(weight), sign, uint16(places)} {
 			data = wire.BigEndian.AppendUint16(data, n)
 		}

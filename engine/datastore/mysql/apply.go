@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -246,11 +247,12 @@ func (w *writer) Find(ctx context.Context, table *change.Table, keys []change.Ro
 		}
 		return w.conn.within(ctx, func() error {
 			_, err := w.conn.client.ExecuteMultiple(sql, func(result *protocol.Result, err error) {
-				if failure = err; err == nil && len(result.Values) > 0 {
-					found = append(found, reader.row(result.Values[0]).Clone())
-				} else {
-					found = append(found, nil)
+				var row change.Row
+				if err == nil && len(result.Values) > 0 {
+					row, err = reader.row(result.RowDatas[0])
+					row = row.Clone()
 				}
+				found, failure = append(found, row), cmp.Or(failure, err)
 			})
 			return either(err != nil, err, failure)
 		})

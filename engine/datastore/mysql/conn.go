@@ -135,22 +135,22 @@ func (c *conn) ask(ctx context.Context, sql string) (rows [][]string, _ error) {
 	for _, values := range result.Values {
 		row := make([]string, len(values))
 		for i := range values {
-			row[i] = string(appendField(nil, &values[i], 64))
+			row[i] = string(appendField(nil, &values[i]))
 		}
 		rows = append(rows, row)
 	}
 	return rows, nil
 }
 
-// appendField writes a value that the library has parsed. A float is taken to have so many bits.
-func appendField(dst []byte, v *protocol.FieldValue, bits int) []byte {
+// appendField writes a value that the library has parsed.
+func appendField(dst []byte, v *protocol.FieldValue) []byte {
 	switch v.Type {
 	case protocol.FieldValueTypeUnsigned:
 		return strconv.AppendUint(dst, v.AsUint64(), 10)
 	case protocol.FieldValueTypeSigned:
 		return strconv.AppendInt(dst, v.AsInt64(), 10)
 	case protocol.FieldValueTypeFloat:
-		return strconv.AppendFloat(dst, v.AsFloat64(), 'g', -1, bits)
+		return strconv.AppendFloat(dst, v.AsFloat64(), 'g', -1, 64)
 	case protocol.FieldValueTypeString:
 		return append(dst, v.AsString()...)
 	}

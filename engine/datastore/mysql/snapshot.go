@@ -2,8 +2,6 @@ package mysql
 
 import (
 	"context"
-	"errors"
-	"iter"
 	"strings"
 	"time"
 
@@ -162,8 +160,6 @@ func (s *snapshot) explain(err *error) {
 	s.source.explain(err, change.SourceNotReady)
 }
 
-var errStopped = errors.New("the rows are no longer wanted")
-
 func (s *snapshot) Read(ctx context.Context, id change.TableID, published bool) (_ *change.Table, _ datastore.Rows, err error) {
 	defer s.explain(&err)
 	s.stop()
@@ -181,55 +177,24 @@ func (s *snapshot) Read(ctx context.Context, id change.TableID, published bool) 
 		table, from = historyOf(table, r.periodEnd), from+pastRows(r.periodEnd)
 	}
 	reader := newRowReader(table.Columns)
-	next, stop := iter.Pull2(func(yield func(change.Row, error) bool) {
-		err := s.conn.within(ctx, func() error {
-			return s.conn.client.ExecuteSelectStreaming("SELECT "+reader.list+" FROM "+from, new(protocol.Result), func(fields []protocol.FieldValue) error {
-				return either(yield(reader.row(fields), nil), nil, errStopped)
-			}, nil)
-		})
-		if err != nil && !errors.Is(err, errStopped) && !reader.abandoned {
-			s.explain(&err)
-			yield(nil, err)
+	next, stop, err := s.conn.stream(ctx, "SELECT "+reader.list+" FROM "+from)
+	if err != nil {
+		return nil, nil, err
+	}
+	s.stop = func() { stop() }
+	return table, func() (row change.Row, err error) {
+		packet, err := next()
+		if packet != nil {
+			row, err = reader.row(packet)
 		}
-	})
-	s.stop = func() { reader.abandoned = true; stop() }
-	return table, func() (change.Row, error) {
-		row, err, _ := next()
-		return row, err
+		if err != nil {
+			return nil, s.explained(err)
+		}
+		return row, nil
 	}, nil
 }
 
-// rowReader turns what a query returns into rows, reusing its memory.
-type rowReader struct {
-	// list selects each column. A generated one is left absent, as it is in the stream.
-	list      string
-	bits      []int
-	values    change.Row
-	abandoned bool
-}
-
-func newRowReader(columns []change.Column) *rowReader {
-	r := &rowReader{values: make(change.Row, len(columns))}
-	var list []string
-	for _, c := range columns {
-		carried := c.Generated == ""
-		list, r.bits = append(list, either(carried, selected(c), "NULL")), append(r.bits, either(carried, floatBits(c.Type), 0))
-	}
-	r.list = strings.Join(list, ", ")
-	return r
-}
-
-func (r *rowReader) row(fields []protocol.FieldValue) change.Row {
-	for i, bits := range r.bits {
-		switch v := &r.values[i]; {
-		case bits == 0:
-		case fields[i].Type == protocol.FieldValueTypeNull:
-			v.Data, v.State = nil, change.Null
-		case v.Data == nil:
-			v.Data, v.State = appendField([]byte{}, &fields[i], bits), change.Present
-		default:
-			v.Data = appendField(v.Data[:0], &fields[i], bits)
-		}
-	}
-	return r.values
+func (s *snapshot) explained(err error) error {
+	s.explain(&err)
+	return err
 }
