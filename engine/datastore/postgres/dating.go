@@ -200,7 +200,7 @@ func (w *watch) reconstruct(ctx context.Context, b *binding, known, next *shape,
 			}
 		}
 		if c.Name = m.Name; typ.OID != m.DataType || typ.Modifier != m.TypeModifier {
-			types, err := loadTypes(ctx, w.source.pool, []uint32{m.DataType})
+			types, err := w.source.loadTypes(ctx, w.source.pool, []uint32{m.DataType})
 			if err != nil {
 				return nil, err
 			}

@@ -99,7 +99,8 @@ const describeRelations = `
 		select prrelid, r.oid || '/' || p.xmin as stamp
 		from pg_publication p join pg_publication_rel r on prpubid = p.oid
 		where pubname = $2 and pubinsert and pubupdate and pubdelete and pubtruncate and not pubviaroot
-			and to_jsonb(r) ->> 'prqual' is null and to_jsonb(r) ->> 'prattrs' is null
+			and case when prrelid = any ($1::oid[]) or prrelid in (select inhrelid from pg_inherits) -- to_jsonb is slow, but 14 lacks these columns
+				then to_jsonb(r) ->> 'prqual' is null and to_jsonb(r) ->> 'prattrs' is null end
 	), tree(root, oid, lineage, born, published) as (
 		select id, id, '', true, stamp from unnest($1::oid[]) id left join members on prrelid = id
 		union all
@@ -177,7 +178,7 @@ func (d *Datastore) describe(ctx context.Context, q querier, ids ...change.Table
 			used = append(used, a.TypeOID)
 		}
 	}
-	types, err := loadTypes(ctx, q, used)
+	types, err := d.loadTypes(ctx, q, used)
 	if err != nil {
 		return nil, err
 	}

@@ -16,9 +16,7 @@ const describeRebuilds = `
 		left join pg_constraint k on conindid = x.oid and conrelid = c.oid and contype in ('p', 'u')
 	where c.oid = $1::oid and c.relkind = 'r' and pg_has_role(c.relowner, 'USAGE') and has_schema_privilege(c.relnamespace, 'CREATE')
 		and not c.relhassubclass
-		and not exists (select from pg_publication where puballtables)
-		and not exists (select from pg_publication_namespace where pnnspid = c.relnamespace)
-		and not exists (select from pg_publication_rel where prrelid = c.oid)
+		and not exists (select from pg_publication_tables where (quote_ident(schemaname), tablename) = (c.relnamespace::regnamespace::text, c.relname))
 		and not exists (select from pg_event_trigger where evtenabled in ('A', 'R'))
 		and x.relam = (select oid from pg_am where amname = 'btree') and x.reltablespace = 0
 		and indisvalid and indimmediate and indexprs is null and indpred is null and not (indisexclusion or indisclustered or indisreplident)

@@ -31,6 +31,7 @@ type Datastore struct {
 	run string
 
 	defaultSchema atomic.Pointer[string]
+	fixedTypes    atomic.Pointer[typeSet]
 	// textOnly is set once the stream has met a type that cannot travel in binary.
 	textOnly, textWanted atomic.Bool
 	// sender is the backend that served our last stream.

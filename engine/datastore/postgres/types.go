@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"millrace/engine/change"
@@ -79,9 +80,27 @@ const typeParts = `
 	union all select rngtypid from pg_range where rngmultitypid = t.oid
 	union all select atttypid from pg_attribute where attrelid = t.typrelid and attnum > 0 and not attisdropped`
 
-func loadTypes(ctx context.Context, q querier, used []uint32) (typeSet, error) {
+// loadTypes remembers the types that are compiled into the server, since those never change.
+func (d *Datastore) loadTypes(ctx context.Context, q querier, used []uint32) (typeSet, error) {
+	const firstUnfixedOID = 10_000
+	var fixed typeSet
+	if known := d.fixedTypes.Load(); known != nil {
+		fixed = *known
+	}
+	if !slices.ContainsFunc(used, func(oid uint32) bool { return fixed[oid].OID == 0 }) {
+		return fixed, nil
+	}
 	slices.Sort(used)
-	return ask[typeSet](ctx, q, describeTypes, slices.Compact(used))
+	types, err := ask[typeSet](ctx, q, describeTypes, slices.Compact(used))
+	more := typeSet{}
+	maps.Copy(more, fixed)
+	for oid, t := range types {
+		if !slices.ContainsFunc(types.closure(oid), func(t pgType) bool { return t.OID >= firstUnfixedOID }) {
+			more[oid] = t
+		}
+	}
+	d.fixedTypes.Store(&more)
+	return types, err
 }
 
 // resolve looks through domains.
