@@ -22,6 +22,17 @@ func Packer(from, to change.Column) Convert {
 	source, target := Of(from), Of(to)
 	pack := packing(to.Type)
 	switch {
+	case sameInBoth(to.Type) && source.kind == textual:
+		limit := target.Info.Length
+		if limit == Unlimited {
+			limit = math.MaxInt32
+		}
+		return func(data []byte) ([]byte, error) {
+			if len(data) <= limit && plainASCII(data) {
+				return data, nil
+			}
+			return convert(data)
+		}
 	case sameInBoth(to.Type):
 		return convert
 	case to.Type.Base == pgBytea:
@@ -42,6 +53,20 @@ func Packer(from, to change.Column) Convert {
 		packed = pack(packed[:0], data)
 		return packed, nil
 	}
+}
+
+// plainASCII reports whether every byte is from 1 to 127. It looks at eight at a time: a zero byte borrows into its top bit.
+func plainASCII(data []byte) bool {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	var seen uint64
+	for ; len(data) >= 8; data = data[8:] {
+		word := wire.LittleEndian.Uint64(data)
+		seen |= word | (word - ones)
+	}
+	for _, c := range data {
+		seen |= uint64(c | (c - 1))
+	}
+	return seen&tops == 0
 }
 
 // packing returns what appends the binary form of a text that Converter gave.
