@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	protocol "github.com/go-mysql-org/go-mysql/mysql"
@@ -82,106 +81,6 @@ func (w *writer) Apply(ctx context.Context, changes []change.Change) (err error)
 		}
 	}
 	return nil
-}
-
-func (w *writer) ApplyNet(ctx context.Context, nets []datastore.Net) (err error) {
-	defer w.explain(&err, change.RowRejected)
-	for _, net := range nets {
-		l, err := w.layoutOf(ctx, net.Table)
-		if err == nil && net.Truncate {
-			err = w.clear(ctx, l)
-		}
-		if err == nil {
-			err = w.deleteSet(ctx, l, net.Deletes)
-		}
-		if err == nil {
-			err = w.updateSet(ctx, l, net.Updates)
-		}
-		if err == nil {
-			err = w.insertSet(ctx, l, net.Inserts, "")
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// inBatches writes each change, and sends them whenever there are enough.
-func (w *writer) inBatches(l *layout, changes []change.Change, most int, write func(b *builder, c change.Change, first bool), send func(b *builder, n int) error) error {
-	b, n := &builder{layout: l}, 0
-	for i, c := range changes {
-		write(b, c, n == 0)
-		if n++; n == most || i+1 == len(changes) || len(b.sql)+2*(changes[i+1].Old.Size()+changes[i+1].New.Size()) >= min(batchBytes, w.maxPacket/2) {
-			if err := send(b, n); err != nil {
-				return err
-			}
-			n = 0
-		}
-	}
-	return nil
-}
-
-// singly sends a statement for each change, many to a round trip.
-func (w *writer) singly(ctx context.Context, l *layout, changes []change.Change) error {
-	return w.inBatches(l, changes, batchKeys,
-		func(b *builder, c change.Change, first bool) { b.add(either(first, "", ";")).change(c) },
-		func(b *builder, _ int) error { return w.execute(ctx, b, 1) })
-}
-
-// matching lists the rows' identities after a statement's head.
-func matching(head string) func(*builder, change.Change, bool) {
-	return func(b *builder, c change.Change, first bool) {
-		b.add(either(first, head+" WHERE ", " OR ")).match(c.Old)
-	}
-}
-
-func (w *writer) deleteSet(ctx context.Context, l *layout, changes []change.Change) error {
-	if len(l.rows.Identity) == 0 {
-		return w.singly(ctx, l, changes)
-	}
-	return w.inBatches(l, changes, batchKeys, matching("DELETE FROM "+l.name), func(b *builder, n int) error { return w.execute(ctx, b, n) })
-}
-
-// updateSet makes sure that the rows are there, and then inserts over them, where that can only hit those rows.
-func (w *writer) updateSet(ctx context.Context, l *layout, changes []change.Change) error {
-	const worthwhile = 4
-	unsuited := func(c change.Change) bool {
-		for at, v := range c.New {
-			if v.State == change.Absent && l.fields[at].Generated == "" || slices.Contains(l.rows.Identity, at) && !v.Same(c.Old[at]) {
-				return true
-			}
-		}
-		return false
-	}
-	if !l.upserts || len(changes) < worthwhile || len(l.fields) < len(l.target.Columns) || slices.ContainsFunc(changes, unsuited) {
-		return w.singly(ctx, l, changes)
-	}
-	if err := w.inBatches(l, changes, batchKeys, matching("SELECT COUNT(*) FROM "+l.name), func(b *builder, n int) error {
-		rows, err := w.conn.ask(ctx, string(b.add(" FOR UPDATE").sql))
-		if b.sql = b.sql[:0]; err == nil && number(rows[0][0]) != int64(n) {
-			return miscount(number(rows[0][0]))
-		}
-		return either(b.err != nil, b.err, err)
-	}); err != nil {
-		return err
-	}
-	var sets []string
-	for _, f := range l.fields {
-		if f.Generated == "" {
-			sets = append(sets, f.quoted+" = "+either(w.conn.maria, "VALUES("+f.quoted+")", "millrace_new."+f.quoted))
-		}
-	}
-	return w.insertSet(ctx, l, changes, either(w.conn.maria, "", " AS millrace_new")+" ON DUPLICATE KEY UPDATE "+strings.Join(sets, ", "))
-}
-
-func (w *writer) insertSet(ctx context.Context, l *layout, changes []change.Change, tail string) error {
-	return w.inBatches(l, changes, len(changes), func(b *builder, c change.Change, first bool) {
-		if first {
-			b.insertHead()
-		}
-		b.add(either(first, "", ",")).tuple(c.New)
-	}, func(b *builder, n int) error { return w.execute(ctx, b.add(tail), either(tail == "", n, anyCount)) })
 }
 
 // Load uses INSERT, since LOAD DATA LOCAL is off by default and skips duplicate keys. A batch that fails is tried

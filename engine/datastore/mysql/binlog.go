@@ -88,11 +88,26 @@ type feed struct {
 // HandleEvent is called by the library.
 func (f *feed) HandleEvent(e *replication.BinlogEvent) error {
 	select {
+	case f.events <- e: // far cheaper than waiting on two channels
+		return nil
+	default:
+	}
+	select {
 	case f.events <- e:
 		return nil
 	case <-f.done:
 		return context.Canceled
 	}
+}
+
+// impatient is a socket that gives up on a silent server. The library's own timeout would be set anew for each event.
+type impatient struct{ net.Conn }
+
+func (c impatient) Read(p []byte) (int, error) {
+	if err := c.SetReadDeadline(time.Now().Add(answerTimeout)); err != nil {
+		return 0, err
+	}
+	return c.Conn.Read(p)
 }
 
 func (d *Datastore) openFeed(ctx context.Context, maria bool, from place) (*feed, error) {
@@ -105,15 +120,16 @@ func (d *Datastore) openFeed(ctx context.Context, maria bool, from place) (*feed
 	f := &feed{events: make(chan *replication.BinlogEvent, queued), failed: make(chan error, 1), done: ctx.Done()}
 	syncer := replication.NewBinlogSyncer(replication.BinlogSyncerConfig{
 		ServerID: d.replicaID, Flavor: flavor(maria), Host: d.address.hostPort, User: d.address.user, Password: password, TLSConfig: d.tlsConfig(),
-		Localhost: "millrace", RawModeEnabled: true, VerifyChecksum: true, HeartbeatPeriod: heartbeat, ReadTimeout: answerTimeout,
+		Localhost: "millrace", RawModeEnabled: true, VerifyChecksum: true, HeartbeatPeriod: heartbeat,
 		DisableRetrySync: true, // it would go on from the middle of a transaction
 		DiscardGTIDSet:   true, EventCacheCount: 1, SynchronousEventHandler: f, Logger: slog.New(slog.DiscardHandler),
 		Dialer: func(_ context.Context, network, address string) (net.Conn, error) {
 			socket, err := dial(ctx, network, address)
-			if err == nil {
-				context.AfterFunc(ctx, func() { _ = socket.Close() })
+			if err != nil {
+				return nil, err
 			}
-			return socket, err
+			context.AfterFunc(ctx, func() { _ = socket.Close() })
+			return impatient{socket}, nil
 		},
 		Option: func(c *client.Conn) error {
 			_, err := c.Execute("SET net_write_timeout = 3600") // a large transaction keeps us from reading while it is stored
@@ -147,11 +163,15 @@ func bare(raw *replication.BinlogEvent, body []byte) event {
 }
 
 // decoder decodes bare events.
-type decoder struct{ parser *replication.BinlogParser }
+type decoder struct {
+	parser *replication.BinlogParser
+	// maps has the table maps that the parser holds, by their tables' numbers.
+	maps map[uint64][]byte
+}
 
 // newDecoder takes a file's first event, which describes the others.
 func newDecoder(maria bool, format []byte) (decoder, error) {
-	d := decoder{replication.NewBinlogParser()}
+	d := decoder{replication.NewBinlogParser(), map[uint64][]byte{}}
 	d.parser.SetFlavor(flavor(maria))
 	d.parser.SetTimestampStringLocation(time.UTC)
 	d.parser.SetRenderJSONAsMySQLText(true)
@@ -159,6 +179,30 @@ func newDecoder(maria bool, format []byte) (decoder, error) {
 	format[len(format)-replication.BinlogChecksumLength-1] = byte(replication.BINLOG_CHECKSUM_ALG_OFF)
 	_, err := decode[*replication.FormatDescriptionEvent](d, format)
 	return d, err
+}
+
+// holds reports whether the parser can read the rows that follow a table map without being given it again.
+func (d decoder) holds(e event) bool { return bytes.Equal(d.maps[tableNumber(e)], e.body()) }
+
+func (d decoder) tableMap(e event) (*replication.TableMapEvent, error) {
+	e = bytes.Clone(e) // the parser keeps parts of it
+	delete(d.maps, tableNumber(e))
+	m, err := decode[*replication.TableMapEvent](d, e)
+	if err == nil {
+		d.maps[tableNumber(e)] = e.body()
+	}
+	return m, err
+}
+
+// rows hides the end of a statement from the parser, which would forget the table maps there, until it holds too many.
+func (d decoder) rows(e event) (*replication.RowsEvent, error) {
+	const maxMaps = 4096
+	if flags := &e.body()[tableNumberSize]; len(d.maps) <= maxMaps {
+		*flags &^= replication.RowsEventStmtEndFlag
+	} else if *flags&replication.RowsEventStmtEndFlag != 0 {
+		clear(d.maps)
+	}
+	return decode[*replication.RowsEvent](d, e)
 }
 
 func decode[T replication.Event](d decoder, e event) (decoded T, err error) {

@@ -13,15 +13,17 @@ import (
 // appendString quotes text for a session with our settings.
 func appendString(dst, text []byte) []byte {
 	dst = append(dst, '\'')
-	for {
-		at := bytes.IndexAny(text, "'\\\x00")
-		if at < 0 {
-			return append(append(dst, text...), '\'')
+	written := 0
+	for at, c := range text {
+		if escape := escapes[c]; escape != 0 {
+			dst, written = append(append(dst, text[written:at]...), '\\', escape), at+1
 		}
-		dst = append(append(dst, text[:at]...), '\\', either(text[at] == 0, '0', text[at]))
-		text = text[at+1:]
 	}
+	return append(append(dst, text[written:]...), '\'')
 }
+
+// escapes has what follows a backslash in place of each byte that needs one.
+var escapes = [256]byte{'\'': '\'', '\\': '\\', 0: '0'}
 
 func literal(text string) string { return string(appendString(nil, []byte(text))) }
 
@@ -31,11 +33,23 @@ func appendHex(dst, data []byte) []byte {
 
 var errNotNumber = errors.New("it is not a number")
 
+func isDecimal(text []byte) bool {
+	digits, points := bytes.TrimPrefix(text, []byte("-")), 0
+	for _, c := range digits {
+		if c == '.' {
+			points++
+		} else if c-'0' > 9 {
+			return false
+		}
+	}
+	return len(digits) > points && points <= 1
+}
+
 // appendLiteral writes a present value of a class so that the server takes it exactly, to store and to compare.
 func appendLiteral(dst []byte, c class, data []byte) ([]byte, error) {
 	switch c {
 	case exactClass: // unquoted, since a string would be compared as a float
-		if digits := bytes.TrimPrefix(data, []byte("-")); len(digits) == 0 || len(bytes.Trim(digits, "0123456789")) > 0 && string(bytes.Trim(digits, "0123456789")) != "." {
+		if !isDecimal(data) {
 			return dst, errNotNumber
 		}
 		return append(dst, data...), nil

@@ -43,8 +43,13 @@ func (w *watch) bind(ctx context.Context, d decoder, e event) error {
 	if t == nil {
 		return nil
 	}
-	m, undecodable := decode[*replication.TableMapEvent](d, e)
-	if undecodable == nil && t.binding != nil && bytes.Equal(t.binding.described, described) {
+	var m *replication.TableMapEvent
+	var undecodable error
+	bound := t.binding != nil && bytes.Equal(t.binding.described, described)
+	if !bound || !d.holds(e) {
+		m, undecodable = d.tableMap(e)
+	}
+	if bound && undecodable == nil {
 		w.bindings[tableNumber(e)] = t.binding
 		return nil
 	}
@@ -71,7 +76,7 @@ func (w *watch) bind(ctx context.Context, d decoder, e event) error {
 			w.settle(t, t.reconstruct(l, present))
 		}
 	}
-	b := &binding{owner: t, table: t.table, described: described, periodEnd: l.periodEnd, old: make(change.Row, len(l.places)), next: make(change.Row, len(l.places))}
+	b := &binding{owner: t, table: t.table, described: bytes.Clone(described), periodEnd: l.periodEnd, old: make(change.Row, len(l.places)), next: make(change.Row, len(l.places))}
 	for i, c := range t.table.Columns {
 		x := cell{place: either(c.Generated == "", l.places[i], -1), class: classOf(c.Type), keyword: keyword(c.Type), labels: labelsOf(l.Columns[i].Type)}
 		x.length, _ = sizes(l.Columns[i].Type)
@@ -92,7 +97,7 @@ func (w *watch) sendRows(ctx context.Context, d decoder, e event) error {
 	if b == nil {
 		return nil // bind has said why
 	}
-	rows, err := decode[*replication.RowsEvent](d, e)
+	rows, err := d.rows(e)
 	if err != nil || e.kind() == replication.PARTIAL_UPDATE_ROWS_EVENT {
 		w.lapse(b.owner, change.Lapse{Cause: either(err != nil, "had rows logged that Millrace cannot decode", "had JSON logged in part, in a session that set binlog_row_value_options")})
 		return nil
@@ -154,7 +159,8 @@ func (b *binding) image(ctx context.Context, row change.Row, rows *replication.R
 			return nil, nil
 		}
 	}
-	for at, x := range b.cells {
+	for at := range b.cells {
+		x := &b.cells[at]
 		switch start := len(b.text); {
 		case x.place < 0 || slices.Contains(rows.SkippedColumns[i], x.place):
 			row[at] = change.Value{}

@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -23,14 +24,16 @@ func (c *conn) stream(ctx context.Context, sql string) (next func() ([]byte, err
 	if err := c.client.ExecuteSelectStreaming(sql, new(protocol.Result), nil, func(*protocol.Result) error { return errRowsFollow }); !errors.Is(err, errRowsFollow) {
 		return nil, stop, finish(cmp.Or(err, protocol.ErrMalformPacket))
 	}
-	var packet []byte
+	var buffer bytes.Buffer
 	var ended bool
 	var failure error
-	return func() (_ []byte, err error) {
+	return func() ([]byte, error) {
 		if ended {
 			return nil, failure
 		}
-		switch packet, err = c.client.ReadPacketReuseMem(packet[:0]); {
+		buffer.Reset()
+		err := c.client.ReadPacketTo(&buffer)
+		switch packet := buffer.Bytes(); {
 		case err != nil:
 		case len(packet) == 0:
 			err = protocol.ErrMalformPacket

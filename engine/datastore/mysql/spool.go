@@ -1,7 +1,7 @@
 package mysql
 
 import (
-	"bytes"
+	"encoding/binary"
 	"io"
 	"os"
 
@@ -48,9 +48,14 @@ func (s *spool) cut(size int64) {
 	}
 }
 
-func (s *spool) each(take func(event) error) error {
-	if s.spilled == 0 {
-		return eachEvent(bytes.NewReader(s.tail), take)
+// each lends take the events in order.
+func (s *spool) each(take func(event) error) (err error) {
+	if s.spilled > 0 {
+		err = eachEvent(io.NewSectionReader(s.file, 0, s.spilled), take)
 	}
-	return eachEvent(io.MultiReader(io.NewSectionReader(s.file, 0, s.spilled), bytes.NewReader(s.tail)), take)
+	for rest := s.tail; err == nil && len(rest) > 0; {
+		size := binary.LittleEndian.Uint32(rest[sizeAt:])
+		err, rest = take(rest[:size:size]), rest[size:]
+	}
+	return err
 }

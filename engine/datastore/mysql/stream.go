@@ -99,7 +99,9 @@ func (s *stream) run(ctx context.Context, f *feed) (err error) {
 	for err == nil {
 		select {
 		case e := <-f.events:
-			err = s.take(ctx, e)
+			for err = s.take(ctx, e); err == nil && s.group != nil && len(f.events) > 0; { // the rest of a transaction needs no select
+				err = s.take(ctx, <-f.events)
+			}
 		case <-s.source.progress.wake:
 		case err = <-f.failed:
 		case <-ctx.Done():
