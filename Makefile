@@ -28,7 +28,8 @@ test-all: build
 
 # As in: make bench BENCH=Stream/inserts BENCHFLAGS='-rounds 3 -scale 0.1'
 BENCH ?= .
-bench: test-servers build
+bench: build
+	@scripts/install-test-servers --bench
 	$(GOTEST) -tags $(TAGS) -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 120m ./tests/bench $(BENCHFLAGS)
 
 docs:

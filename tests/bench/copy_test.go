@@ -115,7 +115,6 @@ func BenchmarkManyTables(b *testing.B) {
 		EXECUTE format('CREATE TABLE t%%s (id int PRIMARY KEY, v text); INSERT INTO t%%1$s VALUES (1, ''a'')', i); END LOOP; END $$`, tables))
 	all := times(takeTurns(func() {}, side{"Millrace", func() sample {
 		result := copyWithMillrace(b, postgresProcess(b, source), source.SourceURL(), "public.*", target)
-		b.Log(result)
 		rig.ExpectSame(source, target)
 		discard(target)
 		return result
