@@ -82,6 +82,7 @@ func (o serveOptions) serve(ctx context.Context, in instance, stdout io.Writer) 
 	if err != nil {
 		return err
 	}
+	paceCollector()
 	syscall.Umask(0o077) // the store holds the sources' data and their passwords
 
 	store, err := catalog.OpenStore(in.dir, logger)

@@ -30,19 +30,24 @@ type block struct {
 type flusher struct {
 	log  *Log
 	done chan struct{}
+	// now calls for a flush at once, and more quickly than the timer can.
+	now chan struct{}
 
 	mu       sync.Mutex
 	progress sync.Cond
 	next     *segment
-	due      time.Time
-	timer    *time.Timer
-	writing  bool
-	closing  bool
-	err      error
+	spare    *segment // the last one written, emptied
+	// due is when the timer fires, and wait what it was set to.
+	due     time.Time
+	wait    time.Duration
+	timer   *time.Timer
+	writing bool
+	closing bool
+	err     error
 }
 
 func startFlusher(l *Log) *flusher {
-	f := &flusher{log: l, done: make(chan struct{}), timer: time.NewTimer(time.Hour)}
+	f := &flusher{log: l, done: make(chan struct{}), now: make(chan struct{}, 1), timer: time.NewTimer(time.Hour)}
 	f.progress.L = &f.mu
 	go f.run()
 	return f
@@ -62,6 +67,9 @@ func (f *flusher) add(txn *openTxn, head *Head, within time.Duration) error {
 	}
 	if f.closing {
 		return errClosed
+	}
+	if f.next == nil {
+		f.next, f.spare = f.spare, nil
 	}
 	if f.next == nil {
 		f.next = &segment{blocks: map[change.TableID]*block{}, entries: map[string][]byte{}}
@@ -93,14 +101,36 @@ func (s *segment) gather(txn *openTxn) {
 			s.blocks[span.table] = b
 		}
 		b.data = append(b.data, txn.records[start:span.end]...)
-		b.changes++
+		b.changes += span.changes
 		start = span.end
 	}
 }
 
+// empty readies a segment for use again. It keeps the buffers that were put to good use.
+func (s *segment) empty() {
+	for table, b := range s.blocks {
+		if b.changes == 0 || cap(b.data) > min(4*len(b.data), 2*segmentBytes) {
+			delete(s.blocks, table)
+		}
+		b.data, b.changes = b.data[:0], 0
+	}
+	clear(s.entries)
+	*s = segment{index: index{txns: s.txns[:0]}, blocks: s.blocks, entries: s.entries}
+}
+
 func (f *flusher) flushWithin(wait time.Duration) {
+	if wait == 0 {
+		select {
+		case f.now <- struct{}{}:
+		default:
+		}
+		return
+	}
+	if !f.due.IsZero() && wait >= f.wait {
+		return
+	}
 	if due := time.Now().Add(wait); f.due.IsZero() || due.Before(f.due) {
-		f.due = due
+		f.due, f.wait = due, wait
 		f.timer.Reset(wait)
 	}
 }
@@ -127,8 +157,16 @@ func (f *flusher) close() error {
 func (f *flusher) run() {
 	defer close(f.done)
 	for last := false; !last; {
-		<-f.timer.C
+		select {
+		case <-f.now:
+		case <-f.timer.C:
+		}
 		f.mu.Lock()
+		f.timer.Stop()
+		select {
+		case <-f.now: // this flush meets that call too
+		default:
+		}
 		s := f.next
 		f.next, f.due, f.writing, last = nil, time.Time{}, true, f.closing
 		f.progress.Broadcast()
@@ -137,9 +175,11 @@ func (f *flusher) run() {
 		var err error
 		if s != nil {
 			err = f.log.write(s)
+			s.empty()
 		}
 
 		f.mu.Lock()
+		f.spare = s
 		f.writing, f.err, last = false, err, last || err != nil
 		f.progress.Broadcast()
 		f.mu.Unlock()
@@ -152,6 +192,9 @@ func (l *Log) write(s *segment) error {
 	defer batch.Close()
 	var err error
 	for table, b := range s.blocks {
+		if b.changes == 0 {
+			continue
+		}
 		key := l.keys.block(table, s.place())
 		op := batch.SetDeferred(len(key), 1+len(b.data))
 		copy(op.Key, key)
@@ -174,6 +217,13 @@ func (l *Log) write(s *segment) error {
 	}
 	if err := batch.Commit(&pebble.WriteOptions{Sync: !s.open}); err != nil || s.open {
 		return err
+	}
+	if len(s.txns) > 0 {
+		first := s.txns[0]
+		l.mu.Lock()
+		hint := &l.recent[first.LSN.Counter%recentSegments]
+		hint.from, hint.name = place{first.LSN, first.first}, s.place()
+		l.mu.Unlock()
 	}
 	l.advance(s.head)
 	return nil

@@ -97,6 +97,12 @@ func (x *index) place() place {
 	return place{last.LSN, last.first}
 }
 
+// has reports whether a transaction goes on from at in this segment.
+func (x *index) has(at place) bool {
+	i := at.lsn.Counter - x.txns[0].LSN.Counter
+	return i < uint64(len(x.txns)) && place{x.txns[i].LSN, x.txns[i].first} == at
+}
+
 func (x *index) encode() []byte {
 	b := []byte{blockFormat, 0}
 	if x.open {
@@ -201,19 +207,39 @@ func (d *decoder) count() uint64 {
 	return n
 }
 
+// header reads what precedes a record's values.
+func (d *decoder) header() (counter, ordinal, op, definition uint64) {
+	var numbers [4]uint64
+	rest := d.rest
+	for i := range numbers {
+		n, size := binary.Uvarint(rest)
+		if size <= 0 {
+			d.fail()
+			return 0, 0, 0, 0
+		}
+		numbers[i], rest = n, rest[size:]
+	}
+	d.rest = rest
+	return numbers[0], numbers[1], numbers[2], numbers[3]
+}
+
 // row fills row with values that point into the block.
 func (d *decoder) row(row change.Row) change.Row {
+	rest := d.rest // a store through d would cost a write barrier for each value
 	for i := range row {
-		switch tag := d.number(); {
-		case tag < uint64(change.Present):
-			row[i].State = change.State(tag)
-		case tag-uint64(change.Present) > uint64(len(d.rest)):
-			d.fail()
+		tag, n := binary.Uvarint(rest)
+		switch size := tag - uint64(change.Present); {
+		case n > 0 && tag < uint64(change.Present):
+			row[i].State, rest = change.State(tag), rest[n:]
+		case n > 0 && size <= uint64(len(rest)-n):
+			end := n + int(size)
+			row[i], rest = change.Value{Data: rest[n:end:end], State: change.Present}, rest[end:]
 		default:
-			size := tag - uint64(change.Present)
-			row[i], d.rest = change.Value{Data: d.rest[:size:size], State: change.Present}, d.rest[size:]
+			d.fail()
+			return row
 		}
 	}
+	d.rest = rest
 	return row
 }
 

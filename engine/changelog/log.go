@@ -35,6 +35,8 @@ type Head struct {
 // Pinned reports whether the log has a place in its source to go on from.
 func (h Head) Pinned() bool { return h.Position.Offset != 0 }
 
+const recentSegments = 64
+
 // Log is one source's change log. It has one Writer at a time, and any number of Readers.
 type Log struct {
 	id   uuid.UUID
@@ -44,12 +46,16 @@ type Log struct {
 	mu       sync.Mutex
 	head     Head
 	advanced chan struct{}
+	// recent has the segments written last, by the counter that each begins with.
+	recent [recentSegments]struct{ from, name place }
 
 	// retaining is taken before mu.
 	retaining sync.Mutex
 	retention retention
 	// unreclaimed holds, for each table, the key before which blocks were deleted but may still take disk space.
 	unreclaimed map[change.TableID][]byte
+	// trimmedAt is the head's Written at the last Trim.
+	trimmedAt int64
 }
 
 // Open returns the log with this id, which is empty if it was never written.

@@ -70,6 +70,9 @@ func (l *Log) After(lsn change.LSN) (change.Txn, bool, error) {
 
 // segmentWith returns the index of the segment in which a transaction goes on from at.
 func (l *Log) segmentWith(at place) (x *index, err error) {
+	if x := l.recentSegment(at); x != nil {
+		return x, nil
+	}
 	it, err := l.db.NewIter(&pebble.IterOptions{LowerBound: l.keys.segment(at), UpperBound: l.keys.of(segmentKey + 1)})
 	if err != nil {
 		return nil, err
@@ -81,10 +84,30 @@ func (l *Log) segmentWith(at place) (x *index, err error) {
 	if x, err = decodeIndex(it.Key(), it.Value()); err != nil {
 		return nil, err
 	}
-	if i := at.lsn.Counter - x.txns[0].LSN.Counter; i >= uint64(len(x.txns)) || (place{x.txns[i].LSN, x.txns[i].first}) != at {
+	if !x.has(at) {
 		return nil, ErrOutOfReach
 	}
 	return x, nil
+}
+
+// recentSegment spares a reader that keeps up a search through every level of the store. It returns nil if in any doubt.
+func (l *Log) recentSegment(at place) *index {
+	l.mu.Lock()
+	hint := l.recent[at.lsn.Counter%recentSegments]
+	l.mu.Unlock()
+	if hint.from != at {
+		return nil
+	}
+	key := l.keys.segment(hint.name)
+	value, closer, err := l.db.Get(key)
+	if err != nil {
+		return nil
+	}
+	defer closer.Close()
+	if x, err := decodeIndex(key, value); err == nil && x.has(at) {
+		return x
+	}
+	return nil
 }
 
 // decode merges a segment's wanted blocks. Every record says where it belongs, so it is put
@@ -124,7 +147,8 @@ func (r *Reader) decode(x *index) ([]Piece, error) {
 func (r *Reader) decodeBlock(data []byte, changes uint64, x *index, pieces []Piece) error {
 	d := newDecoder(data)
 	for range changes {
-		txn, ordinal, op, definition := d.number()-x.txns[0].LSN.Counter, d.number(), d.number(), d.number()
+		counter, ordinal, op, definition := d.header()
+		txn := counter - x.txns[0].LSN.Counter
 		if txn >= uint64(len(pieces)) || ordinal-x.txns[txn].first >= x.txns[txn].count || op < uint64(change.Insert) || op > uint64(change.Define) {
 			d.fail()
 		}

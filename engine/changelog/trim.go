@@ -29,10 +29,29 @@ func (l *Log) Kept() map[change.TableID]change.LSN {
 	return l.retention.Kept
 }
 
+// trimStep is small beside the store's memory table.
+const trimStep = 2 << 20
+
+// TrimIfGrown is for whoever has just moved a hold. What is freed while the store
+// still has it in memory is never compressed, or written a second time.
+func (l *Log) TrimIfGrown() error {
+	l.retaining.Lock()
+	defer l.retaining.Unlock()
+	if l.Head().Written-l.trimmedAt < trimStep {
+		return nil
+	}
+	return l.trim()
+}
+
 // Trim frees the segments that nobody holds, but for the blocks that are kept.
 func (l *Log) Trim() error {
 	l.retaining.Lock()
 	defer l.retaining.Unlock()
+	return l.trim()
+}
+
+func (l *Log) trim() error {
+	l.trimmedAt = l.Head().Written
 	_, through := l.oldestHold()
 	if len(l.retention.Kept) > 0 && l.retention.Scanned.Before(through) {
 		through = l.retention.Scanned

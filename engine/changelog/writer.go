@@ -54,10 +54,11 @@ type openTxn struct {
 	entries map[string][]byte // definitions and notes, stored with the commit
 }
 
-// span says that the records up to end belong to table.
+// span says that so many records, up to end, belong to table.
 type span struct {
-	table change.TableID
-	end   int
+	table   change.TableID
+	end     int
+	changes uint64
 }
 
 // OpenWriter returns a Writer that goes on from the head.
@@ -203,7 +204,11 @@ func (w *Writer) Change(c change.Change) error {
 		}
 	}
 	txn.records = appendRecord(txn.records, place{txn.LSN, txn.first + txn.count}, t.Definition, c)
-	txn.spans = append(txn.spans, span{c.Table.ID, len(txn.records)})
+	if n := len(txn.spans); n == 0 || txn.spans[n-1].table != c.Table.ID {
+		txn.spans = append(txn.spans, span{table: c.Table.ID})
+	}
+	last := &txn.spans[len(txn.spans)-1]
+	last.end, last.changes = len(txn.records), last.changes+1
 	txn.count++
 	return nil
 }

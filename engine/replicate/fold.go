@@ -1,9 +1,12 @@
 package replicate
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/binary"
+	"hash/maphash"
 	"slices"
-	"strings"
+	"sync"
 
 	"millrace/engine/change"
 	"millrace/engine/datastore"
@@ -16,76 +19,113 @@ import (
 // them will do. A delete and an insert of one key stay two changes, since they are two rows.
 type fold struct {
 	// runs holds a table's changes under one definition. Runs of one table are in order.
-	runs []*run
-	last map[change.TableName]*run
-	key  []byte
+	runs []run
+	last map[change.TableName]int32
+	*ledger
+	key []byte
 }
 
 type run struct {
-	table    *change.Table
-	truncate bool
-	rows     []foldedRow
-	// live gives the index, plus one, of a touched row that now has this key.
-	live map[string]int
+	table *change.Table
+	// truncate is set if the run begins with a truncation, and void if one ends it.
+	truncate, void bool
 }
+
+// ledger has the touched rows of all runs. It is used again and again, so that folding allocates nothing for a row.
+type ledger struct {
+	rows []foldedRow
+	// keys holds, end to end, every key that a row has had.
+	keys []byte
+	// buckets is a hash table of the rows that exist, by run and present key. It gives an index into rows, plus one.
+	buckets [1 << 16]int32
+	// The rows from linked on are inserts that are not in buckets yet. Mere inserts never need to be.
+	linked int
+	order  []rank
+}
+
+var (
+	ledgers  = sync.Pool{New: func() any { return new(ledger) }}
+	hashSeed = maphash.MakeSeed()
+)
 
 // foldedRow is a row as the target has it and as it should be; nil where it does not exist.
 type foldedRow struct {
 	before, after change.Row
-	// order is the key by which the row was first seen.
-	order string
-	// twin is the index, plus one, of another live row with the same key.
-	twin int
+	// first is the key by which the row was first seen, and now the one that it has.
+	first, now extent
+	run        int32
+	// next follows the row in its bucket.
+	next   int32
+	bucket uint16
 }
+
+// extent is a part of a ledger's keys.
+type extent struct{ from, to int }
+
+func (l *ledger) keyAt(e extent) []byte { return l.keys[e.from:e.to] }
 
 func (f *fold) add(c change.Change) {
-	r := f.last[c.Table.Name]
-	if r == nil || r.table != c.Table {
-		if f.last == nil {
-			f.last = map[change.TableName]*run{}
+	if f.ledger == nil {
+		f.ledger, f.last = ledgers.Get().(*ledger), map[change.TableName]int32{}
+	}
+	r, known := f.last[c.Table.Name]
+	if same := known && f.runs[r].table == c.Table; !same || c.Op == change.Truncate {
+		if same {
+			f.runs[r].void = true
 		}
-		r = &run{table: c.Table, live: map[string]int{}}
-		f.runs, f.last[c.Table.Name] = append(f.runs, r), r
+		r = int32(len(f.runs))
+		f.runs, f.last[c.Table.Name] = append(f.runs, run{table: c.Table, truncate: c.Op == change.Truncate}), r
 	}
 	switch c.Op {
-	case change.Truncate:
-		r.truncate, r.rows = true, nil
-		clear(r.live)
 	case change.Insert:
-		r.rows = append(r.rows, foldedRow{after: c.New})
-		r.link(len(r.rows)-1, string(f.keyOf(r.table, c.New)))
+		key := f.keep(f.keyOf(c.Table, c.New))
+		f.rows = append(f.rows, foldedRow{after: c.New, first: key, now: key, run: r})
 	case change.Update, change.Delete:
-		i := r.unlink(f.keyOf(r.table, c.Old), c.Old)
-		if r.rows[i].after = overlay(r.rows[i].after, c.New); c.New != nil {
-			key := r.rows[i].order // nearly always the same, so it need not be copied again
-			if now := f.keyOf(r.table, r.rows[i].after); string(now) != key {
-				key = string(now)
-			}
-			r.link(i, key)
+		for ; f.linked < len(f.rows); f.linked++ {
+			f.link(f.linked)
 		}
+		i := f.unlink(r, f.keyOf(c.Table, c.Old), c.Old)
+		f.linked = len(f.rows)
+		row := &f.rows[i]
+		if row.after = overlay(row.after, c.New); c.New == nil {
+			return
+		}
+		if key := f.keyOf(c.Table, row.after); !bytes.Equal(key, f.keyAt(row.now)) {
+			row.now = f.keep(key)
+		}
+		f.link(i)
 	}
 }
 
-func (r *run) link(i int, key string) {
-	if r.rows[i].before == nil {
-		r.rows[i].order = key
-	}
-	r.rows[i].twin, r.live[key] = r.live[key], i+1
+func (l *ledger) keep(key []byte) extent {
+	l.keys = append(l.keys, key...)
+	return extent{len(l.keys) - len(key), len(l.keys)}
+}
+
+func bucketOf(run int32, key []byte) uint16 {
+	return uint16(maphash.Bytes(hashSeed, key)) + uint16(run)
+}
+
+func (l *ledger) link(i int) {
+	row := &l.rows[i]
+	row.bucket = bucketOf(row.run, l.keyAt(row.now))
+	row.next, l.buckets[row.bucket] = l.buckets[row.bucket], int32(i+1)
 }
 
 // unlink returns the row that has key now, which is a new entry if the run has not touched it yet.
-func (r *run) unlink(key []byte, old change.Row) int {
-	i := r.live[string(key)] - 1
-	switch {
-	case i < 0:
-		r.rows = append(r.rows, foldedRow{before: old, order: string(key)})
-		return len(r.rows) - 1
-	case r.rows[i].twin == 0:
-		delete(r.live, string(key))
-	default:
-		r.live[string(key)] = r.rows[i].twin
+func (l *ledger) unlink(run int32, key []byte, old change.Row) int {
+	for at := &l.buckets[bucketOf(run, key)]; *at != 0; {
+		i := int(*at - 1)
+		row := &l.rows[i]
+		if row.run == run && bytes.Equal(l.keyAt(row.now), key) {
+			*at = row.next
+			return i
+		}
+		at = &row.next
 	}
-	return i
+	kept := l.keep(key)
+	l.rows = append(l.rows, foldedRow{before: old, first: kept, now: kept, run: run})
+	return len(l.rows) - 1
 }
 
 // overlay returns next, with the values that it leaves absent taken from an earlier image.
@@ -105,9 +145,9 @@ func overlay(earlier, next change.Row) change.Row {
 // keyOf returns bytes that two rows share just when their identities are identical.
 // They are valid until the next call.
 func (f *fold) keyOf(t *change.Table, row change.Row) []byte {
-	f.key = f.key[:0]
+	key := f.key[:0]
 	add := func(v change.Value) {
-		f.key = append(binary.AppendUvarint(f.key, uint64(v.State)+uint64(len(v.Data))), v.Data...)
+		key = append(binary.AppendUvarint(key, uint64(v.State)+uint64(len(v.Data))), v.Data...)
 	}
 	for _, i := range t.Identity {
 		add(row[i])
@@ -119,39 +159,95 @@ func (f *fold) keyOf(t *change.Table, row change.Row) []byte {
 			}
 		}
 	}
-	return f.key
+	f.key = key
+	return key
 }
 
 // take returns what the changes so far come to, and starts afresh.
 func (f *fold) take() []datastore.Net {
+	if f.ledger == nil {
+		return nil
+	}
 	nets := make([]datastore.Net, len(f.runs))
 	for i, r := range f.runs {
-		nets[i] = r.net()
-	}
-	f.runs = nil
-	clear(f.last)
-	return nets
-}
-
-func (r *run) net() datastore.Net {
-	// In key order the target walks its index instead of jumping about in it.
-	if len(r.table.Identity) > 0 {
-		slices.SortFunc(r.rows, func(a, b foldedRow) int { return strings.Compare(a.order, b.order) })
-	}
-	net := datastore.Net{Table: r.table, Truncate: r.truncate}
-	for _, row := range r.rows {
-		c := change.Change{Table: r.table, Old: row.before, New: row.after}
-		switch {
-		case c.Old != nil && c.New != nil:
-			c.Op = change.Update
-			net.Updates = append(net.Updates, c)
-		case c.Old != nil:
-			c.Op = change.Delete
-			net.Deletes = append(net.Deletes, c)
-		case c.New != nil:
-			c.Op = change.Insert
-			net.Inserts = append(net.Inserts, c)
+		if !r.void {
+			nets[i] = datastore.Net{Table: r.table, Truncate: r.truncate}
 		}
 	}
-	return net
+	order := f.ranked()
+	changes, start := make([]change.Change, len(order)), 0
+	for i, at := range order {
+		row, net := &f.rows[at.row], &nets[at.run]
+		changes[i] = change.Change{Table: net.Table, Op: at.op, Old: row.before, New: row.after}
+		if i+1 < len(order) && order[i+1].run == at.run && order[i+1].op == at.op {
+			continue
+		}
+		switch set := changes[start : i+1 : i+1]; at.op {
+		case change.Insert:
+			net.Inserts = set
+		case change.Update:
+			net.Updates = set
+		default:
+			net.Deletes = set
+		}
+		start = i + 1
+	}
+	f.release()
+	*f = fold{}
+	return slices.DeleteFunc(nets, func(net datastore.Net) bool { return net.Table == nil })
+}
+
+// rank is a row's place among the net changes.
+type rank struct {
+	// prefix is the start of its key, which spares most comparisons a look at the row.
+	prefix   uint64
+	run, row int32
+	op       change.Op
+}
+
+// ranked returns the rows that need a change, by run and kind of change. Then it goes by key,
+// so that the target walks its index instead of jumping about in it.
+func (f *fold) ranked() []rank {
+	for i := range f.rows {
+		row := &f.rows[i]
+		at := rank{prefix: uint64(i), run: row.run, row: int32(i), op: change.Update}
+		switch {
+		case f.runs[row.run].void, row.before == nil && row.after == nil:
+			continue
+		case row.before == nil:
+			at.op, row.first = change.Insert, row.now
+		case row.after == nil:
+			at.op = change.Delete
+		}
+		if len(f.runs[row.run].table.Identity) > 0 {
+			var prefix [8]byte
+			copy(prefix[:], f.keyAt(row.first))
+			at.prefix = binary.BigEndian.Uint64(prefix[:])
+		}
+		f.order = append(f.order, at)
+	}
+	slices.SortFunc(f.order, func(a, b rank) int {
+		switch {
+		case a.run != b.run:
+			return int(a.run - b.run)
+		case a.op != b.op:
+			return int(a.op) - int(b.op)
+		case a.prefix != b.prefix:
+			return cmp.Compare(a.prefix, b.prefix)
+		}
+		return bytes.Compare(f.keyAt(f.rows[a.row].first), f.keyAt(f.rows[b.row].first))
+	})
+	return f.order
+}
+
+func (l *ledger) release() {
+	if cap(l.keys) > 2*maxLoadBytes {
+		return // one large row without an identity must not pin its memory
+	}
+	for i := range l.linked {
+		l.buckets[l.rows[i].bucket] = 0
+	}
+	clear(l.rows)
+	l.rows, l.keys, l.order, l.linked = l.rows[:0], l.keys[:0], l.order[:0], 0
+	ledgers.Put(l)
 }

@@ -160,7 +160,11 @@ func (m *mirror) commit(ctx context.Context, w datastore.Writer, next datastore.
 		return err
 	}
 	m.bookmark, m.unsaved, m.touched = next, false, time.Now()
-	return m.hold(func() { m.held = oldest(next) })
+	if err := m.hold(func() { m.held = oldest(next) }); err != nil {
+		return err
+	}
+	_ = m.Log.TrimIfGrown() // the engine's regular trim reports a failure
+	return nil
 }
 
 // hold keeps as much of the log as is needed after edit.

@@ -14,8 +14,8 @@ import (
 // while we keep up, and grows by itself when we do not.
 const (
 	maxLoadChanges = 20_000
-	maxLoadBytes   = 4 << 20
-	maxBatchLoads  = 6
+	maxLoadBytes   = 8 << 20
+	maxBatchLoads  = 4
 )
 
 // method is how changes are sent. When the target refuses one, the next is tried.
@@ -84,12 +84,13 @@ func (s *sender) foldedOnly() bool { return s.method == folded && len(s.held) ==
 
 // sendAhead has the target write a folded load while the caller reads and maps the next. await must follow.
 func (s *sender) sendAhead(ctx context.Context) error {
+	nets := s.fold.take()
 	if err := s.await(); err != nil {
 		return err
 	}
-	load, outcome := s.fold, make(chan error, 1)
-	s.fold, s.size, s.count, s.ahead = fold{}, 0, 0, outcome
-	go func() { outcome <- s.to.ApplyNet(ctx, load.take()) }()
+	outcome := make(chan error, 1)
+	s.size, s.count, s.ahead = 0, 0, outcome
+	go func() { outcome <- s.to.ApplyNet(ctx, nets) }()
 	return nil
 }
 

@@ -39,7 +39,6 @@ type Tree struct {
 
 // compileParser takes seconds and some 300 MB, so a server that only replicates never does it.
 var compileParser = sync.OnceFunc(func() {
-	defer debug.SetGCPercent(debug.SetGCPercent(25)) // or rows that pass meanwhile double that
 	_, _ = pgquery.Parse("")
 	go debug.FreeOSMemory()
 })

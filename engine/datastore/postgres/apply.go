@@ -85,19 +85,9 @@ func newRows(inserts []change.Change) datastore.Rows {
 
 // queueSet applies changes of one kind in as few statements as it can.
 func (w *writer) queueSet(ctx context.Context, l *layout, changes []change.Change) error {
-	groups := map[string]*[]change.Change{}
-	var mask []byte
-	for _, c := range changes {
-		mask = l.writes(mask[:0], c)
-		group := groups[string(mask)]
-		if group == nil {
-			group = new([]change.Change)
-			groups[string(mask)] = group
-		}
-		*group = append(*group, c)
-	}
+	groups := l.byMask(changes)
 	for _, mask := range slices.Sorted(maps.Keys(groups)) {
-		group := *groups[mask]
+		group := groups[mask]
 		for some := range slices.Chunk(group, l.rowsPerStatement(len(group))) {
 			if err := w.queueChanges(ctx, l, some, []byte(mask), -1); err != nil {
 				return err

@@ -128,6 +128,14 @@ func (b *builder) relation() string {
 		}
 		return "(" + strings.Join(params, ", ") + ")"
 	}
+	if b.arrays && !b.numbered {
+		// In FROM, each array would first be copied into a store of its own.
+		columns := make([]string, len(b.inputs))
+		for i, in := range b.inputs {
+			columns[i] = fmt.Sprintf("unnest($%d::%s[])", i+1, b.fields[in.column].carrier)
+		}
+		return fmt.Sprintf("(SELECT %s) v(%s)", strings.Join(columns, ", "), strings.Join(names, ", "))
+	}
 	if b.arrays {
 		return fmt.Sprintf("unnest%s%s v(%s)", list(0, "[]"), ordinality, strings.Join(names, ", "))
 	}

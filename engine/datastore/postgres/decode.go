@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/jackc/pglogrepl"
 
@@ -22,6 +23,18 @@ func (s *stream) decode(ctx context.Context, x pglogrepl.XLogData) error {
 		return s.row(ctx, change.Update, x.WALData[1:])
 	case pglogrepl.MessageTypeDelete:
 		return s.row(ctx, change.Delete, x.WALData[1:])
+	case pglogrepl.MessageTypeBegin:
+		var m pglogrepl.BeginMessage
+		if err := m.Decode(x.WALData[1:]); err != nil {
+			return unreadable(err)
+		}
+		return s.begin(change.Txn{Offset: change.Offset(m.FinalLSN), ID: uint64(m.Xid), Time: m.CommitTime})
+	case pglogrepl.MessageTypeCommit:
+		var m pglogrepl.CommitMessage
+		if err := m.Decode(x.WALData[1:]); err != nil {
+			return unreadable(err)
+		}
+		return s.commit(change.Offset(m.TransactionEndLSN), x.ServerTime.Sub(m.CommitTime))
 	case pglogrepl.MessageTypeType, pglogrepl.MessageTypeOrigin:
 		return nil // types come from the catalog, and every origin is followed alike
 	}
@@ -30,8 +43,6 @@ func (s *stream) decode(ctx context.Context, x pglogrepl.XLogData) error {
 		return unreadable(err)
 	}
 	switch m := message.(type) {
-	case *pglogrepl.BeginMessage:
-		return s.begin(change.Txn{Offset: change.Offset(m.FinalLSN), ID: uint64(m.Xid), Time: m.CommitTime})
 	case *pglogrepl.RelationMessage:
 		s.bindings[m.RelationID] = &binding{message: m}
 		return nil
@@ -49,13 +60,6 @@ func (s *stream) decode(ctx context.Context, x pglogrepl.XLogData) error {
 			err = s.source.Mark(ctx, token)
 		}
 		return err
-	case *pglogrepl.CommitMessage:
-		if s.inTxn = false; !s.verified.Load() {
-			s.overlap.seen = commitOf(s.txn)
-			return nil
-		}
-		s.history.Last = commitOf(s.txn)
-		return s.sink.Commit(s.history.at(change.Offset(m.TransactionEndLSN)), x.ServerTime.Sub(m.CommitTime))
 	}
 	return unreadable(fmt.Errorf("it is of kind %q", x.WALData[0]))
 }
@@ -70,6 +74,15 @@ func (s *stream) begin(txn change.Txn) error {
 		s.sink.Begin(txn)
 	}
 	return err
+}
+
+func (s *stream) commit(end change.Offset, age time.Duration) error {
+	if s.inTxn = false; !s.verified.Load() {
+		s.overlap.seen = commitOf(s.txn)
+		return nil
+	}
+	s.history.Last = commitOf(s.txn)
+	return s.sink.Commit(s.history.at(end), age)
 }
 
 // bound returns how to read a relation's rows, or nil if they are not wanted.
@@ -199,24 +212,34 @@ func (t *tuples) uint32() uint32 { return binary.BigEndian.Uint32(t.take(4)) }
 
 // read fills row from one tuple. In a key-only tuple the other columns read as NULL, and are left absent.
 func (t *tuples) read(b *binding, row change.Row, keyOnly, isBinary bool) {
+	const header = 5 // a value's kind and length
 	if int(binary.BigEndian.Uint16(t.take(2))) != len(b.columns) {
 		t.bad = true
 		return
 	}
+	rest := t.rest
 	for i, at := range b.columns {
-		var v change.Value
-		switch kind := t.byte(); kind {
-		case 'u':
-		case 'n':
-			v.State = change.Null
-		case 'b', 't':
-			v = change.Value{Data: t.take(int(t.uint32())), State: change.Present}
-			t.bad = t.bad || at >= 0 && (kind == 'b') != isBinary
-		default:
+		if len(rest) == 0 {
 			t.bad = true
+			return
+		}
+		var v change.Value
+		switch kind := rest[0]; {
+		case kind == 'u':
+			rest = rest[1:]
+		case kind == 'n':
+			v.State, rest = change.Null, rest[1:]
+		case kind != 'b' && kind != 't', at >= 0 && (kind == 'b') != isBinary,
+			len(rest) < header || int(binary.BigEndian.Uint32(rest[1:])) > len(rest)-header:
+			t.bad = true
+			return
+		default:
+			end := header + int(binary.BigEndian.Uint32(rest[1:]))
+			v, rest = change.Value{Data: rest[header:end:end], State: change.Present}, rest[end:]
 		}
 		if at >= 0 && (!keyOnly || b.isKey(i)) {
 			row[at] = v
 		}
 	}
+	t.rest = rest
 }

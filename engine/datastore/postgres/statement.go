@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"slices"
@@ -33,7 +34,7 @@ type input struct {
 	old    bool
 }
 
-func (in input) of(c change.Change) change.Value {
+func (in input) of(c *change.Change) change.Value {
 	if in.old {
 		return c.Old[in.column]
 	}
@@ -49,17 +50,39 @@ const (
 // writes appends, for each column, whether a change writes it. Changes can share a statement if these agree.
 func (l *layout) writes(mask []byte, c change.Change) []byte {
 	wide := len(l.fields)+cmp.Or(len(l.rows.Identity), len(l.fields)) > maxInputs
-	for i, f := range l.fields {
+	for i := range l.fields {
 		switch {
 		case c.Op == change.Delete || c.New[i].State == change.Absent:
 			mask = append(mask, unused)
-		case c.Op == change.Update && (f.always || wide || slices.Contains(l.rows.Identity, i)) && c.Old[i].Same(c.New[i]):
+		case c.Op == change.Update && (l.fields[i].always || wide || slices.Contains(l.rows.Identity, i)) && c.Old[i].Same(c.New[i]):
 			mask = append(mask, unused)
 		default:
 			mask = append(mask, written)
 		}
 	}
 	return mask
+}
+
+// byMask groups changes by what they write. Mostly there is one group, and then nothing is copied.
+func (l *layout) byMask(changes []change.Change) map[string][]change.Change {
+	groups := map[string][]change.Change{}
+	var mask, next []byte
+	for len(changes) > 0 {
+		mask = l.writes(mask[:0], changes[0])
+		n := 1
+		for ; n < len(changes); n++ {
+			if next = l.writes(next[:0], changes[n]); !bytes.Equal(next, mask) {
+				break
+			}
+		}
+		if group, ok := groups[string(mask)]; ok {
+			groups[string(mask)] = append(group, changes[:n]...)
+		} else {
+			groups[string(mask)] = changes[:n:n]
+		}
+		changes = changes[n:]
+	}
+	return groups
 }
 
 // rowsPerStatement returns how many of n changes one statement can take.
@@ -121,14 +144,11 @@ func (l *layout) narrowing(changes []change.Change) (columns []int) {
 func (s *statement) parameters(changes []change.Change) [][]byte {
 	var params [][]byte
 	if s.arrays {
-		for _, in := range s.inputs {
-			params = append(params, array(in, changes))
-		}
-		return params
+		return arrays(s.inputs, changes)
 	}
-	for _, c := range changes {
+	for i := range changes {
 		for _, in := range s.inputs {
-			params = append(params, parameter(in.of(c)))
+			params = append(params, parameter(in.of(&changes[i])))
 		}
 	}
 	return params
@@ -141,22 +161,30 @@ func parameter(v change.Value) []byte {
 	return v.Data
 }
 
-// array encodes one input of many changes.
-func array(in input, changes []change.Change) []byte {
+// arrays encodes an array for each input. It goes row by row, as that is how the values lie in memory.
+func arrays(inputs []input, changes []change.Change) [][]byte {
 	// The server takes the element type from the statement unless the header names another built-in one.
 	const anyElementType = 0xFFFFFFFF
-	size := 20
-	for _, c := range changes {
-		size += 4 + len(in.of(c).Data)
+	header := [...]uint32{1, 1, anyElementType, uint32(len(changes)), 1} // dimensions, has NULLs, type, length, lower bound
+	sizes := make([]int, len(inputs))
+	for c := range changes {
+		for i, in := range inputs {
+			sizes[i] += 4 + len(in.of(&changes[c]).Data)
+		}
 	}
-	b := make([]byte, 0, size)
-	for _, n := range [...]uint32{1, 1, anyElementType, uint32(len(changes)), 1} { // dimensions, has NULLs, type, length, lower bound
-		b = binary.BigEndian.AppendUint32(b, n)
+	all := make([][]byte, len(inputs))
+	for i := range all {
+		all[i] = make([]byte, 0, 4*len(header)+sizes[i])
+		for _, n := range header {
+			all[i] = binary.BigEndian.AppendUint32(all[i], n)
+		}
 	}
-	for _, c := range changes {
-		b = appendValue(b, in.of(c))
+	for c := range changes {
+		for i, in := range inputs {
+			all[i] = appendValue(all[i], in.of(&changes[c]))
+		}
 	}
-	return b
+	return all
 }
 
 // appendValue writes a value as arrays and COPY both have it.

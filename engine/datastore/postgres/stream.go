@@ -25,6 +25,7 @@ import (
 type stream struct {
 	source  *Datastore
 	conn    *pgconn.PgConn
+	link    link
 	sink    datastore.Sink
 	binary  bool
 	watch   *watch
@@ -48,9 +49,11 @@ func (d *Datastore) Stream(ctx context.Context, from change.Position, sink datas
 	if s.watch, err = newWatch(d, sink, s.binary); err != nil {
 		return err
 	}
-	if s.conn, err = d.connectForReplication(ctx); err != nil {
-		return err
+	conn, err := d.connect(ctx, s.link.attach)
+	if err != nil {
+		return d.withCure(ctx, datastore.AsSource, err)
 	}
+	s.conn = conn.PgConn()
 	defer hangUp(s.conn)
 	if err := s.start(ctx, from); err != nil {
 		return s.diagnose(err)
@@ -166,14 +169,9 @@ func (s *stream) report(ctx context.Context, socket net.Conn) {
 }
 
 func (s *stream) receive(ctx context.Context, socket net.Conn) error {
-	var renewed time.Time
+	// A sender that is busy skipping changes still speaks at half its timeout.
+	s.link.socket, s.link.patience, s.link.heard = socket, max(s.timeout, 10*time.Second), time.Now()
 	for {
-		now := time.Now()
-		if now.Sub(renewed) > time.Second {
-			// A sender that is busy skipping changes still speaks at half its timeout.
-			renewed = now
-			_ = socket.SetReadDeadline(now.Add(max(s.timeout, 10*time.Second)))
-		}
 		message, err := s.conn.ReceiveMessage(context.Background())
 		if err != nil {
 			return err
@@ -187,7 +185,7 @@ func (s *stream) receive(ctx context.Context, socket net.Conn) error {
 			err = fmt.Errorf("the server ended the stream: %w", io.EOF)
 		}
 		if err == nil && !s.inTxn && s.verified.Load() {
-			err = s.watch.patrol(ctx, now)
+			err = s.watch.patrol(ctx, s.link.heard)
 		}
 		if err != nil {
 			return err
