@@ -149,7 +149,7 @@ func (r *Reader) decodeBlock(data []byte, changes uint64, x *index, pieces []Pie
 	for range changes {
 		counter, ordinal, op, definition := d.header()
 		txn := counter - x.txns[0].LSN.Counter
-		if txn >= uint64(len(pieces)) || ordinal-x.txns[txn].first >= x.txns[txn].count || op < uint64(change.Insert) || op > uint64(change.Define) {
+		if txn >= uint64(len(pieces)) || ordinal-x.txns[txn].first >= x.txns[txn].count || op < uint64(change.Insert) || op > uint64(change.Action) {
 			d.fail()
 		}
 		if d.err != nil {
