@@ -51,6 +51,20 @@ func TestTrimFreesOnlyWhatNobodyHolds(t *testing.T) {
 	equal(t, listed(t, l, third), "[40:1]")
 }
 
+func TestTrimIfGrownWaitsForAStep(t *testing.T) {
+	l := pinnedLog(t, vfs.NewMem())
+	start, w := must(l.HoldFromNow(slow)).LSN, openWriter(t, l)
+	first := commit(t, w, 10, note("a"))
+	check(t, l.Hold(slow, first))
+	check(t, l.TrimIfGrown())
+	equal(t, listed(t, l, start), "[10:1]")
+
+	commit(t, w, 20, bulk(trimStep/segmentBytes)...)
+	check(t, l.TrimIfGrown())
+	outOfReach(t, l, start)
+	equal(t, listed(t, l, first), "[20:4]")
+}
+
 func TestATransactionWhoseStartWasFreedIsNeverReadInPart(t *testing.T) {
 	l := pinnedLog(t, vfs.NewMem())
 	start, w := l.Head().LSN, openWriter(t, l)

@@ -17,6 +17,9 @@ import (
 // copyThreshold is the number of inserts from which COPY repays its extra round trips.
 const copyThreshold = 200
 
+// partRows is enough rows to repay a statement, and few enough to stay in the processor's cache while they are encoded.
+const partRows = 1000
+
 func (w *writer) Apply(ctx context.Context, changes []change.Change) (err error) {
 	defer w.target.explain(&err, change.TargetNotReady)
 	defer w.noteContention(&err)
@@ -53,8 +56,10 @@ func (w *writer) ApplyNet(ctx context.Context, nets []datastore.Net) (err error)
 		if net.Truncate {
 			w.queue(l.clear(!w.contended), anyOutcome)
 		}
-		if err := errors.Join(w.queueSet(ctx, l, net.Deletes), w.queueSet(ctx, l, net.Updates)); err != nil {
-			return err
+		for _, set := range [...][]change.Change{net.Deletes, net.Updates} {
+			if err := w.queueSet(ctx, l, set); err != nil {
+				return err
+			}
 		}
 		if len(net.Inserts) >= copyThreshold && l.copyable() {
 			err = w.copy(ctx, l, newRows(net.Inserts), false)
@@ -83,8 +88,22 @@ func newRows(inserts []change.Change) datastore.Rows {
 	}
 }
 
-// queueSet applies changes of one kind in as few statements as it can.
+// queueSet applies changes of one kind, and flush must follow. The server works on each part while the next is encoded.
+// A set that costs a scan of the table is not divided.
 func (w *writer) queueSet(ctx context.Context, l *layout, changes []change.Change) error {
+	for ; len(changes) > partRows && (l.indexed || changes[0].Op == change.Insert); changes = changes[partRows:] {
+		if err := w.queuePart(ctx, l, changes[:partRows]); err != nil {
+			return err
+		}
+		if err := w.push(ctx); err != nil {
+			return err
+		}
+	}
+	return w.queuePart(ctx, l, changes)
+}
+
+// queuePart applies changes of one kind in as few statements as it can.
+func (w *writer) queuePart(ctx context.Context, l *layout, changes []change.Change) error {
 	groups := l.byMask(changes)
 	for _, mask := range slices.Sorted(maps.Keys(groups)) {
 		group := groups[mask]

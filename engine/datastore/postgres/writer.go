@@ -43,8 +43,11 @@ type writer struct {
 	// contended is set from a wait that was given up until the next commit.
 	contended bool
 
-	batch *pgconn.Batch
-	steps []step
+	// steps has every statement whose outcome is to come, and unsent the last of them.
+	// The others have gone down pipeline, which has the connection to itself until flush.
+	steps    []step
+	unsent   []call
+	pipeline *pgconn.Pipeline
 	// These describe the transaction as it will be after the queued steps.
 	open, scanning bool
 	touched        map[*layout]bool
@@ -56,6 +59,12 @@ type step struct {
 	rows int
 	// change is its index among those given to Apply, or -1.
 	change int
+}
+
+// call is a statement's text, or its name if it is prepared.
+type call struct {
+	sql, name string
+	params    [][]byte
 }
 
 var anyOutcome = step{change: -1}
@@ -97,7 +106,7 @@ func (w *writer) Close() { hangUp(w.conn.PgConn()) }
 
 // reset forgets the transaction, and the tables' definitions too: they may be why it failed.
 func (w *writer) reset() {
-	w.batch, w.steps, w.layouts = new(pgconn.Batch), nil, map[change.TableName]*layout{}
+	w.steps, w.unsent, w.layouts = nil, nil, map[change.TableName]*layout{}
 	w.ended()
 }
 
@@ -118,6 +127,9 @@ func (w *writer) Rollback(ctx context.Context) (err error) {
 // layoutOf returns how to write a table, and notes that the transaction does.
 func (w *writer) layoutOf(ctx context.Context, rows *change.Table) (l *layout, err error) {
 	if l = w.layouts[rows.Name]; l == nil || l.rows != rows {
+		if err := w.vacate(ctx); err != nil {
+			return nil, err
+		}
 		if l, err = w.target.layOut(ctx, w.conn, rows); err != nil {
 			return nil, err
 		}
@@ -130,8 +142,7 @@ func (w *writer) layoutOf(ctx context.Context, rows *change.Table) (l *layout, e
 // queue adds a statement to the transaction, which it opens if need be.
 func (w *writer) queue(sql string, expect step, params ...[]byte) {
 	w.begin()
-	w.batch.ExecParams(sql, params, nil, allBinary, nil)
-	w.steps = append(w.steps, expect)
+	w.steps, w.unsent = append(w.steps, expect), append(w.unsent, call{sql: sql, params: params})
 }
 
 // queuePrepared is queue for a statement that will be used again.
@@ -142,6 +153,9 @@ func (w *writer) queuePrepared(ctx context.Context, sql string, expect step, par
 		return nil
 	}
 	if !ok {
+		if err := w.vacate(ctx); err != nil {
+			return err
+		}
 		defer w.target.guard(w.conn.PgConn(), always)()
 		name = fmt.Sprint("millrace", len(w.prepared))
 		if _, err := w.conn.PgConn().Prepare(ctx, name, sql, nil); err != nil {
@@ -150,8 +164,7 @@ func (w *writer) queuePrepared(ctx context.Context, sql string, expect step, par
 		w.prepared[sql] = name
 	}
 	w.begin()
-	w.batch.ExecPrepared(name, params, allBinary, nil)
-	w.steps = append(w.steps, expect)
+	w.steps, w.unsent = append(w.steps, expect), append(w.unsent, call{name: name, params: params})
 	return nil
 }
 
@@ -162,26 +175,69 @@ func (w *writer) begin() {
 	}
 }
 
-// flush sends the queued statements. If one does not do as expected, the error is a *stepError.
+// push has the server start on the queued statements, and does not wait for it. Unless it fails, flush must follow.
+func (w *writer) push(ctx context.Context) error {
+	defer w.target.guard(w.conn.PgConn(), always)()
+	w.enter(ctx)
+	if w.pipeline.Flush() != nil {
+		return w.flush(ctx) // which fails likewise, and clears up
+	}
+	return nil
+}
+
+func (w *writer) enter(ctx context.Context) {
+	if w.pipeline == nil {
+		w.pipeline = w.conn.PgConn().StartPipeline(ctx)
+	}
+	for _, c := range w.unsent {
+		if c.name == "" {
+			w.pipeline.SendQueryParams(c.sql, c.params, nil, allBinary, nil)
+		} else {
+			w.pipeline.SendQueryPrepared(c.name, c.params, allBinary, nil)
+		}
+	}
+	w.unsent = nil
+}
+
+// vacate frees the connection for another use.
+func (w *writer) vacate(ctx context.Context) error {
+	if w.pipeline == nil {
+		return nil
+	}
+	return w.flush(ctx)
+}
+
+// flush sends the queued statements, and waits for all. If one does not do as expected, the error is a *stepError.
 func (w *writer) flush(ctx context.Context) error {
 	if len(w.steps) == 0 {
 		return nil
 	}
 	defer w.target.guard(w.conn.PgConn(), always)()
-	results := w.conn.PgConn().ExecBatch(ctx, w.batch)
-	steps := w.steps
-	w.batch, w.steps = new(pgconn.Batch), w.steps[:0]
+	w.enter(ctx)
+	pipeline, steps := w.pipeline, w.steps
+	w.pipeline, w.steps = nil, w.steps[:0]
+	_ = pipeline.Sync() // the first result tells of a failure
 	for _, s := range steps {
-		if !results.NextResult() {
-			return &stepError{step: s, cause: cmp.Or(results.Close(), io.ErrUnexpectedEOF)}
-		}
-		switch tag, err := results.ResultReader().Close(); {
-		case err != nil:
-			return &stepError{step: s, cause: cmp.Or(results.Close(), err)}
-		case s.rows > 0 && tag.RowsAffected() != int64(s.rows):
-			_ = results.Close() // what fails after a wrong count is its consequence
-			return &stepError{s, change.RowRejected.Errorf("a statement found %d rows on the target in place of %d", tag.RowsAffected(), s.rows), true, tag.RowsAffected()}
+		if failed := s.check(pipeline); failed != nil {
+			_ = pipeline.Close() // what fails later is a consequence
+			return failed
 		}
 	}
-	return results.Close()
+	return pipeline.Close()
+}
+
+// check takes the step's outcome from the pipeline.
+func (s step) check(pipeline *pgconn.Pipeline) *stepError {
+	result, err := pipeline.GetResults()
+	reader, ok := result.(*pgconn.ResultReader)
+	if err != nil || !ok {
+		return &stepError{step: s, cause: cmp.Or(err, io.ErrUnexpectedEOF)}
+	}
+	switch tag, err := reader.Close(); {
+	case err != nil:
+		return &stepError{step: s, cause: err}
+	case s.rows > 0 && tag.RowsAffected() != int64(s.rows):
+		return &stepError{s, change.RowRejected.Errorf("a statement found %d rows on the target in place of %d", tag.RowsAffected(), s.rows), true, tag.RowsAffected()}
+	}
+	return nil
 }
