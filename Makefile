@@ -26,10 +26,10 @@ test-all: build
 	@scripts/install-test-clients
 	$(GOTEST) -tags $(TAGS),slow -timeout 60m ./...
 
-# As in: make bench BENCH=Stream/inserts BENCHFLAGS='-rounds 3 -scale 0.1'
-BENCH ?= .
+# As in: make bench BENCH=Stream/inserts BENCHFLAGS='-rounds 3 -scale 0.1'. BENCH=. adds change tables and derived columns.
+BENCH ?= Stream|Latency|Growth|Idle|Copy|MariaDB
 bench: test-servers build
-	$(GOTEST) -tags $(TAGS) -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 120m ./tests/bench $(BENCHFLAGS)
+	$(GOTEST) -tags $(TAGS) -run '^$$' -bench '$(BENCH)' -timeout 120m ./tests/bench $(BENCHFLAGS)
 
 docs:
 	go test -tags $(TAGS) ./procs -run ReferencePage -args -rewrite

@@ -17,7 +17,7 @@ func addAside[T cmp.Ordered](name string, all []T, show func(T) string) {
 
 // BenchmarkGrowth catches up with a backlog, and with one ten times its size.
 func BenchmarkGrowth(b *testing.B) {
-	w := tpcb(scaled(25_000))
+	w := tpcb(scaled(15_000))
 	s := newStage(b, w.schema, w.fill)
 	f := s.addMillrace()
 	sized := func(times int) side {
@@ -35,7 +35,7 @@ func BenchmarkGrowth(b *testing.B) {
 
 // BenchmarkIdle starts an instance whose subscription has nothing to do.
 func BenchmarkIdle(b *testing.B) {
-	const watched = 6 * time.Second
+	const watched = 5 * time.Second
 	w := tpcb(1)
 	s := newStage(b, w.schema, "")
 	f := s.addMillrace()

@@ -24,6 +24,9 @@ type stage struct {
 	schema    string
 	followers []*follower
 	marks     int
+	// digest is the source's as of the mark digested.
+	digest   string
+	digested int
 }
 
 // newStage makes a source with tables and their first rows. Every target gets the same schema, indexes and foreign keys included.
@@ -127,8 +130,22 @@ func (s *stage) conclude(f *follower, result sample) sample {
 	}
 	f.stop()
 	f.target.Super.Exec(`CHECKPOINT`) // so that its writes do not fall in another's turn
-	rig.ExpectSame(s.source, f.target)
+	if s.digested != s.marks {
+		s.digest, s.digested = digest(s.source), s.marks
+	}
+	if got := digest(f.target); got != s.digest {
+		rig.ExpectSame(s.source, f.target) // which shows the rows
+		s.b.Fatalf("the target of %s has the digest %s, and the source %s", f.name, got, s.digest)
+	}
 	return result
+}
+
+// digest sums up every table's content. It prints no value, and so takes a fraction of rig.Diff's time.
+func digest(db *rig.Database) (all string) {
+	for _, table := range db.Tables() {
+		all += db.Super.Value(`SELECT count(*), sum(hashint8extended(hash_record_extended(t, 0), 0)) FROM `+table+` t`) + " "
+	}
+	return all
 }
 
 func (s *stage) sides(run func(*follower) sample) (sides []side) {

@@ -29,7 +29,7 @@ func BenchmarkLatency(b *testing.B) {
 		delays(b, s.source, f.target, commitsPerSecond/2) // to warm up
 		var all []time.Duration
 		result := measure(b, postgresProcess(b, s.source), postgresProcess(b, f.target), func() {
-			all = delays(b, s.source, f.target, scaled(6*commitsPerSecond))
+			all = delays(b, s.source, f.target, scaled(4*commitsPerSecond))
 		})
 		result.took, medians[f] = percentile(all, 99), append(medians[f], median(all))
 		return s.conclude(f, result)

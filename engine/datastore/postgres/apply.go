@@ -49,6 +49,9 @@ func (w *writer) ApplyNet(ctx context.Context, nets []datastore.Net) (err error)
 	defer w.target.explain(&err, change.RowRejected)
 	defer w.noteContention(&err)
 	for _, net := range nets {
+		if !net.Truncate && len(net.Deletes)+len(net.Updates)+len(net.Inserts) == 0 {
+			continue
+		}
 		l, err := w.layoutOf(ctx, net.Table)
 		if err != nil {
 			return err

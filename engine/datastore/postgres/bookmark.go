@@ -2,11 +2,13 @@ package postgres
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -124,7 +126,7 @@ func (w *writer) Commit(ctx context.Context, next datastore.Bookmark) (err error
 	const layoutStep, bookmarkStep = -2, -3
 	w.allowScans(false)
 	for l := range w.touched {
-		if err := w.queuePrepared(ctx, checkLayout, step{change: layoutStep}, []byte(quoteTable(l.rows.Name)), append([]byte{}, l.Fingerprint...)); err != nil {
+		if err := w.queueLayoutCheck(ctx, l, step{change: layoutStep}); err != nil {
 			return err
 		}
 	}
@@ -136,13 +138,27 @@ func (w *writer) Commit(ctx context.Context, next datastore.Bookmark) (err error
 	case err == nil:
 		w.bookmarks.last, w.contended = next, false
 		w.ended()
-	case sqlState(err) == divisionByZero && failed.change == layoutStep:
+	case failed != nil && failed.change == layoutStep && slices.Contains([]string{divisionByZero, notSupported, undefinedTable}, sqlState(err)):
 		return change.Unreachable.Errorf("a table on the target was altered while rows were on their way to it")
 	case sqlState(err) == divisionByZero || sqlState(err) == undefinedTable:
 		return change.BookmarkMoved.Errorf("the bookmark in %s was changed by something else", w.bookmarks.table).
 			Hintf("Make sure that no other Millrace runs this subscription, as from a copy of the instance, and start it again.")
 	}
 	return err
+}
+
+// queueLayoutCheck fails the transaction unless a table's columns are still those of its layout. The catalog is asked
+// only once, since that costs more than a small write. From then on a prepared query of no rows stands guard:
+// the server refuses to run one whose columns have changed.
+func (w *writer) queueLayoutCheck(ctx context.Context, l *layout, expect step) error {
+	guarded := l.sentinel != ""
+	if !guarded {
+		l.sentinel = fmt.Sprintf("SELECT * FROM %s WHERE false -- %x", l.target.only(), sha256.Sum256([]byte(l.Fingerprint)))
+	}
+	if err := w.queuePrepared(ctx, l.sentinel, expect); err != nil || guarded && w.prepared[l.sentinel] != "" {
+		return err
+	}
+	return w.queuePrepared(ctx, checkLayout, expect, []byte(quoteTable(l.rows.Name)), append([]byte{}, l.Fingerprint...))
 }
 
 func (w *writer) queueBookmark(ctx context.Context, next datastore.Bookmark, expect step) (err error) {

@@ -15,6 +15,7 @@ import (
 
 // The SQLSTATEs that we act on.
 const (
+	notSupported          = "0A000"
 	divisionByZero        = "22012"
 	notNullViolation      = "23502"
 	uniqueViolation       = "23505"

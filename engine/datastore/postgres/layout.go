@@ -18,6 +18,8 @@ type layout struct {
 	// indexed is set if a unique index finds a row by its identity.
 	indexed    bool
 	statements map[string]*statement
+	// sentinel is set by the first commit. A commit that fails takes the layout with it.
+	sentinel string
 }
 
 // tableFacts is what a writer needs to know of a table beyond its definition.
