@@ -54,10 +54,11 @@ type openTxn struct {
 	entries map[string][]byte // definitions and notes, stored with the commit
 }
 
-// span says that the records up to end belong to table.
+// span says that so many records, up to end, belong to table.
 type span struct {
-	table change.TableID
-	end   int
+	table   change.TableID
+	end     int
+	changes uint64
 }
 
 // OpenWriter returns a Writer that goes on from the head.
@@ -188,7 +189,7 @@ func keep[T any](txn *openTxn, key []byte, value T) (err error) {
 
 // Change adds c to the open transaction, under its table's last definition.
 func (w *Writer) Change(c change.Change) error {
-	if c.Op < change.Insert || c.Op > change.Define {
+	if c.Op < change.Insert || c.Op > change.Action {
 		return fmt.Errorf("there is no kind of change %d", uint8(c.Op))
 	}
 	t, ok := w.tables[c.Table.ID]
@@ -203,7 +204,11 @@ func (w *Writer) Change(c change.Change) error {
 		}
 	}
 	txn.records = appendRecord(txn.records, place{txn.LSN, txn.first + txn.count}, t.Definition, c)
-	txn.spans = append(txn.spans, span{c.Table.ID, len(txn.records)})
+	if n := len(txn.spans); n == 0 || txn.spans[n-1].table != c.Table.ID {
+		txn.spans = append(txn.spans, span{table: c.Table.ID})
+	}
+	last := &txn.spans[len(txn.spans)-1]
+	last.end, last.changes = len(txn.records), last.changes+1
 	txn.count++
 	return nil
 }
