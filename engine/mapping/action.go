@@ -81,7 +81,7 @@ func pads(t change.Type) bool { return t.Base == "char" || t.Base == "bpchar" }
 // store gives a key's value the form in which the target returns it, so that an update
 // which only respells a UUID is known to leave the rows as they are.
 func (p *Plan) store(at int, v *change.Value) error {
-	if err := p.finish(&p.fields[at], v, entry{}); err != nil || p.Target.Columns[at].Type.Base != "uuid" {
+	if err := p.finish(&p.fields[at], v, false); err != nil || p.Target.Columns[at].Type.Base != "uuid" {
 		return err
 	}
 	if id, err := uuid.ParseBytes(v.Data); err == nil {
@@ -96,7 +96,7 @@ func (p *Plan) Live() (at int, v change.Value, err error) {
 		v, err = p.fields[at].journal(entry{kind: inserted})
 	}
 	if err == nil && at >= 0 {
-		err = p.finish(&p.fields[at], &v, entry{})
+		err = p.finish(&p.fields[at], &v, false)
 	}
 	return at, v, err
 }

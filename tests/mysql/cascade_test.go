@@ -16,7 +16,7 @@ func hidingCascades(t *testing.T, test func(*pair)) {
 			t.Parallel()
 			from := rig.SharedMySQL(t, flavor)
 			if flavor == rig.MySQL {
-				from = rig.StartMySQL(t, flavor, "--innodb-native-foreign-keys=ON")
+				from = rig.StartMySQL(t, flavor, "--loose-innodb-native-foreign-keys=ON")
 			}
 			test(newPair(t, from, rig.SharedMySQL(t, flavor)))
 		})

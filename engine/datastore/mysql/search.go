@@ -38,9 +38,13 @@ func (w *writer) Search(ctx context.Context, s datastore.Search) (found []change
 	if err != nil {
 		return nil, err
 	}
-	for _, fields := range result.Values {
+	for _, packet := range result.RowDatas {
+		values, err := reader.row(packet)
+		if err != nil {
+			return nil, err
+		}
 		row := make(change.Row, len(b.fields))
-		for i, v := range reader.row(fields).Clone() {
+		for i, v := range values.Clone() {
 			row[s.Read[i]] = v
 		}
 		found = append(found, row)

@@ -35,5 +35,6 @@ func (v *view) Read(ctx context.Context, table *change.Table) (_ *change.Table, 
 	for i, f := range l.fields {
 		columns[i] = f.Column
 	}
-	return table, v.stream(ctx, columns, l.name), nil
+	rows, err := v.stream(ctx, columns, l.name)
+	return table, rows, err
 }

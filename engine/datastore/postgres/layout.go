@@ -18,6 +18,8 @@ type layout struct {
 	// indexed is set if a unique index finds a row by its identity.
 	indexed    bool
 	statements map[string]*statement
+	// sentinel is set by the first commit. A commit that fails takes the layout with it.
+	sentinel string
 }
 
 // tableFacts is what a writer needs to know of a table beyond its definition.
@@ -115,11 +117,6 @@ func (l *layout) checkWritable() error {
 		}
 	}
 	return nil
-}
-
-// copyable reports whether every value can go into binary COPY as it is.
-func (l *layout) copyable() bool {
-	return !slices.ContainsFunc(l.fields, func(f field) bool { return !f.raw })
 }
 
 // clear returns the statement that removes every row. TRUNCATE is quicker, but must wait for the table's readers.
