@@ -30,6 +30,9 @@ type Value struct {
 // Null is a NULL of no particular type.
 var Null Value
 
+// Size is the length of the text or the bytes that v holds.
+func (v Value) Size() int { return len(v.text) }
+
 // Null returns the NULL of this type.
 func (t Type) Null() Value { return Value{typ: t} }
 

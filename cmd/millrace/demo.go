@@ -64,7 +64,7 @@ func demo(ctx context.Context, script string, stdout io.Writer) (err error) {
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	in, ready := instance{"demo", dir}, make(chan struct{})
 	server := serveOptions{
-		postgres: "127.0.0.1:0", mysql: "127.0.0.1:0", maxLogSize: "1GiB", logFormat: "text", logLevel: "error",
+		postgres: "127.0.0.1:0", mysql: "127.0.0.1:0", maxLogSize: "1GiB", limits: defaultLimits(), logFormat: "text", logLevel: "error",
 		onReady: func() { close(ready) },
 	}
 	g, ctx := errgroup.WithContext(ctx)

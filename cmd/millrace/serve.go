@@ -33,6 +33,7 @@ type serveOptions struct {
 	allowPlaintext      bool
 	maxLogSize          string
 	logFormat, logLevel string
+	limits              limitOptions
 	// onReady, if set, is called once clients can connect.
 	onReady func()
 }
@@ -66,6 +67,7 @@ or else a generated one that is shown once.`,
 	flags.StringVar(&o.tlsKey, "tls-key", "", "a PEM `file` with that certificate's key")
 	flags.BoolVar(&o.allowPlaintext, "allow-plaintext", false, "let other machines connect without TLS")
 	flags.StringVar(&o.maxLogSize, "max-log-size", "20GiB", "the `size` of the change log at which capture pauses")
+	o.limits.register(cmd)
 	flags.StringVar(&o.logFormat, "log-format", "text", "the `format` of messages on standard error: text or json")
 	flags.StringVar(&o.logLevel, "log-level", "info", "the lowest `level` shown: debug, info, warn or error")
 	return cmd
@@ -78,7 +80,11 @@ func (o serveOptions) serve(ctx context.Context, in instance, stdout io.Writer) 
 		return err
 	}
 	slog.SetDefault(logger)
-	maxLogBytes, err := parseSize(o.maxLogSize)
+	maxLogBytes, err := parseSize("--max-log-size", o.maxLogSize)
+	if err != nil {
+		return err
+	}
+	limits, err := o.limits.parse()
 	if err != nil {
 		return err
 	}
@@ -118,6 +124,7 @@ func (o serveOptions) serve(ctx context.Context, in instance, stdout io.Writer) 
 	}
 	defer func() { err = errors.Join(err, eng.Close()) }()
 	sessions := session.NewServer(cat, procs.New(eng))
+	sessions.Limits = limits
 	if err := announce(in, cat, pgListener.Addr(), myListener.Addr(), stdout); err != nil {
 		return err
 	}
@@ -184,11 +191,11 @@ func listen(flag, address string) (net.Listener, error) {
 	return listener, nil
 }
 
-func parseSize(text string) (int64, error) {
+func parseSize(flag, text string) (int64, error) {
 	// humanize drops commas, and would read 1,5GB as 15GB.
 	size, err := humanize.ParseBytes(text)
 	if err != nil || size == 0 || size > math.MaxInt64 || strings.Contains(text, ",") {
-		return 0, change.InvalidArgument.Errorf("--max-log-size cannot be %q", text).Hintf("Give a size such as 500MB or 1.5GiB.")
+		return 0, change.InvalidArgument.Errorf("%s cannot be %q", flag, text).Hintf("Give a size such as 500MB or 1.5GiB.")
 	}
 	return int64(size), nil
 }

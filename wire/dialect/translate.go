@@ -273,6 +273,15 @@ func children(v reflect.Value) []reflect.Value {
 	return all
 }
 
+// Size estimates the memory of q's tokens and tree. q may be nil.
+func (q *Query) Size() int {
+	const perToken = 256
+	if q == nil {
+		return 0
+	}
+	return perToken * len(q.tokens)
+}
+
 // The engine recurses over a tree, and some of its passes take quadratic time in the depth.
 const (
 	maxNesting = 64

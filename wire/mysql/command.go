@@ -30,7 +30,7 @@ func (c *conn) converse(ctx context.Context, commands <-chan message) error {
 		case err == nil:
 		case c.serving.Err() != nil:
 			return shuttingDown.Errorf("the server is shutting down").Hintf("Connect again once it has restarted.")
-		case protocolViolation.Matches(err):
+		case protocolViolation.Matches(err), c.guest.Dropped() != nil:
 			return err
 		default:
 			c.sendError(err)

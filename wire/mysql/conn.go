@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -29,6 +30,7 @@ type conn struct {
 	server *server
 	// serving ends when the server shuts down.
 	serving  context.Context
+	guest    *session.Guest
 	id       uint32
 	socket   net.Conn
 	out      *bufio.Writer
@@ -52,6 +54,8 @@ type conn struct {
 // serve runs a connection to its end.
 func (s *server) serve(ctx context.Context, socket net.Conn) {
 	c := &conn{server: s, serving: ctx, id: s.lastID.Add(1), formatting: sql.NewEmptyContext(), statements: map[uint32]*statement{}}
+	ctx, c.guest = s.sessions.Admit(ctx, socket.RemoteAddr())
+	defer c.guest.Leave()
 	c.attach(socket)
 	ctx, disconnect := context.WithCancel(ctx)
 	var reading sync.WaitGroup
@@ -63,7 +67,7 @@ func (s *server) serve(ctx context.Context, socket net.Conn) {
 	defer s.transport.Watch(ctx, socket)()
 
 	err := c.run(ctx, disconnect, &reading)
-	if reason, ok := errors.AsType[*change.Error](err); ok {
+	if reason, ok := errors.AsType[*change.Error](cmp.Or(c.guest.Dropped(), err)); ok {
 		slog.Debug("dropping a MySQL client", "peer", socket.RemoteAddr(), "error", reason)
 		session.Part(ctx, c.socket, c.socket, func() error {
 			c.sendError(reason)
@@ -82,6 +86,9 @@ func (c *conn) run(ctx context.Context, disconnect context.CancelFunc, reading *
 	}()
 	hello, err := c.logIn(ctx)
 	if err != nil {
+		return err
+	}
+	if err := c.guest.Seat(c.login); err != nil {
 		return err
 	}
 	c.client = &client{login: hello.login, disconnect: disconnect}
@@ -133,5 +140,5 @@ func readCommands(ctx context.Context, socket io.Reader, limit int, commands cha
 // sent in the clear can be taken for part of a TLS session.
 func (c *conn) attach(socket net.Conn) {
 	c.socket = socket
-	c.out = bufio.NewWriterSize(socket, 16<<10)
+	c.out = bufio.NewWriterSize(c.guest.Writer(socket), 16<<10)
 }

@@ -61,7 +61,11 @@ func (c *conn) logIn(ctx context.Context) (hello, error) {
 		}
 	}
 	login, known := c.server.sessions.Login(h.login)
-	if !known || len(h.proof) != sha1.Size || !vitess.VerifyHashedMysqlNativePassword(h.proof, salt, login.MySQLNative) {
+	right := known && len(h.proof) == sha1.Size && vitess.VerifyHashedMysqlNativePassword(h.proof, salt, login.MySQLNative)
+	if err := c.guest.Judge(h.login, right); err != nil {
+		return h, err
+	}
+	if !right {
 		slog.Warn("login failed", "protocol", "mysql", "login", h.login[:min(len(h.login), 128)], "peer", c.socket.RemoteAddr().String())
 		return h, loginFailed.Errorf("Access denied for user '%.128s'", h.login).Hintf("Check the login's name and its password.")
 	}
@@ -156,5 +160,6 @@ func (c *conn) openSession(database string) error {
 	c.session, c.longBytes = opened, 0
 	clear(c.statements)
 	opened.Identify(c.id, c.kill)
+	c.guest.Attend(opened)
 	return nil
 }

@@ -11,9 +11,6 @@ import (
 	"millrace/wire/session"
 )
 
-// maxStatements is MySQL's default for max_prepared_stmt_count.
-const maxStatements = 16_382
-
 // statement is a prepared statement, with what its next execution inherits.
 type statement struct {
 	prepared *session.Prepared
@@ -26,8 +23,8 @@ type statement struct {
 }
 
 func (c *conn) prepare(ctx context.Context, text string) error {
-	if len(c.statements) >= maxStatements {
-		return change.LimitExceeded.Errorf("the connection has %d prepared statements", maxStatements).Hintf("Close those that are done with.")
+	if err := session.CheckStatements(len(c.statements), "prepared statements"); err != nil {
+		return err
 	}
 	p, err := c.session.Prepare(ctx, text, nil)
 	if err != nil {
@@ -35,6 +32,9 @@ func (c *conn) prepare(ctx context.Context, text string) error {
 	}
 	if len(p.Columns) > math.MaxUint16 {
 		return change.LimitExceeded.Errorf("the statement has more than %d columns", math.MaxUint16).Hintf("Select fewer.")
+	}
+	if err := c.session.Keep(p.Size()); err != nil {
+		return err
 	}
 	c.lastStatement++
 	c.statements[c.lastStatement] = &statement{prepared: p, long: map[int][]byte{}}
@@ -151,6 +151,7 @@ func (c *conn) closeStatement(f *fields) {
 	id := uint32(f.integer(4))
 	if s, ok := c.statements[id]; ok {
 		c.dropLongData(s)
+		c.session.Forget(s.prepared.Size())
 		delete(c.statements, id)
 	}
 }

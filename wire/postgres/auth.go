@@ -42,13 +42,17 @@ func (c *conn) authenticate(login string) error {
 		return err
 	}
 	signature, err := exchange.Step(string(proof.Data))
-	if err != nil || !exchange.Valid() {
-		slog.Warn("login failed", "protocol", "postgres", "login", login, "peer", c.socket.RemoteAddr().String())
+	right := err == nil && exchange.Valid()
+	if err := c.guest.Judge(login, right); err != nil {
+		return err
+	}
+	if !right {
+		slog.Warn("login failed", "protocol", "postgres", "login", login[:min(len(login), 128)], "peer", c.socket.RemoteAddr().String())
 		return loginFailed.Errorf("password authentication failed for login %q", login).Hintf("Check the login's name and its password.")
 	}
 	c.send(&pgproto3.AuthenticationSASLFinal{Data: []byte(signature)})
 	c.send(&pgproto3.AuthenticationOk{})
-	return nil
+	return c.guest.Seat(c.login)
 }
 
 // ask sends one step of the exchange and returns the answer, which must be an M.

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -25,6 +26,7 @@ type conn struct {
 	server *server
 	// serving ends when the server shuts down.
 	serving context.Context
+	guest   *session.Guest
 	socket  net.Conn
 	in      boundedReader
 	out     *bufio.Writer
@@ -50,6 +52,8 @@ func (s *server) serve(ctx context.Context, socket net.Conn) {
 		server: s, serving: ctx, formatting: sql.NewEmptyContext(),
 		reported: map[string]string{}, statements: map[string]*statement{}, portals: map[string]*portal{},
 	}
+	ctx, c.guest = s.sessions.Admit(ctx, socket.RemoteAddr())
+	defer c.guest.Leave()
 	c.attach(socket)
 	var pump readAhead
 	defer func() {
@@ -59,7 +63,7 @@ func (s *server) serve(ctx context.Context, socket net.Conn) {
 	defer s.transport.Watch(ctx, socket)()
 
 	err := c.run(ctx, &pump)
-	if ctx.Err() != nil {
+	if err = cmp.Or(c.guest.Dropped(), err); c.serving.Err() != nil {
 		err = shuttingDown.Errorf("the server is shutting down").Hintf("Connect again once it has restarted.")
 	}
 	if reason, ok := errors.AsType[*change.Error](err); ok {
@@ -90,6 +94,7 @@ func (c *conn) run(ctx context.Context, pump *readAhead) (err error) {
 		return err
 	}
 	defer c.session.Close()
+	c.guest.Attend(c.session)
 	c.running = c.server.cancels.add()
 	defer c.server.cancels.remove(c.running)
 	c.send(&c.running.key)
@@ -111,7 +116,7 @@ func (c *conn) run(ctx context.Context, pump *readAhead) (err error) {
 func (c *conn) attach(socket net.Conn) {
 	c.socket = socket
 	c.in = boundedReader{socket, maxLoginMessage}
-	c.out = bufio.NewWriterSize(socket, 16<<10)
+	c.out = bufio.NewWriterSize(c.guest.Writer(socket), 16<<10)
 	c.backend = pgproto3.NewBackend(&c.in, c.out)
 }
 

@@ -1,8 +1,8 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -20,21 +20,23 @@ type statement struct {
 	params   []uint32
 	// fields is nil if the statement sends no rows.
 	fields []pgproto3.FieldDescription
+	size   int
 }
 
 // portal is a statement with its arguments and the formats asked for.
 type portal struct {
 	*session.Portal
-	out output
+	out  output
+	size int
 }
 
 func (c *conn) parse(ctx context.Context, msg *pgproto3.Parse) error {
 	if msg.Name == "" {
-		delete(c.statements, "")
+		c.closeStatement("")
 	} else if c.statements[msg.Name] != nil {
 		return duplicateStatement.Errorf("the prepared statement %q already exists", msg.Name).Hintf("Close it first, or use another name.")
 	}
-	if err := checkEncoding(msg.Query); err != nil {
+	if err := cmp.Or(session.CheckStatements(len(c.statements), "prepared statements"), checkEncoding(msg.Query)); err != nil {
 		return err
 	}
 	declared := make([]sql.Type, len(msg.ParameterOIDs))
@@ -55,7 +57,11 @@ func (c *conn) parse(ctx context.Context, msg *pgproto3.Parse) error {
 	for i := range prepared.Params {
 		params[i] = prepared.Sent(i).OID
 	}
-	c.statements[msg.Name] = &statement{prepared, params, c.fields(prepared.Columns)}
+	size := len(msg.Name) + 4*len(params) + prepared.Size()
+	if err := c.session.Keep(size); err != nil {
+		return err
+	}
+	c.statements[msg.Name] = &statement{prepared, params, c.fields(prepared.Columns), size}
 	c.send(&pgproto3.ParseComplete{})
 	return nil
 }
@@ -85,7 +91,17 @@ func (c *conn) bind(msg *pgproto3.Bind) error {
 	if err != nil {
 		return err
 	}
-	c.portals[msg.DestinationPortal] = &portal{bound, out}
+	size := len(msg.DestinationPortal) + stmt.size // which it keeps alive
+	for _, value := range msg.Parameters {
+		size += len(value)
+	}
+	if err := session.CheckStatements(len(c.portals), "portals"); err != nil {
+		return err
+	}
+	if err := c.session.Keep(size); err != nil {
+		return err
+	}
+	c.portals[msg.DestinationPortal] = &portal{bound, out, size}
 	c.send(&pgproto3.BindComplete{})
 	return nil
 }
@@ -149,7 +165,7 @@ func (c *conn) execute(ctx context.Context, msg *pgproto3.Execute) error {
 func (c *conn) close(msg *pgproto3.Close) error {
 	switch msg.ObjectType {
 	case 'S':
-		delete(c.statements, msg.Name)
+		c.closeStatement(msg.Name)
 	case 'P':
 		c.closePortal(msg.Name)
 		c.session.CloseCursor(msg.Name)
@@ -164,7 +180,11 @@ func (c *conn) close(msg *pgproto3.Close) error {
 func (c *conn) deallocate(result session.Result) error {
 	switch result.Command {
 	case "DEALLOCATE ALL", "DISCARD ALL":
-		maps.DeleteFunc(c.statements, func(name string, _ *statement) bool { return name != "" })
+		for name := range c.statements {
+			if name != "" {
+				c.closeStatement(name)
+			}
+		}
 	case "DEALLOCATE":
 		name := result.Statement
 		if c.statements[name] == nil {
@@ -173,14 +193,22 @@ func (c *conn) deallocate(result session.Result) error {
 		if _, err := c.statement(name); err != nil {
 			return err
 		}
-		delete(c.statements, name)
+		c.closeStatement(name)
 	}
 	return nil
+}
+
+func (c *conn) closeStatement(name string) {
+	if stmt := c.statements[name]; stmt != nil {
+		c.session.Forget(stmt.size)
+		delete(c.statements, name)
+	}
 }
 
 func (c *conn) closePortal(name string) {
 	if p := c.portals[name]; p != nil {
 		p.Close()
+		c.session.Forget(p.size)
 		delete(c.portals, name)
 	}
 }

@@ -75,7 +75,7 @@ func (c *conn) report(err error) {
 }
 
 func (c *conn) query(ctx context.Context, text string) error {
-	delete(c.statements, "")
+	c.closeStatement("")
 	c.closePortal("")
 	if err := checkEncoding(text); err != nil {
 		return err
@@ -117,6 +117,6 @@ func (c *conn) ready() {
 	c.flush()
 }
 
-// leaving reports whether the server is shutting down. The client should then hear that, and
+// leaving reports whether the server is shutting down, or dropping the client. That should then hear that, and
 // not that its statement was cancelled and it may send another.
-func (c *conn) leaving() bool { return c.serving.Err() != nil }
+func (c *conn) leaving() bool { return c.serving.Err() != nil || c.guest.Dropped() != nil }

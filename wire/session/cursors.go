@@ -80,6 +80,7 @@ func (s *Session) CursorColumns(name string) (sql.Schema, bool) {
 
 // CloseCursor closes the cursor of that name, if there is one.
 func (s *Session) CloseCursor(name string) {
+	defer s.settle()
 	s.closeCursors(func(c *namedCursor) bool { return c == s.cursors[name] })
 }
 

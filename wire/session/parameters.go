@@ -42,7 +42,7 @@ var parameters = []parameter{
 	{name: "default_transaction_isolation", value: dialect.ReadCommitted, take: isolationLevel, doc: "The isolation level of a new transaction."},
 	{name: "default_transaction_read_only", value: "off", take: onOrOff, reported: true, doc: "Whether a new transaction is read-only."},
 	{name: "extra_float_digits", value: "1", take: floatDigits, doc: "Below 1, floats are rounded when they are written."},
-	{name: "idle_in_transaction_session_timeout", value: "0", doc: "An idle transaction is never ended."},
+	{name: "idle_in_transaction_session_timeout", value: "0", doc: "The server's --max-stall-time applies instead."},
 	{name: "in_hot_standby", value: "off", reported: true, doc: "The server is not a standby."},
 	{name: "integer_datetimes", value: "on", reported: true, doc: "Times are whole microseconds."},
 	{name: "IntervalStyle", value: "postgres", take: lowerCase, reported: true, doc: "Under any style but postgres, an interval is sent only in binary."},

@@ -53,6 +53,8 @@ func (p *Portal) Fetch(ctx context.Context, limit int, out Output) (suspended bo
 		own, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		p.ctx, p.cancel = p.session.engineContext(own), cancel
 	}
+	ctx, done := p.session.work(ctx)
+	defer done()
 	if limit := p.session.statementTimeout; limit > 0 {
 		var stop context.CancelFunc
 		ctx, stop = context.WithTimeoutCause(ctx, limit, errTimedOut)
@@ -70,8 +72,8 @@ func (p *Portal) Fetch(ctx context.Context, limit int, out Output) (suspended bo
 	if err == nil {
 		return false, nil
 	}
-	if errors.Is(context.Cause(ctx), errTimedOut) {
-		err = errTimedOut
+	if limit, ok := errors.AsType[*change.Error](context.Cause(ctx)); ok {
+		err = limit
 	} else if ctx.Err() != nil && !change.Cancelled.Matches(err) {
 		err = change.Cancelled.Errorf("the statement was cancelled")
 	}
@@ -145,4 +147,5 @@ func (p *Portal) Close() {
 		_ = p.closeRows() // the rest of the result is not wanted, so neither is its failure
 		p.cancel()
 	}
+	p.session.settle()
 }

@@ -22,6 +22,7 @@ type Prepared struct {
 	Columns sql.Schema
 
 	statement dialect.Statement
+	size      int
 	// loose is set for MySQL's way of preparing: a value brings its own type, and each run describes its columns.
 	loose bool
 	// sent has the types in which the client sends the values.
@@ -38,6 +39,9 @@ func (p *Prepared) Empty() bool { return p.statement.Action == nil }
 // postgres dialect and ? in mysql; tsql takes either. declared holds the types that the
 // client gave them: it may be short, and a nil is inferred.
 func (s *Session) Prepare(ctx context.Context, text string, declared []sql.Type) (*Prepared, error) {
+	ctx, done := s.work(ctx)
+	defer done()
+	s.occupy()
 	statements, err := dialect.Parse(text, s.Dialect())
 	switch {
 	case err != nil:
@@ -48,7 +52,7 @@ func (s *Session) Prepare(ctx context.Context, text string, declared []sql.Type)
 		return nil, s.failed(dialect.BadSyntax.Errorf("a prepared statement cannot hold several statements").
 			Hintf("Prepare them one at a time, or send them as a simple query."), statements[1].Line)
 	}
-	p := &Prepared{statement: statements[0], loose: s.Dialect() == dialect.MySQL}
+	p := &Prepared{statement: statements[0], size: len(text) + dialect.QueryOf(statements[0].Action).Size(), loose: s.Dialect() == dialect.MySQL}
 	count := 0
 	for _, t := range p.statement.Placeholders {
 		count = max(count, int(t.Index)+1)

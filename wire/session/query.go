@@ -95,6 +95,7 @@ func (q *query) columns(ctx *sql.Context) sql.Schema {
 }
 
 func (e execution) query(written *dialect.Query) (*cursor, error) {
+	e.occupy()
 	if e.state.leniency = nil; written.Dialect == dialect.Postgres {
 		return e.postgres(written)
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"millrace/catalog"
+	"millrace/engine/change"
 	"millrace/procs"
 	"millrace/wire/dialect"
 )
@@ -27,9 +28,15 @@ const defaultDatabase = "master"
 
 // Server is what all sessions share. It is safe for concurrent use.
 type Server struct {
+	// Limits may be changed until the first client comes.
+	Limits Limits
+
 	catalog  *catalog.Catalog
 	registry *procs.Registry
 	engine   *gms.Engine
+	guests   guests
+	throttle throttle
+	memory   memoryWatch
 }
 
 // NewServer makes the server for one instance.
@@ -38,7 +45,10 @@ func NewServer(cat *catalog.Catalog, registry *procs.Registry) *Server {
 	overrides := sql.EngineOverrides{Builder: sql.BuilderOverrides{Parser: viewParser{sql.NewMysqlParser()}}}
 	engine := gms.New(analyzer.NewBuilder(provider{}).AddOverrides(overrides).Build(), nil)
 	engine.Analyzer.ExecBuilder.PriorityBuilder = mender{engine.Analyzer.ExecBuilder}
-	return &Server{cat, registry, engine}
+	s := &Server{Limits: DefaultLimits, catalog: cat, registry: registry, engine: engine}
+	s.throttle.suspects = map[suspect]penalty{}
+	s.memory.limit, s.memory.sessions = &s.Limits.QueryMemory, map[*tenure]*witness{}
+	return s
 }
 
 // configureEngine sets what go-mysql-server keeps for the whole process.
@@ -79,6 +89,7 @@ func (s *Server) Open(login catalog.Login, database string, d dialect.Dialect) (
 		cursors:       map[string]*namedCursor{},
 		tx:            transaction{status: Idle},
 		portals:       map[*Portal]struct{}{},
+		tenure:        tenure{drop: func(*change.Error) {}}, // until there is a connection
 	}
 	if err := session.Use(database); err != nil {
 		return nil, err

@@ -33,6 +33,7 @@ type Session struct {
 	// portals has those that are suspended.
 	portals map[*Portal]struct{}
 	kill    KillFunc
+	tenure  tenure
 }
 
 // Close ends the session, and every portal that is still open. It rolls an open transaction back.
@@ -42,6 +43,8 @@ func (s *Session) Close() {
 	}
 	s.closeCursors(func(*namedCursor) bool { return true })
 	s.tables.Close()
+	s.state.kept = 0
+	s.settle()
 }
 
 // Dialect is the current dialect.

@@ -239,7 +239,7 @@ func (e execution) discard(d *dialect.Discard) (*cursor, error) {
 		return nil, insideTransaction.Errorf("DISCARD ALL cannot run inside a transaction").Hintf("COMMIT or ROLLBACK first.")
 	}
 	e.closeCursors(func(*namedCursor) bool { return true })
-	clear(e.state.variables)
+	e.state.forgetVariables()
 	return done, e.reset("all", false)
 }
 

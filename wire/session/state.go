@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	maxVariables = 10_000
-	maxWarnings  = 1024
+	maxVariables    = 10_000
+	maxWarnings     = 1024
+	maxWarningBytes = 64 << 10
 )
 
 // state is the part of a session that the SQL engine sees. Variables and warnings are ours
@@ -26,7 +27,9 @@ type state struct {
 	// planning is the dialect of the latest query, which may have been prepared in another.
 	planning  dialect.Dialect
 	variables map[string]variable
-	warnings  []*sql.Warning
+	// kept is the bytes of those, and of prepared statements and portals.
+	kept     int
+	warnings []*sql.Warning
 	// leniency is the engine's first warning since it was last cleared.
 	leniency *sql.Warning
 	// rowCount and depth are T-SQL's @@ROWCOUNT and @@TRANCOUNT.
@@ -102,8 +105,16 @@ func (s *state) assign(name string, value procs.Value) error {
 
 func (s *state) put(name string, v variable) error {
 	name = foldName(name)
-	if _, ok := s.variables[name]; !ok && len(s.variables) == maxVariables {
-		return change.LimitExceeded.Errorf("the connection has %d variables", maxVariables).Hintf("Reuse their names.")
+	old, known := s.variables[name]
+	growth := v.value.Size() - old.value.Size()
+	if !known {
+		if len(s.variables) == maxVariables {
+			return change.LimitExceeded.Errorf("the connection has %d variables", maxVariables).Hintf("Reuse their names.")
+		}
+		growth += len(name)
+	}
+	if err := s.keep(growth); err != nil {
+		return err
 	}
 	s.variables[name] = v
 	return nil
@@ -190,6 +201,9 @@ func honoured(name, value string) bool {
 func (s *state) record(level string, code int, message string) {
 	if len(s.warnings) == maxWarnings {
 		s.warnings = s.warnings[1:]
+	}
+	if len(message) > maxWarningBytes {
+		message = strings.ToValidUTF8(message[:maxWarningBytes], "") + "…"
 	}
 	s.warnings = append(s.warnings, &sql.Warning{Level: level, Code: code, Message: message})
 }
