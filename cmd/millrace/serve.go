@@ -84,7 +84,7 @@ func (o serveOptions) serve(ctx context.Context, in instance, stdout io.Writer) 
 	if err != nil {
 		return err
 	}
-	limits, err := o.limits.parse()
+	limits, transport, err := o.limits.parse()
 	if err != nil {
 		return err
 	}
@@ -103,7 +103,7 @@ func (o serveOptions) serve(ctx context.Context, in instance, stdout io.Writer) 
 	if err != nil {
 		return err
 	}
-	transport := session.Transport{AllowPlaintext: o.allowPlaintext}
+	transport.AllowPlaintext = o.allowPlaintext
 	if transport.TLS, err = serverTLS(in, o.tlsCert, o.tlsKey); err != nil {
 		return err
 	}

@@ -11,6 +11,9 @@ import (
 	"millrace/wire/session"
 )
 
+// maxStatements is MySQL's default for max_prepared_stmt_count.
+const maxStatements = 16_382
+
 // statement is a prepared statement, with what its next execution inherits.
 type statement struct {
 	prepared *session.Prepared
@@ -23,8 +26,8 @@ type statement struct {
 }
 
 func (c *conn) prepare(ctx context.Context, text string) error {
-	if err := session.CheckStatements(len(c.statements), "prepared statements"); err != nil {
-		return err
+	if len(c.statements) >= maxStatements {
+		return change.LimitExceeded.Errorf("the connection has %d prepared statements", maxStatements).Hintf("Close those that are done with.")
 	}
 	p, err := c.session.Prepare(ctx, text, nil)
 	if err != nil {

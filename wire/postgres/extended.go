@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -36,7 +35,7 @@ func (c *conn) parse(ctx context.Context, msg *pgproto3.Parse) error {
 	} else if c.statements[msg.Name] != nil {
 		return duplicateStatement.Errorf("the prepared statement %q already exists", msg.Name).Hintf("Close it first, or use another name.")
 	}
-	if err := cmp.Or(session.CheckStatements(len(c.statements), "prepared statements"), checkEncoding(msg.Query)); err != nil {
+	if err := checkEncoding(msg.Query); err != nil {
 		return err
 	}
 	declared := make([]sql.Type, len(msg.ParameterOIDs))
@@ -94,9 +93,6 @@ func (c *conn) bind(msg *pgproto3.Bind) error {
 	size := len(msg.DestinationPortal) + stmt.size // which it keeps alive
 	for _, value := range msg.Parameters {
 		size += len(value)
-	}
-	if err := session.CheckStatements(len(c.portals), "portals"); err != nil {
-		return err
 	}
 	if err := c.session.Keep(size); err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"millrace/engine/change"
 )
@@ -23,14 +24,20 @@ func (r *boundedReader) Next(n int) ([]byte, error) {
 		return nil, change.LimitExceeded.Errorf("a message of %d bytes is over the limit of %d", n, r.limit).
 			Hintf("Send fewer statements, or smaller values, at a time.")
 	}
-	buf := make([]byte, n)
-	if _, err := io.ReadFull(r.from, buf); err != nil {
-		return nil, fmt.Errorf("%w: %w", errRead, err)
+	// Room is made as the bytes come, so that announcing a message costs the server nothing.
+	var buf []byte
+	for len(buf) < n {
+		more := min(n-len(buf), max(3*len(buf), firstRoom))
+		buf = append(buf, make([]byte, more)...)
+		if _, err := io.ReadFull(r.from, buf[len(buf)-more:]); err != nil {
+			return nil, fmt.Errorf("%w: %w", errRead, err)
+		}
 	}
-	return buf, nil
+	return slices.Clip(buf), nil
 }
 
 const (
+	firstRoom   = 64 << 10
 	chunkSize   = 8 << 10
 	chunksAhead = 64
 )

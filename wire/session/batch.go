@@ -19,6 +19,9 @@ type Batch struct {
 func (s *Session) Parse(text string) (*Batch, error) {
 	statements, err := dialect.Parse(text, s.Dialect())
 	s.beginMessage(statements)
+	if s.tenure.longMessage = len(statements) > 0 && len(text) > littleMessage; s.tenure.longMessage {
+		s.watchMemory(true)
+	}
 	if err != nil {
 		return nil, s.failed(err, 0)
 	}
@@ -48,6 +51,10 @@ func (b *Batch) RunNext(ctx context.Context, out Output) error {
 	}
 	if err != nil {
 		b.statements = nil
+	}
+	if b.Len() == 0 {
+		b.session.tenure.longMessage = false
+		b.session.settle()
 	}
 	return err
 }

@@ -17,8 +17,8 @@ import (
 // Drivers and pools know a full server by MySQL's number and PostgreSQL's SQLSTATE.
 var tooManyConnections = change.Code{Number: 1040, SQLState: "53300"}
 
-// minArrivals keeps a burst of logins from crowding each other out of a small server.
-const minArrivals = 100
+// spareArrivals may wait to log in beyond the places that are free, so that a full server can say that it is.
+const spareArrivals = 100
 
 // guests counts the connections. Those that have yet to log in are counted apart, so that they cannot fill the server.
 type guests struct {
@@ -46,7 +46,7 @@ func (s *Server) Admit(ctx context.Context, peer net.Addr) (context.Context, *Gu
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	// The oldest goes, and not the newest: a real client logs in at once, and silent ones cannot keep it out.
-	if limit := max(s.Limits.Connections, minArrivals); all.arriving.Len() >= limit {
+	if limit := max(s.Limits.Connections-all.seated, 0) + spareArrivals; all.arriving.Len() >= limit {
 		all.arriving.Remove(all.arriving.Front()).(*Guest).cancel(
 			tooManyConnections.Errorf("more than %d connections are waiting to log in", limit).Hintf("Connect again."))
 	}
@@ -59,6 +59,9 @@ func (g *Guest) Seat(login catalog.Login) error {
 	all, limit := &g.server.guests, g.server.Limits.Connections
 	all.mu.Lock()
 	defer all.mu.Unlock()
+	if err := g.Dropped(); err != nil { // its place has gone to another
+		return err
+	}
 	if all.seated >= limit && (!login.Sysadmin || all.seated-limit >= ReservedConnections) {
 		return tooManyConnections.Errorf("the server has its limit of %d connections", limit).
 			Hintf("Close some, or start the server with a higher --max-connections.")

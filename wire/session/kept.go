@@ -1,13 +1,18 @@
 package session
 
-import "millrace/engine/change"
+import (
+	"github.com/dustin/go-humanize"
+
+	"millrace/engine/change"
+)
 
 const (
-	// MaxStatements bounds a connection's prepared statements, and its portals. It is MySQL's default.
-	MaxStatements = 16_382
-	maxKeptBytes  = 256 << 20
+	// keptShare is the part of Limits.QueryMemory that one connection may keep between statements.
+	keptShare = 4
 	// littleKept is what a connection can keep without being watched for it.
 	littleKept = 1 << 20
+	// littleMessage is the same for the text of a message.
+	littleMessage = 16 << 10
 )
 
 // Keep accounts for bytes that the connection keeps between statements.
@@ -23,9 +28,9 @@ func (s *Session) Forget(bytes int) {
 }
 
 func (s *state) keep(bytes int) error {
-	if s.kept+bytes > maxKeptBytes {
-		return change.LimitExceeded.Errorf("the connection would keep more than %d MiB of variables, prepared statements and their values", maxKeptBytes>>20).
-			Hintf("Close the statements that are done with, and set large variables to NULL.")
+	if int64(s.kept+bytes) > s.maxKept {
+		return change.LimitExceeded.Errorf("the connection would keep more than %s of variables, prepared statements and their values", humanize.IBytes(uint64(s.maxKept))).
+			Hintf("Close the statements that are done with and set large variables to NULL, or start the server with a higher --max-query-memory.")
 	}
 	s.kept += bytes
 	return nil
@@ -33,16 +38,8 @@ func (s *state) keep(bytes int) error {
 
 // Size estimates the memory that the statement takes.
 func (p *Prepared) Size() int {
-	const perParamOrColumn = 128
-	return p.size + perParamOrColumn*(len(p.Params)+len(p.Columns))
-}
-
-// CheckStatements refuses one more prepared statement or portal to a connection that has count of them.
-func CheckStatements(count int, what string) error {
-	if count >= MaxStatements {
-		return change.LimitExceeded.Errorf("the connection has %d %s", MaxStatements, what).Hintf("Close those that are done with.")
-	}
-	return nil
+	const perStatement, perParamOrColumn = 512, 128
+	return perStatement + p.size + perParamOrColumn*(len(p.Params)+len(p.Columns))
 }
 
 func (s *state) forgetVariables() {

@@ -12,13 +12,15 @@ type Limits struct {
 	Stall time.Duration
 	// Transaction is how long a connection may hold a lock or a snapshot without a break. Zero is no limit.
 	Transaction time.Duration
+	// LoginDelay is the longest that one failed login is made to wait. Zero slows none.
+	LoginDelay time.Duration
 }
 
 // ReservedConnections let a sysadmin look into a server that is full.
 const ReservedConnections = 10
 
 // DefaultLimits are those of a new Server.
-var DefaultLimits = Limits{Connections: 2000, QueryMemory: 2 << 30, Stall: 10 * time.Minute, Transaction: time.Hour}
+var DefaultLimits = Limits{Connections: 10_000, QueryMemory: 4 << 30, Stall: time.Hour, Transaction: 24 * time.Hour, LoginDelay: 2 * time.Second}
 
 // alarm calls a function unless it is stopped in time. Its zero value is stopped.
 type alarm struct{ timer *time.Timer }

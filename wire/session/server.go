@@ -82,7 +82,7 @@ func (s *Server) Open(login catalog.Login, database string, d dialect.Dialect) (
 	}
 	session := &Session{
 		server:        s,
-		state:         newState(login.Name, d),
+		state:         newState(login.Name, d, s.Limits),
 		login:         login,
 		configuration: configuration{}.clone(),
 		zone:          time.UTC,

@@ -43,7 +43,8 @@ func (s *Session) Close() {
 	}
 	s.closeCursors(func(*namedCursor) bool { return true })
 	s.tables.Close()
-	s.state.kept = 0
+	s.state.ClearWarnings()
+	s.state.kept, s.tenure.longMessage = 0, false
 	s.settle()
 }
 

@@ -16,7 +16,7 @@ import (
 const (
 	maxVariables    = 10_000
 	maxWarnings     = 1024
-	maxWarningBytes = 64 << 10
+	maxWarningBytes = 64 << 20
 )
 
 // state is the part of a session that the SQL engine sees. Variables and warnings are ours
@@ -28,8 +28,11 @@ type state struct {
 	planning  dialect.Dialect
 	variables map[string]variable
 	// kept is the bytes of those, and of prepared statements and portals.
-	kept     int
+	kept    int
+	maxKept int64
+	// warnings are the newest, and warned is the bytes of their messages.
 	warnings []*sql.Warning
+	warned   int
 	// leniency is the engine's first warning since it was last cleared.
 	leniency *sql.Warning
 	// rowCount and depth are T-SQL's @@ROWCOUNT and @@TRANCOUNT.
@@ -43,9 +46,9 @@ type variable struct {
 	declared bool
 }
 
-func newState(login string, d dialect.Dialect) *state {
+func newState(login string, d dialect.Dialect, limits Limits) *state {
 	base := sql.NewBaseSessionWithClientServer("", sql.Client{User: login, Address: "%"}, 0)
-	return &state{BaseSession: base, dialect: d, planning: d, variables: map[string]variable{}}
+	return &state{BaseSession: base, dialect: d, planning: d, variables: map[string]variable{}, maxKept: limits.QueryMemory / keptShare}
 }
 
 // stateOf returns the state of the session that is running ctx.
@@ -199,11 +202,10 @@ func honoured(name, value string) bool {
 
 // record keeps the newest warnings.
 func (s *state) record(level string, code int, message string) {
-	if len(s.warnings) == maxWarnings {
-		s.warnings = s.warnings[1:]
-	}
-	if len(message) > maxWarningBytes {
-		message = strings.ToValidUTF8(message[:maxWarningBytes], "") + "…"
+	s.warned += len(message)
+	for len(s.warnings) == maxWarnings || len(s.warnings) > 0 && s.warned > maxWarningBytes {
+		s.warned -= len(s.warnings[0].Message)
+		s.warnings[0], s.warnings = nil, s.warnings[1:]
 	}
 	s.warnings = append(s.warnings, &sql.Warning{Level: level, Code: code, Message: message})
 }
@@ -217,4 +219,4 @@ func (s *state) Warn(w *sql.Warning) {
 
 func (s *state) Warnings() []*sql.Warning { return slices.Clone(s.warnings) }
 func (s *state) WarningCount() uint16     { return uint16(len(s.warnings)) }
-func (s *state) ClearWarnings()           { s.warnings = nil }
+func (s *state) ClearWarnings()           { s.warnings, s.warned = nil, 0 }

@@ -15,6 +15,8 @@ type tenure struct {
 	// cancel ends the statement that is running, and is nil between statements.
 	cancel       atomic.Pointer[context.CancelCauseFunc]
 	age, silence alarm
+	// longMessage is set until the last statement of such a message has run: its tokens take many times its size.
+	longMessage bool
 	// watched is set while the server's memory watch knows of the session.
 	watched bool
 }
@@ -48,7 +50,7 @@ func (s *Session) settle() {
 		return // the request's end will
 	}
 	holds := s.tables.Holds() || len(s.portals) > 0
-	if s.watchMemory(holds || s.state.kept > littleKept); !holds {
+	if s.watchMemory(holds || t.longMessage || s.state.kept+s.state.warned > littleKept); !holds {
 		t.age.stop()
 		t.silence.stop()
 		return

@@ -15,7 +15,6 @@ import (
 
 const (
 	firstPenalty = 100 * time.Millisecond
-	lastPenalty  = 2 * time.Second
 	// longestQueue is the wait beyond which an attempt is turned away unjudged.
 	longestQueue = 10 * time.Second
 	// forgiveness is how long a failure is remembered.
@@ -45,7 +44,7 @@ type penalty struct {
 
 // Judge returns when the client may be told whether its password was right. After an error it must not be.
 func (g *Guest) Judge(login string, right bool) error {
-	wait, err := g.server.throttle.turn(suspectOf(g.peer, login), right, time.Now())
+	wait, err := g.server.throttle.turn(suspectOf(g.peer, login), right, g.server.Limits.LoginDelay, time.Now())
 	if err != nil || wait == 0 {
 		return err
 	}
@@ -67,7 +66,7 @@ func suspectOf(peer net.Addr, login string) suspect {
 }
 
 // turn returns how long the answer has to wait.
-func (t *throttle) turn(who suspect, right bool, now time.Time) (time.Duration, error) {
+func (t *throttle) turn(who suspect, right bool, lastPenalty time.Duration, now time.Time) (time.Duration, error) {
 	// The owner's password is random, and nobody may lock the owner's commands out.
 	if right && who.login == catalog.OwnerLogin {
 		return 0, nil
