@@ -2,11 +2,13 @@ package dialect
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"millrace/engine/change"
+	"millrace/wire/dialect/pgtypes"
 )
 
 // This file lists what may reach the SQL engine. The engine has no accounts of its own, so
@@ -124,6 +126,11 @@ func checkNode(node sqlparser.SQLNode) error {
 		}
 	case *sqlparser.SetOp:
 		return checkSides(n)
+	case *sqlparser.ConvertType:
+		if n.Length != nil && strings.EqualFold(n.Type, "binary") { // which is padded to its length
+			length, _ := strconv.ParseInt(string(n.Length.Val), 10, 64) // too many digits give the largest
+			return pgtypes.CheckBytes(length)
+		}
 	case *sqlparser.FuncExpr:
 		switch n.Name.Lowered() {
 		case "load_file":

@@ -85,7 +85,7 @@ func (q *Query) translate(ctx *sql.Context, names Names, stored bool) (*Translat
 	if err != nil {
 		return nil, r.syntaxError(err)
 	}
-	if err := q.checkStatement(tree); err != nil {
+	if err := cmp.Or(q.checkStatement(tree), q.checkExpansion(tree)); err != nil {
 		return nil, err
 	}
 	t := &Translation{Tree: tree, Text: r.text, Command: q.command(tree), ctx: ctx, query: q, dialect: q.Dialect, kept: rewritten.kept, stored: stored}
@@ -287,26 +287,40 @@ const (
 	maxNesting = 64
 	maxChain   = 2000
 	maxTables  = 200
+	// maxListed bounds the tables that commas join.
+	maxListed = 1000
 )
 
 // checkDepth bounds the depth of q's tree before there is one. No operator spans a comma,
 // so the tokens since the last comma, at each open parenthesis, bound an expression's depth.
 func (q *Query) checkDepth() error {
 	var outer []int
-	chain, base, tables := 0, 0, 0
-	for _, t := range q.tokens {
+	var inFrom [maxNesting + 2]bool
+	chain, base, tables, listed := 0, 0, 0, 0
+	for i, t := range q.tokens {
 		chain++
 		switch {
 		case t.is("(", "["):
 			outer = append(outer, base)
-			base = chain
+			base, inFrom[len(outer)] = chain, inFrom[len(outer)-1] && t.is("(") && at(q.tokens, i-1).is("from", "join", ",", "(")
 		case t.is(")", "]") && len(outer) > 0:
 			chain, base = base, outer[len(outer)-1]
 			outer = outer[:len(outer)-1]
 		case t.is(","):
-			chain = base
+			if chain = base; inFrom[len(outer)] {
+				listed++
+			}
+		case t.Kind != Word:
 		case t.is("select", "join", "union", "except", "intersect"):
 			tables++
+			inFrom[len(outer)] = t.is("join")
+		case t.is("from"):
+			inFrom[len(outer)] = !at(q.tokens, i-1).is("distinct")
+		case t.is("where", "group", "order", "window", "values", "returning", "update", "set", "into"):
+			inFrom[len(outer)] = false
+		}
+		if listed > maxListed {
+			return &LineError{t.Line, change.LimitExceeded.Errorf("the query lists more than %d tables", maxListed).Hintf("Join fewer at a time.")}
 		}
 		if len(outer) > maxNesting || chain > maxChain || tables > maxTables {
 			return &LineError{t.Line, change.LimitExceeded.Errorf("the query is too deep").

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// keptShare is the part of Limits.QueryMemory that one connection may keep between statements.
+	// keptShare is the part of Limits.QueryMemory that one connection may keep between statements, and that a value or a row may take.
 	keptShare = 4
 	// littleKept is what a connection can keep without being watched for it.
 	littleKept = 1 << 20

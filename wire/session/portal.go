@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -103,7 +104,7 @@ func (p *Portal) fetch(limit int, out Output) (suspended bool, err error) {
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		if err != nil {
+		if err = cmp.Or(err, checkRow(row, p.session.state.maxKept)); err != nil {
 			return false, err
 		}
 		if err := out.Row(row); err != nil {

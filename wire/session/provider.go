@@ -91,9 +91,13 @@ func (provider) Function(ctx *sql.Context, qualifier, name string) (sql.Function
 	if !ok { // the engine is starting
 		return nil, false
 	}
-	return dialect.Function(qualifier, name, func(database string) (sql.Function, bool) {
+	f, ours := dialect.Function(qualifier, name, func(database string) (sql.Function, bool) {
 		return s.registry.Function(s.caller(database), name)
 	})
+	if ours {
+		return f, true
+	}
+	return checkedFunction(ctx, name, s.session.state.maxKept)
 }
 
 // TableFunction takes a name that scope.TableFunction gave.
