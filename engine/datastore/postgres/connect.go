@@ -28,7 +28,7 @@ const (
 // applications. Settings that a server's version lacks drop out of the join.
 const pinSettings = `
 	set statement_timeout = 0;
-	select current_schema();
+	select pg_catalog.current_schema();
 	select pg_catalog.set_config('search_path', '', false);
 	select set_config(name, pinned, false)
 	from (values
