@@ -125,6 +125,9 @@ func (o serveOptions) serve(ctx context.Context, in instance, stdout io.Writer) 
 	defer func() { err = errors.Join(err, eng.Close()) }()
 	sessions := session.NewServer(cat, procs.New(eng))
 	sessions.Limits = limits
+	if err := transport.Announce(); err != nil {
+		return err
+	}
 	if err := announce(in, cat, pgListener.Addr(), myListener.Addr(), stdout); err != nil {
 		return err
 	}

@@ -75,6 +75,12 @@ func TestStartsThatAreRefused(t *testing.T) {
 	for _, size := range []string{"lots", "0", "-1GB", "1,5GB", "9EiB"} {
 		refused(t, serve(m, "--max-log-size", size), "--max-log-size", "500MB")
 	}
+	for _, flag := range []string{
+		"--max-connections=0", "--max-connections=9999999999", "--max-message-size=1KiB", "--max-message-size=2GiB", "--max-query-memory=1MiB",
+		"--max-login-time=0", "--max-login-delay=-1s", "--max-stall-time=-1s", "--max-transaction-time=-1s",
+	} {
+		refused(t, serve(m, flag), strings.Split(flag, "=")[0], "Give")
+	}
 	refused(t, serve(m, "--log-format", "xml"), "text or json")
 	refused(t, serve(m, "--log-level", "loud"), "debug, info")
 	refused(t, serve(m, "--port", "1"), "millrace serve --help")

@@ -10,7 +10,6 @@ import (
 	"net"
 	"runtime/debug"
 	"sync"
-	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	vitess "github.com/dolthub/vitess/go/mysql"
@@ -54,7 +53,7 @@ type conn struct {
 // serve runs a connection to its end.
 func (s *server) serve(ctx context.Context, socket net.Conn) {
 	c := &conn{server: s, serving: ctx, id: s.lastID.Add(1), formatting: sql.NewEmptyContext(), statements: map[uint32]*statement{}}
-	ctx, c.guest = s.sessions.Admit(ctx, socket.RemoteAddr())
+	ctx, c.guest = s.sessions.Admit(ctx, socket.RemoteAddr(), s.transport.LoginTimeout)
 	defer c.guest.Leave()
 	c.attach(socket)
 	ctx, disconnect := context.WithCancel(ctx)
@@ -64,7 +63,7 @@ func (s *server) serve(ctx context.Context, socket net.Conn) {
 		c.socket.Close()
 		reading.Wait()
 	}()
-	defer s.transport.Watch(ctx, socket)()
+	defer session.Watch(ctx, socket)()
 
 	err := c.run(ctx, disconnect, &reading)
 	if reason, ok := errors.AsType[*change.Error](cmp.Or(c.guest.Dropped(), err)); ok {
@@ -101,8 +100,7 @@ func (c *conn) run(ctx context.Context, disconnect context.CancelFunc, reading *
 	defer c.server.clients.Delete(c.id)
 	c.sendOK(0, session.Result{})
 
-	// If ctx has ended, this undoes the deadline that was to stop us; hence the check after it.
-	if err := errors.Join(c.flush(), c.socket.SetDeadline(time.Time{}), ctx.Err()); err != nil {
+	if err := c.flush(); err != nil {
 		return err
 	}
 	commands := make(chan message)

@@ -15,7 +15,7 @@ import (
 // rawClient sends what go-sql-driver never does. The framing is the same in both directions.
 type rawClient struct {
 	conn
-	t *testing.T
+	t testing.TB
 }
 
 func (s *testServer) dial() (c *rawClient, salt []byte) {

@@ -25,7 +25,7 @@ import (
 const password = "correct-horse"
 
 type testServer struct {
-	t    *testing.T
+	t    testing.TB
 	addr string
 	// stop shuts the server down and waits for it.
 	stop func()
@@ -94,11 +94,11 @@ func must[T any](v T, err error) T {
 
 func loopback() net.Listener { return must(net.Listen("tcp", "127.0.0.1:0")) }
 
-func start(t *testing.T) *testServer {
+func start(t testing.TB) *testServer {
 	return startOn(t, loopback(), session.Transport{TLS: testTLS()})
 }
 
-func startOn(t *testing.T, listener net.Listener, transport session.Transport) *testServer {
+func startOn(t testing.TB, listener net.Listener, transport session.Transport) *testServer {
 	store := must(catalog.OpenStore(t.TempDir(), slog.New(slog.DiscardHandler)))
 	t.Cleanup(func() { store.Close() })
 	cat := must(catalog.Open(store.DB))
@@ -111,6 +111,7 @@ func startOn(t *testing.T, listener net.Listener, transport session.Transport) *
 	}
 	s := &testServer{t: t, addr: listener.Addr().String(), blocked: make(chan struct{}, 1), released: make(chan struct{}, 1)}
 	sessions := session.NewServer(cat, procs.NewRegistry(cat, s.procedures(), []procs.View{samples}))
+	sessions.Limits.LoginDelay = 0
 	ctx, cancel := context.WithCancel(context.Background())
 	var serving sync.WaitGroup
 	serving.Go(func() {
@@ -132,7 +133,7 @@ func testTLS() *tls.Config {
 
 type testConn struct {
 	*sql.Conn
-	t *testing.T
+	t testing.TB
 }
 
 // try takes the parts of a DSN before and after the address.

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net"
 	"runtime/debug"
-	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/jackc/pgproto3/v2"
@@ -52,7 +51,7 @@ func (s *server) serve(ctx context.Context, socket net.Conn) {
 		server: s, serving: ctx, formatting: sql.NewEmptyContext(),
 		reported: map[string]string{}, statements: map[string]*statement{}, portals: map[string]*portal{},
 	}
-	ctx, c.guest = s.sessions.Admit(ctx, socket.RemoteAddr())
+	ctx, c.guest = s.sessions.Admit(ctx, socket.RemoteAddr(), s.transport.LoginTimeout)
 	defer c.guest.Leave()
 	c.attach(socket)
 	var pump readAhead
@@ -60,7 +59,7 @@ func (s *server) serve(ctx context.Context, socket net.Conn) {
 		c.socket.Close()
 		pump.stop()
 	}()
-	defer s.transport.Watch(ctx, socket)()
+	defer session.Watch(ctx, socket)()
 
 	err := c.run(ctx, &pump)
 	if err = cmp.Or(c.guest.Dropped(), err); c.serving.Err() != nil {
@@ -100,10 +99,6 @@ func (c *conn) run(ctx context.Context, pump *readAhead) (err error) {
 	c.send(&c.running.key)
 	c.session.Identify(c.running.key.ProcessID, nil)
 
-	// If ctx has ended, this undoes the deadline that was to stop us; hence the check after it.
-	if err := errors.Join(c.socket.SetDeadline(time.Time{}), ctx.Err()); err != nil {
-		return err
-	}
 	ctx, left := context.WithCancel(ctx)
 	defer left()
 	pump.start(c.socket, left)

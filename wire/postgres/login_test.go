@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"errors"
 	"io"
 	"net"
 	"strings"
@@ -120,7 +119,6 @@ func TestStartupParameters(t *testing.T) {
 func TestTheLoginDeadlineDropsOnlyClientsThatHaveNotLoggedIn(t *testing.T) {
 	s := start(t, session.Transport{LoginTimeout: time.Second})
 	conn := s.connect("")
-	_, err := s.dial().socket.Read(make([]byte, 1))
-	equal(t, errors.Is(err, io.EOF), true)
+	s.dial().expect("FATAL 57014, closed")
 	equal(t, conn.Ping(t.Context()), nil)
 }

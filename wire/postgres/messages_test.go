@@ -15,7 +15,7 @@ import (
 
 // rawClient sends and checks the protocol's messages one by one.
 type rawClient struct {
-	t        *testing.T
+	t        testing.TB
 	socket   net.Conn
 	frontend *pgproto3.Frontend
 	key      pgproto3.CancelRequest

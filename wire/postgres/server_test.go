@@ -25,7 +25,7 @@ import (
 const password = "correct-horse"
 
 type testServer struct {
-	t    *testing.T
+	t    testing.TB
 	addr string
 	// stop shuts the server down and waits for it.
 	stop func()
@@ -88,11 +88,11 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func start(t *testing.T, transport session.Transport) *testServer {
+func start(t testing.TB, transport session.Transport) *testServer {
 	return startOn(t, must(net.Listen("tcp", "127.0.0.1:0")), transport)
 }
 
-func startOn(t *testing.T, listener net.Listener, transport session.Transport) *testServer {
+func startOn(t testing.TB, listener net.Listener, transport session.Transport) *testServer {
 	store := must(catalog.OpenStore(t.TempDir(), slog.New(slog.DiscardHandler)))
 	t.Cleanup(func() { store.Close() })
 	cat := must(catalog.Open(store.DB))
@@ -104,6 +104,7 @@ func startOn(t *testing.T, listener net.Listener, transport session.Transport) *
 	}
 	s := &testServer{t: t, addr: listener.Addr().String(), blocked: make(chan struct{}, 1), released: make(chan struct{}, 1)}
 	sessions := session.NewServer(cat, procs.NewRegistry(cat, s.procedures(), []procs.View{samples}))
+	sessions.Limits.LoginDelay = 0
 	ctx, cancel := context.WithCancel(context.Background())
 	var serving sync.WaitGroup
 	serving.Go(func() {

@@ -42,9 +42,8 @@ func Accept(ctx context.Context, listener net.Listener, protocol string, serve f
 	}
 }
 
-// Watch gives a new connection its time to log in, and ends its reads and writes when ctx ends.
-func (t Transport) Watch(ctx context.Context, socket net.Conn) (stop func() bool) {
-	_ = socket.SetDeadline(time.Now().Add(t.LoginTimeout)) // fails only if closed, as its first use then does
+// Watch ends a connection's reads and writes when ctx ends.
+func Watch(ctx context.Context, socket net.Conn) (stop func() bool) {
 	return context.AfterFunc(ctx, func() {
 		_ = socket.SetReadDeadline(time.Now())
 		_ = socket.SetWriteDeadline(time.Now().Add(parting))

@@ -9,6 +9,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"time"
 
 	"millrace/catalog"
 	"millrace/engine/change"
@@ -35,13 +36,18 @@ type Guest struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	arrival *list.Element
+	late    alarm
 	seated  bool
 }
 
 // Admit takes in a new connection, which must Leave. The context ends if a limit drops it.
-func (s *Server) Admit(ctx context.Context, peer net.Addr) (context.Context, *Guest) {
+func (s *Server) Admit(ctx context.Context, peer net.Addr, loginTime time.Duration) (context.Context, *Guest) {
 	g := &Guest{server: s, peer: peer}
 	g.ctx, g.cancel = context.WithCancelCause(ctx)
+	g.late.start(loginTime, func() {
+		g.cancel(change.TimedOut.Errorf("the client did not log in within %v", loginTime).
+			Hintf("Connect again, or start the server with a higher --max-login-time."))
+	})
 	all := &s.guests
 	all.mu.Lock()
 	defer all.mu.Unlock()
@@ -59,7 +65,8 @@ func (g *Guest) Seat(login catalog.Login) error {
 	all, limit := &g.server.guests, g.server.Limits.Connections
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if err := g.Dropped(); err != nil { // its place has gone to another
+	g.late.stop()
+	if err := g.Dropped(); err != nil { // it is late, or its place has gone to another
 		return err
 	}
 	if all.seated >= limit && (!login.Sysadmin || all.seated-limit >= ReservedConnections) {
@@ -74,6 +81,7 @@ func (g *Guest) Seat(login catalog.Login) error {
 
 // Leave gives the connection's place up.
 func (g *Guest) Leave() {
+	g.late.stop()
 	g.cancel(nil)
 	all := &g.server.guests
 	all.mu.Lock()

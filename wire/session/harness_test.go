@@ -93,7 +93,7 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func newServer(t *testing.T) *Server {
+func newServer(t testing.TB) *Server {
 	store := must(catalog.OpenStore(t.TempDir(), slog.New(slog.DiscardHandler)))
 	t.Cleanup(func() { store.Close() })
 	cat := must(catalog.Open(store.DB))

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"maps"
 	"runtime"
 	"runtime/metrics"
 	"sync"
@@ -27,6 +28,9 @@ type memoryWatch struct {
 
 	mu       sync.Mutex
 	sessions map[*tenure]*witness
+	arrivals int
+	// accused are the witnesses at the start of a collection, whose memory it may count even if they leave meanwhile.
+	accused map[*tenure]*witness
 	// ticking is set while a look is due. Looks stop when there is no session to watch.
 	ticking bool
 	// live is the heap after the last collection that the watch asked for.
@@ -35,10 +39,22 @@ type memoryWatch struct {
 	since   time.Time
 }
 
-// witness is what a session has seen: for how many looks it has been there, and the smallest heap among them.
+// witness is what a session has seen.
 type witness struct {
-	looks int
-	low   int64
+	arrival int
+	// low is the smallest heap that a look has found, or 0 before the first.
+	low int64
+	// running is set if the last look found a request under way.
+	running bool
+}
+
+// likelier reports whether s, rather than other, brought the growth that both saw.
+// A long, modest query sees another's growth too, so it is the youngest of those at work.
+func (s *witness) likelier(other *witness) bool {
+	if s.running != other.running {
+		return s.running
+	}
+	return s.arrival > other.arrival
 }
 
 func (w *memoryWatch) set(t *tenure, watched bool) {
@@ -51,7 +67,8 @@ func (w *memoryWatch) set(t *tenure, watched bool) {
 		}
 		return
 	}
-	if w.sessions[t] = new(witness); !w.ticking {
+	w.arrivals++
+	if w.sessions[t] = (&witness{arrival: w.arrivals}); !w.ticking {
 		w.ticking = true
 		time.AfterFunc(memoryInterval, w.look)
 	}
@@ -79,8 +96,8 @@ func heapBytes(metric string) int64 {
 func (w *memoryWatch) suspects(heap int64) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for _, s := range w.sessions {
-		if s.looks++; s.looks == 1 || heap < s.low {
+	for t, s := range w.sessions {
+		if s.running = t.cancel.Load() != nil; s.low == 0 || heap < s.low {
 			s.low = heap
 		}
 	}
@@ -88,29 +105,37 @@ func (w *memoryWatch) suspects(heap int64) bool {
 		return false
 	}
 	w.live = min(w.live, heap)
-	return len(w.sessions) > 0 && heap-max(w.live, *w.limit) > *w.limit/8
+	if len(w.sessions) == 0 || heap-max(w.live, *w.limit) <= *w.limit/8 {
+		return false
+	}
+	w.accused = maps.Clone(w.sessions)
+	return true
 }
 
 // judge evicts one session if the live heap is over the limit.
 func (w *memoryWatch) judge(live int64) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	accused := w.accused
+	w.accused = nil
 	var most int64
-	for _, s := range w.sessions {
-		if s.low = min(s.low, live); s.looks > 0 {
-			most = max(most, live-s.low)
-		}
+	for _, s := range accused {
+		s.low = min(s.low, live)
+		most = max(most, live-s.low)
 	}
 	if w.live, w.evicted = live, nil; live <= *w.limit || most < *w.limit/64 {
 		return
 	}
-	// A long, modest query sees another's growth too. Of those that saw nearly all, the youngest brought it.
-	for t, s := range w.sessions {
-		if s.looks > 0 && live-s.low >= most-most/4 && (w.evicted == nil || s.looks < w.sessions[w.evicted].looks) {
-			w.evicted = t
+	var blamed *tenure
+	for t, s := range accused {
+		if live-s.low >= most-most/4 && (blamed == nil || s.likelier(accused[blamed])) {
+			blamed = t
 		}
 	}
-	w.live, w.since = 0, time.Now()
+	if w.live = 0; w.sessions[blamed] != accused[blamed] {
+		return // it has let go by itself
+	}
+	w.evicted, w.since = blamed, time.Now()
 	w.evicted.evict(change.LimitExceeded.Errorf("queries have taken the server past its limit of %s of memory", humanize.IBytes(uint64(*w.limit))).
 		Hintf("Sort, group or join fewer rows at a time, or start the server with a higher --max-query-memory."))
 }

@@ -72,29 +72,33 @@ func checkedFunction(ctx *sql.Context, name string, limit int64) (sql.Function, 
 	}
 	return sql.FunctionN{Name: name, Fn: func(ctx *sql.Context, args ...sql.Expression) (sql.Expression, error) {
 		call, err := own.NewInstance(ctx, args)
-		if f, ok := call.(sql.FunctionExpression); ok {
-			return &checkedCall{f, check}, err
+		if err != nil {
+			return nil, err
 		}
-		return call, err
+		return &checkedCall{call, name, check}, nil
 	}}, true
 }
 
 // checkedCall works out the arguments, has them checked, and gives them to the function.
 type checkedCall struct {
-	sql.FunctionExpression
+	sql.Expression
+	name  string
 	check func(operands) error
 }
 
+func (c *checkedCall) FunctionName() string { return c.name }
+func (c *checkedCall) Description() string  { return "" }
+
 func (c *checkedCall) WithChildren(ctx *sql.Context, children ...sql.Expression) (sql.Expression, error) {
-	call, err := c.FunctionExpression.WithChildren(ctx, children...)
+	call, err := c.Expression.WithChildren(ctx, children...)
 	if err != nil {
 		return nil, err
 	}
-	return &checkedCall{call.(sql.FunctionExpression), c.check}, nil
+	return &checkedCall{call, c.name, c.check}, nil
 }
 
 func (c *checkedCall) CollationCoercibility(ctx *sql.Context) (sql.CollationID, byte) {
-	return sql.GetCoercibility(ctx, c.FunctionExpression)
+	return sql.GetCoercibility(ctx, c.Expression)
 }
 
 func (c *checkedCall) Eval(ctx *sql.Context, row sql.Row) (any, error) {
@@ -113,10 +117,10 @@ func (c *checkedCall) Eval(ctx *sql.Context, row sql.Row) (any, error) {
 	if err := c.check(a); err != nil {
 		return nil, err
 	}
-	if _, ok := c.FunctionExpression.(*function.Space); ok && a.count(0) > 1024 { // the engine's takes quadratic time
+	if _, ok := c.Expression.(*function.Space); ok && a.count(0) > 1024 { // the engine's takes quadratic time
 		return strings.Repeat(" ", int(a.count(0))), nil
 	}
-	call, err := c.FunctionExpression.WithChildren(ctx, given...)
+	call, err := c.Expression.WithChildren(ctx, given...)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,8 @@ import (
 	"net"
 	"time"
 
+	"github.com/dolthub/go-mysql-server/sql"
+
 	"millrace/engine/change"
 )
 
@@ -35,6 +37,12 @@ func (t Transport) WithDefaults() Transport {
 		t.LoginTimeout = defaultLoginTimeout
 	}
 	return t
+}
+
+// Announce shows MaxMessage to the drivers that ask for @@max_allowed_packet. That holds for the whole process.
+func (t Transport) Announce() error {
+	configureEngine()
+	return sql.SystemVariables.AssignValues(map[string]any{"max_allowed_packet": t.WithDefaults().MaxMessage})
 }
 
 // CheckPlaintext returns an error unless peer may log in without TLS.

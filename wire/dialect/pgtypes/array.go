@@ -1,6 +1,7 @@
 package pgtypes
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -106,12 +107,13 @@ var arrayEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 func (t *Type) appendArray(env *Env, buf []byte, a Array) ([]byte, error) {
 	texts := make([]string, len(a.Items))
+	var size Spelled
 	for i, item := range a.Items {
 		if texts[i] = "NULL"; item == nil {
 			continue
 		}
 		text, err := t.Element.Format(env, item)
-		if err != nil {
+		if err = cmp.Or(err, size.Add(len(text))); err != nil {
 			return nil, err
 		}
 		if texts[i] = text; text == "" || strings.EqualFold(text, "null") || strings.ContainsAny(text, `{},"\`+blanks) {
@@ -146,12 +148,13 @@ var rowEscaper = strings.NewReplacer(`\`, `\\`, `"`, `""`)
 
 func appendRow(env *Env, buf []byte, row Row) ([]byte, error) {
 	texts := make([]string, len(row.Values))
+	var size Spelled
 	for i, v := range row.Values {
 		if v == nil {
 			continue
 		}
 		text, err := row.Fields[i].Type.Format(env, v)
-		if err != nil {
+		if err = cmp.Or(err, size.Add(len(text))); err != nil {
 			return nil, err
 		}
 		if texts[i] = text; text == "" || strings.ContainsAny(text, `(),"\`+blanks) {

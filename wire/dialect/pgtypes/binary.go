@@ -1,6 +1,7 @@
 package pgtypes
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -91,7 +92,11 @@ func (t *Type) appendSized(buf []byte, v Value) ([]byte, error) {
 		return appendWords(buf, nullSize), nil
 	}
 	data, err := t.AppendBinary(nil, v)
-	return append(appendWords(buf, uint32(len(data))), data...), err
+	size := Spelled(len(buf))
+	if err = cmp.Or(err, size.Add(len(data))); err != nil {
+		return nil, err
+	}
+	return append(appendWords(buf, uint32(len(data))), data...), nil
 }
 
 func appendNumeric(buf []byte, d *apd.Decimal) ([]byte, error) {

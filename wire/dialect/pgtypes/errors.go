@@ -41,6 +41,20 @@ func CheckBytes(size int64) error {
 	return nil
 }
 
+// maxSpelledBytes bounds an array or a row written out. Its items may all be one value, and nested rows double their quotes.
+const maxSpelledBytes = 256 << 20
+
+// Spelled counts the bytes of an array or a row as it is written out.
+type Spelled int
+
+// Add refuses more than there may be.
+func (s *Spelled) Add(bytes int) error {
+	if *s += Spelled(bytes); *s > maxSpelledBytes {
+		return change.LimitExceeded.Errorf("the array or row would be longer than %d MiB when written out", maxSpelledBytes>>20).Hintf("Return its items as rows.")
+	}
+	return nil
+}
+
 // CheckItems refuses an array of more than MaxItems.
 func CheckItems(count int64) error {
 	if count > MaxItems {
