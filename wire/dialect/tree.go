@@ -54,8 +54,9 @@ func (q *Query) Tree() (*Tree, error) {
 	}
 	t := &Tree{tokens: q.tokens}
 	text, long := t.spell()
-	if zero := strings.IndexByte(text, 0); zero >= 0 { // where the parser would stop reading
-		return nil, &LineError{t.Line(int32(zero)), change.Explain(pgtypes.CheckText(text))}
+	// The parser would stop reading at a zero byte, and cannot return what is not UTF-8.
+	if err := pgtypes.CheckText(text); err != nil {
+		return nil, &LineError{t.Line(int32(strings.IndexAny(text, "\x00\uFFFD"))), change.Explain(err)}
 	}
 	compileParser()
 	parsed, err := pgquery.Parse(text)
