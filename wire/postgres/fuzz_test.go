@@ -82,3 +82,23 @@ func FuzzMessages(f *testing.F) {
 		c.answers()
 	})
 }
+
+func TestBinaryTimesAreKeptInRange(t *testing.T) {
+	conn := start(t, session.Transport{}).connect("").PgConn()
+	for _, c := range []struct {
+		oid         uint32
+		value, want string
+	}{
+		{1082, "\x7f\xff\xff\xff", "infinity"}, {1082, "\xff\xff\xff\xff", "1999-12-31"}, {1082, "\x80\x00\x00\x01", ""},
+		{1083, "\x00\x00\x00\x14\x1d\xd7\x60\x00", "24:00:00"}, {1083, "\x00\x00\x00\x14\x1d\xd7\x60\x01", ""}, {1083, "\xff\xff\xff\xff\xff\xff\xff\xff", ""},
+		{1114, "\x80\x00\x00\x00\x00\x00\x00\x00", "-infinity"}, {1114, "\xff\xff\xff\xff\xff\xff\xff\xff", "1999-12-31 23:59:59.999999"},
+		{1114, "\x80\x00\x00\x00\x00\x00\x00\x01", ""}, {1184, "\x7f\xff\xff\xff\xff\xff\xff\xfe", ""},
+	} {
+		result := conn.ExecParams(t.Context(), "SELECT $1", [][]byte{[]byte(c.value)}, []uint32{c.oid}, []int16{1}, nil).Read()
+		if c.want == "" {
+			wantError(t, result.Err, "22008", "out of range")
+		} else {
+			equal(t, string(must(result.Rows, result.Err)[0][0]), c.want)
+		}
+	}
+}

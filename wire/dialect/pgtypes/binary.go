@@ -157,11 +157,20 @@ func (t *Type) ParseBinary(env *Env, data []byte) (Value, error) {
 	case Float8:
 		return math.Float64frombits(word), nil
 	case Date:
-		return Day(word), nil
+		if day := Day(word); day == FirstDay || day == LastDay {
+			return day, nil
+		}
+		return NewDay(int64(int32(word)))
 	case Time:
+		if word > uint64(DayLength) {
+			return nil, TimeOverflow.Errorf("time out of range").Hintf("Keep to 00:00 to 24:00.")
+		}
 		return Clock(word), nil
 	case Timestamp, TimestampTZ:
-		return Instant(word), nil
+		if instant := Instant(word); instant == FirstInstant || instant == LastInstant {
+			return instant, nil
+		}
+		return InstantOf(Instant(word).Time())
 	case Interval:
 		return Span{Micros: int64(word), Days: int32(network.Uint32(data[8:])), Months: int32(network.Uint32(data[12:]))}, nil
 	case UUID:
