@@ -96,7 +96,7 @@ func TestBinaryTimesAreKeptInRange(t *testing.T) {
 	} {
 		result := conn.ExecParams(t.Context(), "SELECT $1", [][]byte{[]byte(c.value)}, []uint32{c.oid}, []int16{1}, nil).Read()
 		if c.want == "" {
-			wantError(t, result.Err, "22008", "out of range")
+			wantError(t, result.Err, "22008", "not a valid")
 		} else {
 			equal(t, string(must(result.Rows, result.Err)[0][0]), c.want)
 		}
