@@ -32,9 +32,10 @@ func shapeCheck(name string) func(operands) error {
 		return func(a operands) error {
 			depth := 0
 			for _, c := range a.text(0) {
-				if c == ')' {
+				switch c {
+				case ')':
 					depth = max(depth-1, 0)
-				} else if c == '(' {
+				case '(':
 					if depth++; depth > maxShapeDepth {
 						return errShapeTooDeep
 					}

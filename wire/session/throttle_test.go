@@ -21,8 +21,8 @@ func TestGuessesWaitTheirTurn(t *testing.T) {
 			t.Fatalf("%s from %s waits %v (error: %v), not %v", login, address, got, err, want)
 		}
 	}
-	for _, want := range []time.Duration{100, 300, 700, 1500, 3100, 5100, 7100, 9100} {
-		waits("2001:db8::1", "ann", false, want*ms)
+	for _, want := range []int{100, 300, 700, 1500, 3100, 5100, 7100, 9100} {
+		waits("2001:db8::1", "ann", false, time.Duration(want)*ms)
 	}
 	waits("2001:db8::2", "ANN", true, 9100*ms)
 	waits("2001:db8::1", "ann", false, 11_100*ms)
