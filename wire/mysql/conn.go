@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -9,7 +10,6 @@ import (
 	"net"
 	"runtime/debug"
 	"sync"
-	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	vitess "github.com/dolthub/vitess/go/mysql"
@@ -29,6 +29,7 @@ type conn struct {
 	server *server
 	// serving ends when the server shuts down.
 	serving  context.Context
+	guest    *session.Guest
 	id       uint32
 	socket   net.Conn
 	out      *bufio.Writer
@@ -52,6 +53,8 @@ type conn struct {
 // serve runs a connection to its end.
 func (s *server) serve(ctx context.Context, socket net.Conn) {
 	c := &conn{server: s, serving: ctx, id: s.lastID.Add(1), formatting: sql.NewEmptyContext(), statements: map[uint32]*statement{}}
+	ctx, c.guest = s.sessions.Admit(ctx, socket.RemoteAddr(), s.transport.LoginTimeout)
+	defer c.guest.Leave()
 	c.attach(socket)
 	ctx, disconnect := context.WithCancel(ctx)
 	var reading sync.WaitGroup
@@ -60,10 +63,10 @@ func (s *server) serve(ctx context.Context, socket net.Conn) {
 		c.socket.Close()
 		reading.Wait()
 	}()
-	defer s.transport.Watch(ctx, socket)()
+	defer session.Watch(ctx, socket)()
 
 	err := c.run(ctx, disconnect, &reading)
-	if reason, ok := errors.AsType[*change.Error](err); ok {
+	if reason, ok := errors.AsType[*change.Error](cmp.Or(c.guest.Dropped(), err)); ok {
 		slog.Debug("dropping a MySQL client", "peer", socket.RemoteAddr(), "error", reason)
 		session.Part(ctx, c.socket, c.socket, func() error {
 			c.sendError(reason)
@@ -84,6 +87,9 @@ func (c *conn) run(ctx context.Context, disconnect context.CancelFunc, reading *
 	if err != nil {
 		return err
 	}
+	if err := c.guest.Seat(c.login); err != nil {
+		return err
+	}
 	c.client = &client{login: hello.login, disconnect: disconnect}
 	c.multiStatements = hello.can(vitess.CapabilityClientMultiStatements)
 	if err := c.openSession(hello.database); err != nil {
@@ -94,8 +100,7 @@ func (c *conn) run(ctx context.Context, disconnect context.CancelFunc, reading *
 	defer c.server.clients.Delete(c.id)
 	c.sendOK(0, session.Result{})
 
-	// If ctx has ended, this undoes the deadline that was to stop us; hence the check after it.
-	if err := errors.Join(c.flush(), c.socket.SetDeadline(time.Time{}), ctx.Err()); err != nil {
+	if err := c.flush(); err != nil {
 		return err
 	}
 	commands := make(chan message)
@@ -133,5 +138,5 @@ func readCommands(ctx context.Context, socket io.Reader, limit int, commands cha
 // sent in the clear can be taken for part of a TLS session.
 func (c *conn) attach(socket net.Conn) {
 	c.socket = socket
-	c.out = bufio.NewWriterSize(socket, 16<<10)
+	c.out = bufio.NewWriterSize(c.guest.Writer(socket), 16<<10)
 }

@@ -36,6 +36,9 @@ func (c *conn) prepare(ctx context.Context, text string) error {
 	if len(p.Columns) > math.MaxUint16 {
 		return change.LimitExceeded.Errorf("the statement has more than %d columns", math.MaxUint16).Hintf("Select fewer.")
 	}
+	if err := c.session.Keep(p.Size()); err != nil {
+		return err
+	}
 	c.lastStatement++
 	c.statements[c.lastStatement] = &statement{prepared: p, long: map[int][]byte{}}
 	c.send(c.packet().byte(vitess.OKPacket).uint32(c.lastStatement).uint16(uint16(len(p.Columns))).uint16(uint16(len(p.Params))).zeros(3))
@@ -151,6 +154,7 @@ func (c *conn) closeStatement(f *fields) {
 	id := uint32(f.integer(4))
 	if s, ok := c.statements[id]; ok {
 		c.dropLongData(s)
+		c.session.Forget(s.prepared.Size())
 		delete(c.statements, id)
 	}
 }

@@ -2,12 +2,12 @@ package postgres
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"net"
 	"runtime/debug"
-	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/jackc/pgproto3/v2"
@@ -25,6 +25,7 @@ type conn struct {
 	server *server
 	// serving ends when the server shuts down.
 	serving context.Context
+	guest   *session.Guest
 	socket  net.Conn
 	in      boundedReader
 	out     *bufio.Writer
@@ -50,16 +51,18 @@ func (s *server) serve(ctx context.Context, socket net.Conn) {
 		server: s, serving: ctx, formatting: sql.NewEmptyContext(),
 		reported: map[string]string{}, statements: map[string]*statement{}, portals: map[string]*portal{},
 	}
+	ctx, c.guest = s.sessions.Admit(ctx, socket.RemoteAddr(), s.transport.LoginTimeout)
+	defer c.guest.Leave()
 	c.attach(socket)
 	var pump readAhead
 	defer func() {
 		c.socket.Close()
 		pump.stop()
 	}()
-	defer s.transport.Watch(ctx, socket)()
+	defer session.Watch(ctx, socket)()
 
 	err := c.run(ctx, &pump)
-	if ctx.Err() != nil {
+	if err = cmp.Or(c.guest.Dropped(), err); c.serving.Err() != nil {
 		err = shuttingDown.Errorf("the server is shutting down").Hintf("Connect again once it has restarted.")
 	}
 	if reason, ok := errors.AsType[*change.Error](err); ok {
@@ -90,15 +93,12 @@ func (c *conn) run(ctx context.Context, pump *readAhead) (err error) {
 		return err
 	}
 	defer c.session.Close()
+	c.guest.Attend(c.session)
 	c.running = c.server.cancels.add()
 	defer c.server.cancels.remove(c.running)
 	c.send(&c.running.key)
 	c.session.Identify(c.running.key.ProcessID, nil)
 
-	// If ctx has ended, this undoes the deadline that was to stop us; hence the check after it.
-	if err := errors.Join(c.socket.SetDeadline(time.Time{}), ctx.Err()); err != nil {
-		return err
-	}
 	ctx, left := context.WithCancel(ctx)
 	defer left()
 	pump.start(c.socket, left)
@@ -111,7 +111,7 @@ func (c *conn) run(ctx context.Context, pump *readAhead) (err error) {
 func (c *conn) attach(socket net.Conn) {
 	c.socket = socket
 	c.in = boundedReader{socket, maxLoginMessage}
-	c.out = bufio.NewWriterSize(socket, 16<<10)
+	c.out = bufio.NewWriterSize(c.guest.Writer(socket), 16<<10)
 	c.backend = pgproto3.NewBackend(&c.in, c.out)
 }
 

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -53,6 +54,8 @@ func (p *Portal) Fetch(ctx context.Context, limit int, out Output) (suspended bo
 		own, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		p.ctx, p.cancel = p.session.engineContext(own), cancel
 	}
+	ctx, done := p.session.work(ctx)
+	defer done()
 	if limit := p.session.statementTimeout; limit > 0 {
 		var stop context.CancelFunc
 		ctx, stop = context.WithTimeoutCause(ctx, limit, errTimedOut)
@@ -70,8 +73,8 @@ func (p *Portal) Fetch(ctx context.Context, limit int, out Output) (suspended bo
 	if err == nil {
 		return false, nil
 	}
-	if errors.Is(context.Cause(ctx), errTimedOut) {
-		err = errTimedOut
+	if limit, ok := errors.AsType[*change.Error](context.Cause(ctx)); ok {
+		err = limit
 	} else if ctx.Err() != nil && !change.Cancelled.Matches(err) {
 		err = change.Cancelled.Errorf("the statement was cancelled")
 	}
@@ -101,7 +104,7 @@ func (p *Portal) fetch(limit int, out Output) (suspended bool, err error) {
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		if err != nil {
+		if err = cmp.Or(err, checkRow(row, p.session.state.maxKept)); err != nil {
 			return false, err
 		}
 		if err := out.Row(row); err != nil {
@@ -145,4 +148,5 @@ func (p *Portal) Close() {
 		_ = p.closeRows() // the rest of the result is not wanted, so neither is its failure
 		p.cancel()
 	}
+	p.session.settle()
 }

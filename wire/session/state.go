@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	maxVariables = 10_000
-	maxWarnings  = 1024
+	maxVariables    = 10_000
+	maxWarnings     = 1024
+	maxWarningBytes = 64 << 20
 )
 
 // state is the part of a session that the SQL engine sees. Variables and warnings are ours
@@ -26,7 +27,12 @@ type state struct {
 	// planning is the dialect of the latest query, which may have been prepared in another.
 	planning  dialect.Dialect
 	variables map[string]variable
-	warnings  []*sql.Warning
+	// kept is the bytes of those, and of prepared statements and portals.
+	kept    int
+	maxKept int64
+	// warnings are the newest, and warned is the bytes of their messages.
+	warnings []*sql.Warning
+	warned   int
 	// leniency is the engine's first warning since it was last cleared.
 	leniency *sql.Warning
 	// rowCount and depth are T-SQL's @@ROWCOUNT and @@TRANCOUNT.
@@ -40,9 +46,9 @@ type variable struct {
 	declared bool
 }
 
-func newState(login string, d dialect.Dialect) *state {
+func newState(login string, d dialect.Dialect, limits Limits) *state {
 	base := sql.NewBaseSessionWithClientServer("", sql.Client{User: login, Address: "%"}, 0)
-	return &state{BaseSession: base, dialect: d, planning: d, variables: map[string]variable{}}
+	return &state{BaseSession: base, dialect: d, planning: d, variables: map[string]variable{}, maxKept: limits.QueryMemory / keptShare}
 }
 
 // stateOf returns the state of the session that is running ctx.
@@ -102,8 +108,16 @@ func (s *state) assign(name string, value procs.Value) error {
 
 func (s *state) put(name string, v variable) error {
 	name = foldName(name)
-	if _, ok := s.variables[name]; !ok && len(s.variables) == maxVariables {
-		return change.LimitExceeded.Errorf("the connection has %d variables", maxVariables).Hintf("Reuse their names.")
+	old, known := s.variables[name]
+	growth := v.value.Size() - old.value.Size()
+	if !known {
+		if len(s.variables) == maxVariables {
+			return change.LimitExceeded.Errorf("the connection has %d variables", maxVariables).Hintf("Reuse their names.")
+		}
+		growth += len(name)
+	}
+	if err := s.keep(growth); err != nil {
+		return err
 	}
 	s.variables[name] = v
 	return nil
@@ -188,8 +202,10 @@ func honoured(name, value string) bool {
 
 // record keeps the newest warnings.
 func (s *state) record(level string, code int, message string) {
-	if len(s.warnings) == maxWarnings {
-		s.warnings = s.warnings[1:]
+	s.warned += len(message)
+	for len(s.warnings) == maxWarnings || len(s.warnings) > 0 && s.warned > maxWarningBytes {
+		s.warned -= len(s.warnings[0].Message)
+		s.warnings[0], s.warnings = nil, s.warnings[1:]
 	}
 	s.warnings = append(s.warnings, &sql.Warning{Level: level, Code: code, Message: message})
 }
@@ -203,4 +219,4 @@ func (s *state) Warn(w *sql.Warning) {
 
 func (s *state) Warnings() []*sql.Warning { return slices.Clone(s.warnings) }
 func (s *state) WarningCount() uint16     { return uint16(len(s.warnings)) }
-func (s *state) ClearWarnings()           { s.warnings = nil }
+func (s *state) ClearWarnings()           { s.warnings, s.warned = nil, 0 }
