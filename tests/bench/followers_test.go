@@ -48,6 +48,9 @@ func (s *stage) newFollower(name string) *follower {
 // The other has PostgreSQL's default, which shows rows sooner and fetches them again if a crash loses them.
 func (s *stage) addPeers() {
 	for _, peer := range []struct{ name, commit string }{{"Subscription", "on"}, {"Subscription, asynchronous commit", "off"}} {
+		if peer.commit == "off" && !*async {
+			continue
+		}
 		f, slot := s.newFollower(peer.name), "peer_"+peer.commit
 		f.target.Super.Exec(fmt.Sprintf(`CREATE SUBSCRIPTION %s CONNECTION %s PUBLICATION peer WITH (binary = true, synchronous_commit = %s)`,
 			slot, rig.Literal(s.source.SuperURL()), peer.commit))

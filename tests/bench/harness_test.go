@@ -16,6 +16,7 @@ import (
 var (
 	rounds = flag.Int("rounds", 5, "how often each side does each workload")
 	scale  = flag.Float64("scale", 1, "the size of the workloads, against those in docs/performance.md")
+	async  = flag.Bool("async", true, "also measure a subscription that does not wait for the target's disk")
 )
 
 // scaled returns a workload's size for this run.
