@@ -91,5 +91,5 @@ func TestResetPassword(t *testing.T) {
 	fails(t, m, "no instance other", "reset-password", "-I", "other")
 	rig.Run(t, m.Command("reset-password"))
 	m.Start()
-	m.Connect(rig.MySQLProtocol).Expect(`SELECT IS_SRVROLEMEMBER('sysadmin')`, "1")
+	m.Connect(rig.MySQLProtocol).Exec(`CREATE DATABASE only_for_a_sysadmin`)
 }

@@ -47,6 +47,12 @@ func mariaDBPair(t *testing.T) *pair {
 	return newPair(t, rig.SharedMySQL(t, rig.MariaDB), rig.SharedMySQL(t, rig.MariaDB))
 }
 
+// onMariaDB makes a pair for a test that needs only one flavor.
+func onMariaDB(t *testing.T) *pair {
+	t.Parallel()
+	return newPair(t, rig.SharedMySQL(t, rig.MariaDB), rig.SharedMySQL(t, rig.MariaDB))
+}
+
 func newPair(t *testing.T, from, to *rig.MySQLServer) *pair {
 	p := &pair{t: t, millrace: rig.StartMillrace(t), src: from.NewDatabase(t), dst: to.NewDatabase(t), maria: from.Flavor == rig.MariaDB}
 	p.Client = p.millrace.Connect(rig.MySQLProtocol)
