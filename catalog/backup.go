@@ -120,7 +120,7 @@ func stage(staging, backup string) error {
 		return err
 	}
 	if err := cmp.Or(os.RemoveAll(staging), os.CopyFS(filepath.Join(staging, storeFolder), os.DirFS(filepath.Join(backup, storeFolder))),
-		os.WriteFile(filepath.Join(staging, "format"), format, 0o600)); err != nil {
+		os.WriteFile(filepath.Join(staging, "format"), format, 0o600)); err != nil { //nolint:gosec // the instance's owner names the folder
 		return err
 	}
 	return filepath.WalkDir(staging, func(path string, _ fs.DirEntry, err error) error { return cmp.Or(err, syncPath(path)) })

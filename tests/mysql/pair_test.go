@@ -41,12 +41,6 @@ func onOwn(t *testing.T, test func(*pair)) {
 	}
 }
 
-// mariaDBPair makes a pair for a test of what only MariaDB has.
-func mariaDBPair(t *testing.T) *pair {
-	t.Parallel()
-	return newPair(t, rig.SharedMySQL(t, rig.MariaDB), rig.SharedMySQL(t, rig.MariaDB))
-}
-
 // onMariaDB makes a pair for a test that needs only one flavor.
 func onMariaDB(t *testing.T) *pair {
 	t.Parallel()

@@ -57,7 +57,7 @@ func TestStatementsThatReachATableUnnamed(t *testing.T) {
 }
 
 func TestSavepointsByAnySpelling(t *testing.T) {
-	p := mariaDBPair(t) // MySQL refuses this under GTIDs
+	p := onMariaDB(t) // MySQL refuses this under GTIDs
 	p.src.Exec(createT, "CREATE TABLE plain (a int) ENGINE = MyISAM")
 	p.mirror("t")
 	for i, names := range [][2]string{{"s", "S"}, {"`é`", "E"}, {"`a``b`", "`a``B`"}, {"s; SAVEPOINT `s```; SET sql_mode = ANSI_QUOTES", `"s"`}} {

@@ -8,7 +8,7 @@ import (
 )
 
 func TestEveryWriteToTemporalTables(t *testing.T) {
-	p, pg := mariaDBPair(t), rig.SharedPostgres(t).NewDatabase(t)
+	p, pg := onMariaDB(t), rig.SharedPostgres(t).NewDatabase(t)
 	tables := map[string]string{
 		"keyed":   "(id int AUTO_INCREMENT PRIMARY KEY, v int, w int WITHOUT SYSTEM VERSIONING) WITH SYSTEM VERSIONING",
 		"keyless": "(id int, v int, w int) WITH SYSTEM VERSIONING",
