@@ -114,9 +114,12 @@ func (c *cutover) run(ctx context.Context, notify datastore.Notify) error {
 			if f.Kind == datastore.Counter && f.Next != nil {
 				counters[m.Target][p.Columns[0]] = *f.Next
 			}
-			if m.Created && (f.Kind != datastore.Sequence || !m.Unlike) { // there the identity stands for its sequence
+			if concerns(m, f, fittings) {
 				wanted = append(wanted, p)
 			}
+		}
+		if !m.Created {
+			notify(fmt.Sprintf("Millrace did not create %s, so its indexes, defaults and constraints are left as they are.", m.Target))
 		}
 	}
 	slices.SortStableFunc(wanted, func(a, b placed) int {
@@ -131,6 +134,20 @@ func (c *cutover) run(ctx context.Context, notify datastore.Notify) error {
 		}
 	}
 	return nil
+}
+
+// concerns reports whether one of all a table's fittings is to be carried, or else listed.
+func concerns(m catalog.Mapping, f datastore.Fitting, all []datastore.Fitting) bool {
+	switch f.Kind {
+	case datastore.NextValue:
+		return true
+	case datastore.Domain:
+		return m.Created && m.Unlike
+	case datastore.Sequence: // a counter stands for its sequence, unless that is to be repeated as it is
+		counts := slices.ContainsFunc(all, func(other datastore.Fitting) bool { return other.Kind == datastore.Counter && other.Name == f.Name })
+		return !m.Unlike && (m.Created || !counts)
+	}
+	return m.Created
 }
 
 func (c *cutover) fit(ctx context.Context, wanted []placed, notify datastore.Notify) error {
@@ -160,6 +177,7 @@ func (c *cutover) surroundings(ctx context.Context) (wanted []placed, _ error) {
 	for _, m := range c.mappings {
 		schemas = append(schemas, m.Source.Name.Schema)
 	}
+	slices.Sort(schemas)
 	listing, err := c.sub.source.db.Tables(ctx)
 	if err != nil {
 		return nil, err
@@ -179,6 +197,11 @@ func (c *cutover) surroundings(ctx context.Context) (wanted []placed, _ error) {
 	return wanted, err
 }
 
+// labelled reports whether a column takes only the values in a list.
+func labelled(c change.Column) bool {
+	return c.Type.Enum || c.Type.Base == "enum" || c.Type.Base == "set"
+}
+
 // noteGaps lists the ways in which a mapping's target is less than its source.
 func (c *cutover) noteGaps(m catalog.Mapping) {
 	name := m.Source.Name.String()
@@ -194,6 +217,8 @@ func (c *cutover) noteGaps(m catalog.Mapping) {
 	for _, column := range m.Source.Columns {
 		if mapping.TargetOf(m.Shape, column.Name) == "" {
 			c.leave("column", name+"."+column.Name, "it fills no column of the target")
+		} else if m.Created && m.Unlike && labelled(column) && !labelled(mapping.Fitting(m.Shape, column)) {
+			c.leave("enum", name+"."+column.Name, "the target's column takes any text")
 		}
 	}
 }

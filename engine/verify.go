@@ -25,6 +25,14 @@ type Verdict struct {
 	Repaired int64
 }
 
+// InDoubt reports whether differences remain, or a table that is meant to equal its source could not be compared.
+func (v Verdict) InDoubt() bool {
+	if v.Tally == nil {
+		return mapping.Incomparable(v.Mapping) == ""
+	}
+	return v.Tally.Wrong() > v.Repaired
+}
+
 // errBehind means that a stopped subscription's target is not at any place where the source can be read.
 var errBehind = errors.New("the target is behind its source")
 

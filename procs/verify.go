@@ -36,7 +36,7 @@ func verifyProc(eng *engine.Engine) Proc {
 				return err
 			}
 			for _, v := range verdicts {
-				if v.Tally != nil && v.Tally.Wrong() > v.Repaired {
+				if v.InDoubt() {
 					call.SetReturnCode(1)
 				}
 			}

@@ -38,7 +38,15 @@ const (
 	ForeignKey Kind = "foreign key"
 )
 
-// Carried lists those kinds, each after the ones that it may need.
+// Kinds that are only listed.
+const (
+	// Domain is the rules of a column's type, which a like target got with the table.
+	Domain Kind = "domain"
+	// NextValue is how far a sequence has got, where that cannot be read.
+	NextValue Kind = "next value"
+)
+
+// Carried lists the kinds that can be carried, each after the ones that it may need.
 var Carried = []Kind{Sequence, Index, Constraint, Counter, Default, OnUpdate, ForeignKey}
 
 // Fitting is something that a database has beside its tables' columns, keys and rows.

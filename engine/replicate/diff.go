@@ -2,6 +2,7 @@ package replicate
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -154,7 +155,8 @@ func (d *diff) join(source, target *spill, mend func(spilled) error) error {
 	if err := source.each(func(row spilled) error { surplus[row.Digest]++; return nil }); err != nil {
 		return err
 	}
-	if err := target.each(func(row spilled) error { surplus[row.Digest]--; return nil }); err != nil {
+	held := map[uint64]int32{} // counts the target's rows by key
+	if err := target.each(func(row spilled) error { surplus[row.Digest]--; held[row.Key]++; return nil }); err != nil {
 		return err
 	}
 	for digest, n := range surplus {
@@ -171,7 +173,8 @@ func (d *diff) join(source, target *spill, mend func(spilled) error) error {
 			return nil
 		}
 		d.Extra.note(d.target.digester, row.Values)
-		row.Op = change.Delete
+		row.Op, row.ByValues = change.Delete, held[row.Key] > 1 ||
+			slices.ContainsFunc(d.stored.Identity, func(at int) bool { return row.Values[at].State != change.Present })
 		return mend(row)
 	}); err != nil {
 		return err

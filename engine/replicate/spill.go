@@ -14,8 +14,10 @@ import (
 // spilled is a row that waits on disk. Op is set once it is known what the target needs of it.
 type spilled struct {
 	mapping.Digest
-	Op     change.Op
-	Values change.Row
+	Op change.Op
+	// ByValues is set for a Delete of a row that its key does not pick out: the target has that twice, or it holds a NULL.
+	ByValues bool
+	Values   change.Row
 }
 
 // spill is a temporary file of rows. It has no name, so a crash leaves nothing behind.

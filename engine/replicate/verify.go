@@ -148,22 +148,27 @@ func (r *refresh) mend(ctx context.Context, snapshot datastore.Snapshot, writer 
 		err = d.run(ctx, wrong.add)
 	}
 	// Rows that are too many may hold unique values that the others need, so they go first.
-	for _, op := range []change.Op{change.Delete, change.Update, change.Insert} {
+	for _, kind := range []spilled{{Op: change.Delete, ByValues: true}, {Op: change.Delete}, {Op: change.Update}, {Op: change.Insert}} {
 		if err == nil {
-			err = d.write(ctx, sender{to: writer, from: r.mirror.Source}, wrong, op)
+			err = d.write(ctx, sender{to: writer, from: r.mirror.Source}, wrong, kind.Op, kind.ByValues)
 		}
 	}
 	return d.Tally, err
 }
 
 // write makes the changes of one kind, whatever a conflict rule would say.
-func (d *diff) write(ctx context.Context, s sender, wrong *spill, op change.Op) error {
+func (d *diff) write(ctx context.Context, s sender, wrong *spill, op change.Op, byValues bool) error {
 	plan, txn := *d.plan, change.Txn{Time: time.Now()}
 	if plan.Arbiter = nil; op == change.Delete {
 		plan.Target = d.stored
 	}
+	if byValues {
+		keyless := *d.stored
+		keyless.Identity = nil
+		plan.Target, plan.Type = &keyless, catalog.Standard
+	}
 	if err := wrong.each(func(row spilled) error {
-		if row.Op != op {
+		if row.Op != op || row.ByValues != byValues {
 			return nil
 		}
 		c := change.Change{Table: plan.Target, Op: op}

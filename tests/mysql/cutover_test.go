@@ -65,6 +65,40 @@ func TestTheApplicationRunsOnEveryTargetAfterCutover(t *testing.T) {
 	}
 }
 
+func TestCutoverCarriesOrListsTheRulesOfTypesAndKeys(t *testing.T) {
+	t.Parallel()
+	maria := string(rig.MariaDB)
+	const prefixed = "CREATE TABLE tags (name varchar(20), mood enum('a', 'b'), PRIMARY KEY (name(3))); INSERT INTO tags VALUES ('abcd', 'a')"
+	for _, c := range []struct{ from, to, tables, left, allowed, refused string }{
+		{maria, maria, prefixed, "", "INSERT INTO tags VALUES ('abd', 'b')", "INSERT INTO tags VALUES ('abce', 'a')"},
+		{maria, postgres, prefixed, "enum index", "INSERT INTO tags VALUES ('abd', 'b')", "INSERT INTO tags VALUES ('abcd', 'a')"},
+		{postgres, maria, `CREATE TYPE mood AS ENUM ('a'); CREATE DOMAIN positive AS int DEFAULT 7 CHECK (VALUE > 0); CREATE TABLE tags (name text PRIMARY KEY, m mood);
+			CREATE TABLE uses (id positive PRIMARY KEY, tag text DEFAULT 'x' REFERENCES tags); INSERT INTO tags VALUES ('x'); INSERT INTO uses VALUES (1, 'x')`,
+			"enum domain", "INSERT INTO uses () VALUES ()", "INSERT INTO uses VALUES (2, 'y')"},
+	} {
+		t.Run(c.from+" to "+c.to, func(t *testing.T) {
+			t.Parallel()
+			m := rig.StartMillrace(t)
+			from, to := newPlace(t, m, c.from, "src"), newPlace(t, m, c.to, "dst")
+			from.query(c.tables)
+			m.Exec(fmt.Sprintf(`EXEC sp_cdc_add_subscription 'S', 'src', 'dst'; EXEC sp_cdc_map_table 'S', '%s.*', '%s.*'; EXEC sp_cdc_start_mirror 'S'`, from.schema, to.schema))
+			var kinds []string
+			left := m.Query("EXEC sp_cdc_cutover 'S'")
+			for _, row := range left {
+				if kind, rest, _ := strings.Cut(row, "|"); !strings.Contains(rest, ".*|") {
+					kinds = append(kinds, kind)
+				}
+			}
+			if strings.Join(kinds, " ") != c.left {
+				t.Errorf("what was not carried is %q", left)
+			}
+			if to.query(c.allowed); to.try(c.refused) == nil {
+				t.Errorf("the target allows %s", c.refused)
+			}
+		})
+	}
+}
+
 // kin names the engines whose expressions are alike.
 func kin(engine string) string {
 	return strings.NewReplacer(embeddedAsPostgres, embedded, string(rig.MariaDB), string(rig.MySQL)).Replace(engine)

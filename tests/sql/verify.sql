@@ -14,10 +14,11 @@ millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 'public.t'; EXEC sys.sp_cdc_map_t
           EXEC sys.sp_cdc_map_table 'FINANCE', 'public.soft', @mapping_type = 'soft_delete';
           EXEC sys.sp_cdc_map_table 'FINANCE', 'public.audited', @mapping_type = 'live_audit';
 
-millrace> EXEC sys.sp_cdc_verify 'FINANCE', 'public.t';
+millrace> DECLARE @rc int; EXEC @rc = sys.sp_cdc_verify 'FINANCE', 'public.t'; SELECT @rc;
 ----
 NOTICE: public.t was not compared: it has yet to be copied.
 public.t|NULL|NULL|NULL|NULL|NULL
+1
 
 # Wider types, a filter, expressions and flagged rows are no differences. Nor is what has yet to be applied.
 millrace> EXEC sys.sp_cdc_start_mirror 'FINANCE'; EXEC sys.sp_cdc_wait 'FINANCE';
@@ -97,3 +98,22 @@ public.twins|6|0|0|0|0
 millrace> EXEC sys.sp_cdc_verify 'FINANCE', 'nothing';
 ----
 ERROR 50002: ...maps no table nothing...
+
+# Where nothing keeps the target's key unique, a repair takes away only the rows that are too many.
+source>   CREATE TABLE loose (id int PRIMARY KEY, v text); INSERT INTO loose VALUES (1, 'a'), (2, 'b'), (3, 'c');
+target>   CREATE TABLE loose (id int, v text);
+millrace> EXEC sys.sp_cdc_map_table 'FINANCE', 'loose', @key_columns = 'id'; EXEC sys.sp_cdc_wait 'FINANCE';
+target>   UPDATE loose SET v = 'x' WHERE id = 3; INSERT INTO loose VALUES (1, 'x'), (2, 'b'), (3, 'y');
+millrace> EXEC sys.sp_cdc_verify 'FINANCE', 'loose', 1;
+----
+public.loose|3|0|3|1|4
+
+compare>  loose
+
+# No key finds a row whose key is NULL.
+target>   INSERT INTO loose VALUES (NULL, 'x');
+millrace> EXEC sys.sp_cdc_verify 'FINANCE', 'loose', 1;
+----
+public.loose|3|0|1|0|1
+
+compare>  loose

@@ -45,12 +45,33 @@ func (d *Datastore) Fit(ctx context.Context, table change.TableName, f datastore
 		if slices.ContainsFunc(present, f.ServedBy) {
 			return "", nil
 		}
-		return c.fitAction(r, f)
+		action, err := c.fitAction(r, f)
+		if err != nil || f.Kind != datastore.ForeignKey {
+			return action, err
+		}
+		bounds, err := c.boundReferences(ctx, r, f)
+		return bounds + action, err
 	})
 	if _, answered := serverError(err); answered && !passing(err) {
 		return change.NotSupported.Errorf("the target refused it: %s", causeOf(err))
 	}
 	return err
+}
+
+// boundReferences returns the actions that give a foreign key's unbounded columns their parent's type, without which they cannot have it.
+func (d definer) boundReferences(ctx context.Context, r *relation, f datastore.Fitting) (actions string, _ error) {
+	parent, err := d.describe(ctx, f.Parent)
+	if parent == nil || err != nil {
+		return "", err
+	}
+	for i, name := range f.Columns {
+		column, at := r.Columns[columnLike(&r.Table, name)], columnLike(&parent.Table, f.References[i])
+		if at >= 0 && unbounded(column.Type) && !unbounded(parent.Columns[at].Type) {
+			column.Type = parent.Columns[at].Type
+			actions += "MODIFY " + d.columnClause(column) + ", "
+		}
+	}
+	return actions, nil
 }
 
 func (d definer) fitAction(r *relation, f datastore.Fitting) (string, error) {

@@ -44,6 +44,11 @@ func (c *conn) fittings(ctx context.Context, r *relation) (fittings []datastore.
 		line = strings.TrimSuffix(line, ",")
 		if m := indexLine.FindStringSubmatch(line); m != nil {
 			fittings = append(fittings, indexFitting(m[1], unquote(strings.TrimSuffix(m[2], " ")), m[3], line))
+			if m[1] == "PRIMARY " { // a target's key is on whole values, so it needs one more index to refuse as much
+				if prefix := indexFitting("UNIQUE ", "key_prefix", m[3], "UNIQUE KEY `key_prefix` "+m[3]); !prefix.Portable {
+					fittings = append(fittings, prefix)
+				}
+			}
 		} else if m := foreignKey.FindStringSubmatch(line); m != nil && m[0] == line {
 			fittings = append(fittings, datastore.Fitting{
 				Kind: datastore.ForeignKey, Name: unquote(m[1]), Columns: namesIn(m[2]), References: namesIn(m[5]), Portable: true,
@@ -86,6 +91,10 @@ func indexFitting(kind, name, parts, line string) datastore.Fitting {
 func (d *Datastore) Surroundings(ctx context.Context, schemas []string) (_ []datastore.Fitting, err error) {
 	defer d.explain(&err, change.SourceNotReady)
 	return read(ctx, d, func(ctx context.Context, c *conn) (found []datastore.Fitting, _ error) {
+		k := &checker{variables: map[string]string{}}
+		if err := k.load(ctx, c); err != nil {
+			return nil, err
+		}
 		for _, schema := range schemas {
 			for _, o := range []struct{ kind, privilege, query string }{
 				{"view", "SELECT", "SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_TYPE = 'VIEW' AND TABLE_SCHEMA = "},
@@ -103,12 +112,10 @@ func (d *Datastore) Surroundings(ctx context.Context, schemas []string) (_ []dat
 				for _, row := range rows {
 					found = append(found, datastore.Fitting{Kind: datastore.Kind(o.kind), Schema: schema, Name: row[0]})
 				}
-				k := &checker{variables: map[string]string{}}
 				if o.privilege == "SELECT" {
 					continue
-				} else if err := k.load(ctx, c); err != nil {
-					return nil, err
 				}
+				k.found = nil
 				if k.privileges(schema, o.privilege); !k.found[0].Met {
 					found = append(found, datastore.Fitting{Kind: datastore.Kind(o.kind), Schema: schema, Name: "*", Obstacle: "this login cannot see whether there are any: " + k.found[0].Cure})
 				}

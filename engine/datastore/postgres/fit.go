@@ -43,8 +43,10 @@ func (d *Datastore) Fit(ctx context.Context, table change.TableName, f datastore
 			return createSequence(ctx, tx, f)
 		}
 		present, err := ask[[]datastore.Fitting](ctx, tx, strings.ReplaceAll(describeFittings, "$1", "$1::regclass"), quoteTable(table))
-		if err != nil || slices.ContainsFunc(present, f.ServedBy) {
+		if err != nil {
 			return err
+		} else if slices.ContainsFunc(present, f.ServedBy) {
+			return nameKey(ctx, tx, table, f, present)
 		}
 		statement, err := fitStatement(ctx, tx, table, f)
 		if err == nil {
@@ -56,6 +58,16 @@ func (d *Datastore) Fit(ctx context.Context, table change.TableName, f datastore
 		return change.NotSupported.Errorf("the target refused it: %s", serverSays(e))
 	}
 	return err
+}
+
+// nameKey gives the primary key the name that was chosen for it on the source, since ON CONFLICT may go by that.
+func nameKey(ctx context.Context, tx querier, table change.TableName, f datastore.Fitting, present []datastore.Fitting) error {
+	primary := func(f datastore.Fitting) bool { return f.Kind == datastore.Index && f.Name != "" && f.Native == "" }
+	at := slices.IndexFunc(present, func(p datastore.Fitting) bool { return primary(p) && f.ServedBy(p) })
+	if !primary(f) || at < 0 || present[at].Name == f.Name || strings.HasSuffix(f.Name, "_pkey") {
+		return nil
+	}
+	return tell(ctx, tx, "ALTER TABLE "+quoteTable(table)+" RENAME CONSTRAINT "+quote(present[at].Name)+" TO "+quote(f.Name))
 }
 
 func fitStatement(ctx context.Context, tx querier, name change.TableName, f datastore.Fitting) (string, error) {
@@ -126,11 +138,15 @@ func advanceSequence(ctx context.Context, tx querier, name string, next *int64, 
 // Advance implements datastore.Outfitter.
 func (d *Datastore) Advance(ctx context.Context, table change.TableName, next map[string]int64) (err error) {
 	defer d.explain(&err, change.TargetNotReady)
-	type counter struct{ Column, Sequence string }
+	type counter struct {
+		Column, Sequence string
+		Number           bool
+	}
 	counters, err := ask[[]counter](ctx, d.pool, `
-		select coalesce(json_agg(json_build_object('column', attname, 'sequence', seqrelid::regclass::text)), '[]')
-		from pg_attribute left join pg_attrdef a on adrelid = attrelid and adnum = attnum, pg_sequence
-		where attrelid = $1::regclass and attnum > 0 and not attisdropped and atttypid::regtype in ('int2', 'int4', 'int8', 'numeric')
+		select coalesce(json_agg(json_build_object('column', attname, 'sequence', seqrelid::regclass::text,
+			'number', coalesce(nullif(typbasetype, 0), atttypid)::regtype in ('int2', 'int4', 'int8', 'numeric'))), '[]')
+		from pg_attribute join pg_type t on t.oid = atttypid left join pg_attrdef a on adrelid = attrelid and adnum = attnum, pg_sequence
+		where attrelid = $1::regclass and attnum > 0 and not attisdropped
 			and (attidentity <> '' and seqrelid = to_regclass(pg_get_serial_sequence($1::regclass::text, attname))
 				or pg_get_expr(adbin, adrelid) = format('nextval(%L::regclass)', seqrelid::regclass))`, quoteTable(table))
 	if err != nil || len(counters) == 0 {
@@ -142,8 +158,11 @@ func (d *Datastore) Advance(ctx context.Context, table change.TableName, next ma
 			if n, known := next[c.Column]; known {
 				least = &n
 			}
-			of := "(" + quote(c.Column) + ") FROM " + quoteTable(table)
-			if err := advanceSequence(ctx, tx, c.Sequence, least, "SELECT min"+of, "SELECT max"+of); err != nil {
+			lowest, highest := "NULL", "NULL"
+			if of := "(" + quote(c.Column) + ") FROM " + quoteTable(table); c.Number {
+				lowest, highest = "SELECT min"+of, "SELECT max"+of
+			}
+			if err := advanceSequence(ctx, tx, c.Sequence, least, lowest, highest); err != nil {
 				return err
 			}
 		}
