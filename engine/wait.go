@@ -71,13 +71,18 @@ func (e *Engine) backlog(ctx context.Context, source *store, subscription uuid.U
 	if !held || len(tables) == 0 {
 		return len(tables) > 0, nil
 	}
+	matters := func(c change.Change) bool { // the log also repeats definitions that the mappings have
+		return c.Op != change.Define || c.Table.Lapse != nil || slices.ContainsFunc(mappings, func(m catalog.Mapping) bool {
+			return m.Source.ID == c.Table.ID && len(c.Table.Differences(m.Source)) > 0
+		})
+	}
 	through, err := source.capture.Mark(ctx)
 	for reader := source.log.Read(from, func(id change.TableID) bool { return slices.Contains(tables, id) }); err == nil; err = ctx.Err() {
 		pieces, err := reader.Next(through)
 		if err != nil || len(pieces) == 0 {
 			return false, err
 		}
-		if slices.ContainsFunc(pieces, func(p changelog.Piece) bool { return len(p.Changes) > 0 }) {
+		if slices.ContainsFunc(pieces, func(p changelog.Piece) bool { return slices.ContainsFunc(p.Changes, matters) }) {
 			return true, nil
 		}
 	}

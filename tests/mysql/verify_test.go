@@ -19,6 +19,7 @@ func TestVerifyRaisesNoAlarmWhileTablesChange(t *testing.T) {
 			from, to := newPlace(t, m, engine, "src"), newPlace(t, m, engine, "dst")
 			from.query("CREATE TABLE a (id int PRIMARY KEY, v int); CREATE TABLE b (id int, v int)")
 			m.Exec(fmt.Sprintf(`EXEC sp_cdc_add_subscription 'S', 'src', 'dst'; EXEC sp_cdc_map_table 'S', '%s.*', '%s.*'; %s`, from.schema, to.schema, start))
+			m.Exec("EXEC sp_cdc_end_replication 'S', 'immediate'; EXEC sp_cdc_verify 'S'; " + start) // its bookmark may not be past the first definitions
 			checker := m.Connect(rig.MySQLProtocol)
 			done := make(chan struct{})
 			defer func() { <-done }()
