@@ -23,7 +23,6 @@ func hidingCascades(t *testing.T, test func(*pair)) {
 	}
 }
 
-
 // threeLevels has a chain of keys, and ten rows in each table, each of which refers to its namesake above.
 const threeLevels = `CREATE TABLE top (id int PRIMARY KEY);
 	CREATE TABLE middle (id int PRIMARY KEY, top int, v int, CONSTRAINT up FOREIGN KEY (top) REFERENCES top (id) ON DELETE CASCADE ON UPDATE CASCADE);
