@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
+	"github.com/google/uuid"
 
 	"millrace/catalog"
 	"millrace/engine/change"
@@ -97,6 +98,7 @@ func (v *verifier) verdictOn(m catalog.Mapping) *Verdict {
 // compare starts again, with the tables that are left, when one has been altered or copied meanwhile.
 func (v *verifier) compare(ctx context.Context) error {
 	const attempts = 4
+	doubted := map[uuid.UUID]bool{}
 	for futile := 0; futile < attempts && len(v.left()) > 0; futile++ {
 		a, err := v.align(ctx)
 		if errors.Is(err, replicate.ErrStopped) {
@@ -110,8 +112,14 @@ func (v *verifier) compare(ctx context.Context) error {
 				continue
 			}
 			var tally replicate.Tally
-			if tally, err = a.Compare(ctx, a.Mappings[at], v.notify); err == nil {
-				v.verdictOn(m).Tally, futile = &tally, 0
+			if tally, err = a.Compare(ctx, a.Mappings[at], v.notify); err != nil {
+				continue
+			}
+			// MySQL shows a TRUNCATE a moment before it logs it. So a source that alone is empty gets a second look.
+			if futile = 0; tally.Compared == 0 && tally.Extra.Rows > 0 && !doubted[m.ID] {
+				doubted[m.ID] = true
+			} else {
+				v.verdictOn(m).Tally = &tally
 			}
 		}
 		if a.Close(); err != nil && !errors.Is(err, datastore.ErrStaleSnapshot) {

@@ -117,3 +117,11 @@ millrace> EXEC sys.sp_cdc_verify 'FINANCE', 'loose', 1;
 public.loose|3|0|1|0|1
 
 compare>  loose
+
+# A source that is empty is looked at twice, and then believed.
+source>   TRUNCATE loose;
+millrace> EXEC sys.sp_cdc_wait 'FINANCE';
+target>   INSERT INTO loose VALUES (1, 'x');
+millrace> EXEC sys.sp_cdc_verify 'FINANCE', 'loose';
+----
+public.loose|0|0|1|0|0
