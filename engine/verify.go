@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
+	"github.com/google/uuid"
 
 	"millrace/catalog"
 	"millrace/engine/change"
@@ -23,6 +24,14 @@ type Verdict struct {
 	// Tally is nil if the table was not compared.
 	Tally    *replicate.Tally
 	Repaired int64
+}
+
+// InDoubt reports whether differences remain, or a table that is meant to equal its source could not be compared.
+func (v Verdict) InDoubt() bool {
+	if v.Tally == nil {
+		return mapping.Incomparable(v.Mapping) == ""
+	}
+	return v.Tally.Wrong() > v.Repaired
 }
 
 // errBehind means that a stopped subscription's target is not at any place where the source can be read.
@@ -89,6 +98,7 @@ func (v *verifier) verdictOn(m catalog.Mapping) *Verdict {
 // compare starts again, with the tables that are left, when one has been altered or copied meanwhile.
 func (v *verifier) compare(ctx context.Context) error {
 	const attempts = 4
+	doubted := map[uuid.UUID]bool{}
 	for futile := 0; futile < attempts && len(v.left()) > 0; futile++ {
 		a, err := v.align(ctx)
 		if errors.Is(err, replicate.ErrStopped) {
@@ -102,8 +112,14 @@ func (v *verifier) compare(ctx context.Context) error {
 				continue
 			}
 			var tally replicate.Tally
-			if tally, err = a.Compare(ctx, a.Mappings[at], v.notify); err == nil {
-				v.verdictOn(m).Tally, futile = &tally, 0
+			if tally, err = a.Compare(ctx, a.Mappings[at], v.notify); err != nil {
+				continue
+			}
+			// MySQL shows a TRUNCATE a moment before it logs it. So a source that alone is empty gets a second look.
+			if futile = 0; tally.Compared == 0 && tally.Extra.Rows > 0 && !doubted[m.ID] {
+				doubted[m.ID] = true
+			} else {
+				v.verdictOn(m).Tally = &tally
 			}
 		}
 		if a.Close(); err != nil && !errors.Is(err, datastore.ErrStaleSnapshot) {
