@@ -93,7 +93,7 @@ func TestCascadesAgreeWithTheSource(t *testing.T) {
 
 // Tables that are linked must come to stand at one place in the log, however busy the source is.
 func TestRefreshesAndKillsUnderCascadingLoad(t *testing.T) {
-	f, w := newFanOut(mariaDBPair(t)), webs["numbers"]
+	f, w := newFanOut(onMariaDB(t)), webs["numbers"]
 	f.src.Exec(rules.Replace(w.create))
 	f.start()
 	tables, app := f.src.Query("SHOW TABLES"), f.src.Connect()

@@ -146,7 +146,7 @@ func (c chain) change(f fanOut, name string) {
 }
 
 func TestCascadesByEachTypeOfKey(t *testing.T) {
-	f := newFanOut(mariaDBPair(t))
+	f := newFanOut(onMariaDB(t))
 	names := rig.Size([]string{"bytes", "own_int", "own_text"}, slices.Sorted(maps.Keys(chains)))
 	for _, name := range names {
 		chains[name].create(f, name)
@@ -159,7 +159,7 @@ func TestCascadesByEachTypeOfKey(t *testing.T) {
 }
 
 func TestLinkedTargetsThatSpellKeysDifferentlyAreRefused(t *testing.T) {
-	f := newFanOut(mariaDBPair(t))
+	f := newFanOut(onMariaDB(t))
 	chain{types: "decimal(5,2)", values: "1, 2, 3", pg: "int / int / text"}.create(f, "t")
 	f.Refuses("EXEC sp_cdc_add_subscription 'pg', 'src', 'pg'; EXEC sp_cdc_map_table 'pg', '"+f.src.Name+".*'", 50005, "have k as integer, and not as text", "same type")
 
@@ -173,7 +173,7 @@ func TestLinkedTargetsThatSpellKeysDifferentlyAreRefused(t *testing.T) {
 }
 
 func TestRespeltUUIDIsNotSearchedForEver(t *testing.T) {
-	f := newFanOut(mariaDBPair(t))
+	f := newFanOut(onMariaDB(t))
 	c := chain{types: "char(36)", values: uuids, pg: "uuid"}
 	c.create(f, "t")
 	f.src.Exec("INSERT t2 SELECT k, seq, 0 FROM t1, seq_2_to_2500")
@@ -184,7 +184,7 @@ func TestRespeltUUIDIsNotSearchedForEver(t *testing.T) {
 }
 
 func TestCascadesUnderAConflictRule(t *testing.T) {
-	p := mariaDBPair(t)
+	p := onMariaDB(t)
 	c := chain{types: "int", values: "1, 2, 3, 4"}
 	c.create(fanOut{pair: p}, "t")
 	p.Exec(p.mapAll() + "; EXEC sp_cdc_set_conflict_rule 'S', 't2', 'target_wins';" + start)
@@ -241,7 +241,7 @@ func TestCascadesUnderEachHabit(t *testing.T) {
 	t.Parallel()
 	for _, name := range rig.Size([]string{"a cycle", "versioned tables"}, slices.Sorted(maps.Keys(habits))) {
 		t.Run(name, func(t *testing.T) {
-			f, h := newFanOut(mariaDBPair(t)), habits[name]
+			f, h := newFanOut(onMariaDB(t)), habits[name]
 			f.src.Exec(h.create)
 			f.start()
 			f.src.Exec(h.load)

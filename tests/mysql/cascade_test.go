@@ -51,7 +51,7 @@ func TestCascadesReachEveryLevel(t *testing.T) {
 }
 
 func TestCascadeOfMoreRowsThanOneSearchReturns(t *testing.T) {
-	p := mariaDBPair(t)
+	p := onMariaDB(t)
 	p.src.Exec(threeLevels, "INSERT INTO middle SELECT seq, 1 + seq % 2, 0 FROM seq_11_to_9000; INSERT INTO bottom SELECT seq, seq, 0 FROM seq_11_to_9000")
 	p.mirror("top", "middle", "bottom")
 	p.src.Exec("DELETE FROM top WHERE id = 1; UPDATE top SET id = 20 WHERE id = 2; DELETE FROM middle WHERE id > 7000")
@@ -60,7 +60,7 @@ func TestCascadeOfMoreRowsThanOneSearchReturns(t *testing.T) {
 }
 
 func TestCascadesUnderEachMappingType(t *testing.T) {
-	p := mariaDBPair(t)
+	p := onMariaDB(t)
 	p.src.Exec(threeLevels)
 	p.Exec(p.mapping("top") + ";" + p.mapping("middle", "@mapping_type = 'soft_delete'") + ";" +
 		p.mapping("bottom", "@mapping_type = 'adaptive_apply'", "@row_filter = 'id <> 2'") + ";" + start)
@@ -72,7 +72,7 @@ func TestCascadesUnderEachMappingType(t *testing.T) {
 }
 
 func TestCascadesThatCannotBeReproducedAreRefused(t *testing.T) {
-	p := mariaDBPair(t)
+	p := onMariaDB(t)
 	p.src.Exec(threeLevels)
 	p.Refuses(p.mapping("middle"), 50005, "foreign key up", "would not mirror", "@method = 'refresh'")
 	p.Exec(p.mapping("top"))
@@ -96,7 +96,7 @@ func TestCascadesThatCannotBeReproducedAreRefused(t *testing.T) {
 }
 
 func TestChangeTableOfAChildLacksCascades(t *testing.T) {
-	p := mariaDBPair(t)
+	p := onMariaDB(t)
 	p.src.Exec(threeLevels)
 	p.mirror("top", "middle")
 	enabled := p.Exec("USE src; EXEC sp_cdc_enable_db; EXEC sp_cdc_enable_table '" + p.src.Name + "', 'middle', @role_name = NULL, @capture_instance = 'm'")
@@ -125,7 +125,7 @@ func TestCascadesAcrossSchemaChanges(t *testing.T) {
 		"minimal images":        "SET binlog_row_image = MINIMAL; DELETE FROM top WHERE id = 1; UPDATE middle SET v = 1; UPDATE top SET id = 20 WHERE id = 2",
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := mariaDBPair(t)
+			p := onMariaDB(t)
 			p.src.Exec(threeLevels)
 			p.Exec(p.mapAll() + ";" + start)
 			for _, sql := range []string{statements, "DELETE FROM top WHERE id = 9"} {
@@ -153,7 +153,7 @@ func TestNewKeyToAnUnmappedTableStops(t *testing.T) {
 }
 
 func TestLinkedTablesCopiedAtDifferentTimes(t *testing.T) {
-	p := mariaDBPair(t)
+	p := onMariaDB(t)
 	p.src.Exec(threeLevels)
 	p.mirror("top", "middle", "bottom")
 	p.Exec("EXEC sp_cdc_end_replication 'S'; EXEC sp_cdc_flag_for_refresh 'S', 'middle'")

@@ -16,7 +16,7 @@ func TestParkedParentThatIsReplacedStopsItsChildren(t *testing.T) {
 		"before their copy": {"EXEC sp_cdc_end_replication 'S'; EXEC sp_cdc_flag_for_refresh 'S', 'middle, bottom'", start},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := mariaDBPair(t)
+			p := onMariaDB(t)
 			p.src.Exec(threeLevels)
 			p.mirror("top", "middle", "bottom")
 			p.Exec("EXEC sp_cdc_park_table 'S', 'top';" + around[0])
@@ -30,7 +30,7 @@ func TestParkedParentThatIsReplacedStopsItsChildren(t *testing.T) {
 }
 
 func TestCapturePointUnderAParkedParentThatWasReplaced(t *testing.T) {
-	p := mariaDBPair(t)
+	p := onMariaDB(t)
 	p.src.Exec(threeLevels)
 	p.mirror("top", "middle")
 	p.Exec("EXEC sp_cdc_end_replication 'S'; EXEC sp_cdc_park_table 'S', 'top'")
@@ -42,7 +42,7 @@ func TestCapturePointUnderAParkedParentThatWasReplaced(t *testing.T) {
 }
 
 func TestDumpRestoredOverAFamily(t *testing.T) {
-	p := mariaDBPair(t)
+	p := onMariaDB(t)
 	p.src.Exec(threeLevels)
 	p.Exec(p.mapAll() + ";" + start)
 	p.src.Exec("DROP TABLE bottom, middle, top", threeLevels)
@@ -54,7 +54,7 @@ func TestDumpRestoredOverAFamily(t *testing.T) {
 
 // A dump creates tables by the alphabet.
 func TestNewTablesThatComeBeforeTheirParents(t *testing.T) {
-	p := mariaDBPair(t)
+	p := onMariaDB(t)
 	p.src.Exec(createT)
 	p.Exec(p.mapAll() + ";" + start)
 	p.src.Exec("SET foreign_key_checks = 0")
@@ -69,7 +69,7 @@ func TestNewTablesThatComeBeforeTheirParents(t *testing.T) {
 }
 
 func TestOnlyCascadingKeysStopASubscription(t *testing.T) {
-	p := mariaDBPair(t)
+	p := onMariaDB(t)
 	p.src.Exec(threeLevels, "UPDATE middle SET v = 10; ALTER TABLE middle ADD CONSTRAINT small CHECK (v < 50), ADD CONSTRAINT upper FOREIGN KEY (v) REFERENCES top (id)")
 	p.Exec("EXEC sp_cdc_change_subscription 'S', @on_ddl = 'stop';" + p.mapAll() + ";" + start)
 	p.src.Exec("ALTER TABLE middle DROP CONSTRAINT small; ALTER TABLE middle DROP FOREIGN KEY upper; DELETE FROM top WHERE id = 1")
@@ -102,7 +102,7 @@ func TestKeyWidenedWhileTheReaderIsBehind(t *testing.T) {
 }
 
 func TestUpdateThatTheLogDoesNotTellCopiesTheChildOnce(t *testing.T) {
-	p := mariaDBPair(t)
+	p := onMariaDB(t)
 	p.src.Exec(`CREATE TABLE p (k char(9) PRIMARY KEY); CREATE TABLE c (id int PRIMARY KEY, k varchar(9), FOREIGN KEY (k) REFERENCES p (k) ON UPDATE CASCADE);
 		INSERT p SELECT seq FROM seq_1_to_500; INSERT c VALUES (1, '1')`)
 	p.mirror("p", "c")
@@ -123,7 +123,7 @@ func TestKeysAreFoundOnAServerThatQuotesNoNames(t *testing.T) {
 }
 
 func TestCascadeFromAnotherDatabase(t *testing.T) {
-	p := mariaDBPair(t)
+	p := onMariaDB(t)
 	other := strings.NewReplacer("OTHER", p.src.Name+"-é.x", "SRC", p.src.Name, "DST", p.dst.Name)
 	p.src.Exec(other.Replace("CREATE DATABASE `OTHER`; GRANT SELECT ON `OTHER`.* TO SRC_source;" +
 		"CREATE TABLE `OTHER`.`p/é` (id int PRIMARY KEY); INSERT `OTHER`.`p/é` VALUES (1), (2);" +
