@@ -76,7 +76,7 @@ func canonicalFloat(single bool) Canonical {
 }
 
 func canonicalTime(dst, text []byte) []byte {
-	t, ok := parseTime(text)
+	t, ok := ParseTime(text)
 	if !ok {
 		return append(dst, trimZeros(text)...) // a zero date
 	}
@@ -91,7 +91,7 @@ func trimZeros(text []byte) []byte {
 }
 
 func canonicalClock(dst, text []byte) []byte {
-	span, ok := parseClock(text)
+	span, ok := ParseClock(text)
 	if !ok {
 		return append(dst, text...)
 	}

@@ -30,9 +30,9 @@ func Comparer(c change.Column) func(a, b []byte) int {
 			return f, err == nil
 		}, cmp.Compare)
 	case codec.kind == date || codec.kind == datetime:
-		return by(parseTime, time.Time.Compare)
+		return by(ParseTime, time.Time.Compare)
 	case codec.kind == clock || c.Type.Base == pgInterval:
-		return by(parseClock, cmp.Compare)
+		return by(ParseClock, cmp.Compare)
 	case c.Type.Base == pgChar:
 		return func(a, b []byte) int { return bytes.Compare(bytes.TrimRight(a, " "), bytes.TrimRight(b, " ")) }
 	case slices.Contains([]string{"json", pgJSONB}, c.Type.Base):

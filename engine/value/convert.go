@@ -170,7 +170,7 @@ func (c *converter) float(data []byte) ([]byte, error) {
 }
 
 func (c *converter) time(data []byte) ([]byte, error) {
-	t, ok := parseTime(data)
+	t, ok := ParseTime(data)
 	digits, withClock := c.to.Info.DatetimePrecision, c.to.kind == datetime
 	switch since := sinceMidnight(t); {
 	case !ok:
@@ -187,7 +187,7 @@ func (c *converter) time(data []byte) ([]byte, error) {
 }
 
 func (c *converter) clock(data []byte) ([]byte, error) {
-	span, ok := parseClock(data)
+	span, ok := ParseClock(data)
 	digits := c.to.Info.DatetimePrecision
 	switch {
 	case !ok:

@@ -86,7 +86,7 @@ func packing(t change.Type) func(dst, text []byte) []byte {
 		}
 	case pgTime, pgInterval:
 		return func(dst, text []byte) []byte {
-			span, _ := parseClock(text)
+			span, _ := ParseClock(text)
 			if dst = appendSigned(dst, span.Microseconds(), 8); t.Base == pgInterval {
 				dst = appendSigned(dst, 0, 8) // days and months
 			}
@@ -144,7 +144,7 @@ func parsePlainTime(data []byte) (days int64, since time.Duration, ok bool) {
 	midnight := time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC)
 	ok = okYear && okMonth && okDay && year >= 1 && month-1 < 12 && day >= 1 && (day <= 28 || midnight.Day() == int(day))
 	if rest := data[dateLength:]; ok && len(rest) > 0 {
-		since, ok = parseClock(rest[1:])
+		since, ok = ParseClock(rest[1:])
 		ok = ok && rest[0] == ' ' && since >= 0 && since < 24*time.Hour
 	}
 	return (midnight.Unix() - epoch2000) / daySeconds, since, ok

@@ -65,15 +65,15 @@ func clockCodec(name string, digits int) Codec {
 }
 
 func decodeTime(data []byte) (any, error) {
-	t, ok := parseTime(data)
+	t, ok := ParseTime(data)
 	if !ok {
 		return nil, malformed(data, "date or timestamp in UTC")
 	}
 	return t, nil
 }
 
-// parseTime reads either engine's date or timestamp: Y-MM-DD[ HH:MM:SS[.F][+00]][ BC], or an infinity.
-func parseTime(data []byte) (time.Time, bool) {
+// ParseTime reads either engine's date or timestamp: Y-MM-DD[ HH:MM:SS[.F][+00]][ BC], or an infinity.
+func ParseTime(data []byte) (time.Time, bool) {
 	switch string(data) {
 	case "infinity":
 		return Infinity, true
@@ -92,7 +92,7 @@ func parseTime(data []byte) (time.Time, bool) {
 	var since time.Duration
 	ok := okYear && okMonth && okDay
 	if rest := data[dash+6:]; ok && len(rest) > 0 {
-		since, ok = parseClock(rest[1:])
+		since, ok = ParseClock(rest[1:])
 		ok = ok && rest[0] == ' ' && since >= 0 && since < 24*time.Hour
 	}
 	if ok && year == 0 && month == 0 && day == 0 && since == 0 {
@@ -108,7 +108,7 @@ func parseTime(data []byte) (time.Time, bool) {
 }
 
 func decodeClock(data []byte) (any, error) {
-	span, ok := parseClock(data)
+	span, ok := ParseClock(data)
 	if !ok {
 		return nil, malformed(data, "time")
 	}
@@ -118,8 +118,8 @@ func decodeClock(data []byte) (any, error) {
 // fractionUnits gives the worth of the last of so many digits after the point.
 var fractionUnits = [finestFraction + 1]time.Duration{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3}
 
-// parseClock reads [-]HH[H]:MM:SS[.F].
-func parseClock(data []byte) (time.Duration, bool) {
+// ParseClock reads [-]HH[H]:MM:SS[.F].
+func ParseClock(data []byte) (time.Duration, bool) {
 	data, negative := bytes.CutPrefix(data, []byte("-"))
 	colon := bytes.IndexByte(data, ':')
 	if colon < 2 || colon > 3 || len(data) < colon+6 || data[colon+3] != ':' {

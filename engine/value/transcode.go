@@ -131,7 +131,7 @@ func timeText(data []byte) []byte {
 }
 
 func timeBinary(text []byte, size int) []byte {
-	switch t, _ := parseTime(text); {
+	switch t, _ := ParseTime(text); {
 	case t.Equal(Infinity):
 		return signedBytes(largest(size), size)
 	case t.Equal(NegativeInfinity):

@@ -118,7 +118,7 @@ func TestSeededTimesAndDecimals(t *testing.T) {
 	for range 20_000 {
 		at := time.UnixMicro(random.Int64N(315537897600e6) - 62135596800e6).UTC()
 		text := at.Format("2006-01-02 15:04:05.000000")
-		if got, ok := parseTime([]byte(text)); !ok || got != at || string(appendMySQLTime(nil, at, true, 6)) != text {
+		if got, ok := ParseTime([]byte(text)); !ok || got != at || string(appendMySQLTime(nil, at, true, 6)) != text {
 			t.Fatalf("%s was read as %v", text, got)
 		}
 		want := apd.New(random.Int64()>>random.IntN(64)-random.Int64N(2)<<40, -random.Int32N(31))
