@@ -24,6 +24,7 @@ test: test-servers build
 test-all: build
 	@scripts/install-test-servers --all
 	@scripts/install-test-clients
+	@scripts/install-test-kafka
 	$(GOTEST) -tags $(TAGS),slow -timeout 60m ./...
 
 # SEED gives the faults another order.
@@ -34,6 +35,7 @@ test-faults: test-servers build
 BENCH ?= Stream|Latency|Growth|Idle|Copy|MariaDB|Verify
 bench: build
 	@scripts/install-test-servers --bench
+	@scripts/install-test-kafka
 	$(GOTEST) -tags $(TAGS) -run '^$$' -bench '$(BENCH)' -timeout 120m ./tests/bench $(BENCHFLAGS)
 
 docs:
