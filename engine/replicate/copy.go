@@ -75,8 +75,8 @@ func Publish(ctx context.Context, source datastore.Source, mappings []catalog.Ma
 	return source.Publish(ctx, tables, notify)
 }
 
-// copy writes one table's rows into the writer's open transaction.
-func (r *refresh) copy(ctx context.Context, snapshot datastore.Snapshot, writer datastore.Writer, p catalog.Mapping, counts *catalog.Counts) error {
+// copy writes one table's rows into the writer's open transaction. It calls ended once it has read the last.
+func (r *refresh) copy(ctx context.Context, snapshot datastore.Snapshot, writer datastore.Writer, p catalog.Mapping, counts *catalog.Counts, ended func()) error {
 	m := r.mirror
 	m.setCopied(p, 0, 0)
 	definition, source, err := snapshot.Read(ctx, p.Source.ID, p.Method == catalog.Mirror)
@@ -99,7 +99,9 @@ func (r *refresh) copy(ctx context.Context, snapshot datastore.Snapshot, writer 
 				m.setCopied(p, counts.Copied, read)
 			}
 			if row == nil {
-				counts.Nulled = plan.TakeNulled()
+				if counts.Nulled = plan.TakeNulled(); err == nil {
+					ended()
+				}
 				return nil, err
 			}
 			if row, err = plan.Copied(row, started); row != nil || err != nil {

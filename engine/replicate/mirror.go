@@ -74,7 +74,7 @@ func (m *mirror) run(ctx context.Context) (err error) {
 			m.load()
 		}
 		m.reschedule(ctx)
-		if finishing == nil && (m.refresh == nil || m.refresh.current.Load() == nil) {
+		if finishing == nil && (m.refresh == nil || m.refresh.underWay.Load() == nil) {
 			return m.commit(ctx, m.writer, m.bookmark)
 		}
 		if m.refresh == nil && len(m.pending) > 0 {

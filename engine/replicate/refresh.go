@@ -8,8 +8,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/google/uuid"
-
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/datastore"
@@ -19,30 +17,17 @@ import (
 type refresh struct {
 	mirror   *mirror
 	mappings []catalog.Mapping
-	current  atomic.Pointer[Unit]
-	loaded   chan loadedCopy
+	underWay atomic.Pointer[[]*load]
+	loaded   chan *load
 	cancel   context.CancelFunc
 	done     chan struct{}
 	err      error
 }
 
-// loadedCopy is a unit whose rows are in an open transaction, for the mirror to commit.
-type loadedCopy struct {
-	unit Unit
-	// counts has an entry for each of its tables.
-	counts []catalog.Counts
-	// tallies has one for each table that was mended, and not copied.
-	tallies map[uuid.UUID]Tally
-	writer  datastore.Writer
-	// Every transaction that is not in the snapshot comes after seam.Behind.
-	seam      datastore.Copy
-	committed chan struct{}
-}
-
 func (m *mirror) startRefresh(ctx context.Context) {
 	// Only the mirror cancels a refresh, so never while it is using the refresh's writer.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	r := &refresh{mirror: m, mappings: slices.Clone(m.pending), loaded: make(chan loadedCopy), cancel: cancel, done: make(chan struct{})}
+	r := &refresh{mirror: m, mappings: slices.Clone(m.pending), loaded: make(chan *load), cancel: cancel, done: make(chan struct{})}
 	m.refresh = r
 	go func() {
 		defer close(r.done)
@@ -73,7 +58,7 @@ func (m *mirror) endRefresh(epoch uint16) error {
 }
 
 // adopt commits a copy with the bookmark that records it.
-func (m *mirror) adopt(ctx context.Context, c loadedCopy) error {
+func (m *mirror) adopt(ctx context.Context, c *load) error {
 	if !c.seam.Behind.Before(m.bookmark.LSN) {
 		c.seam.Behind = change.LSN{}
 	}
@@ -102,7 +87,7 @@ func (m *mirror) adopt(ctx context.Context, c loadedCopy) error {
 }
 
 // copies and ended can be waited on when there is no refresh, too.
-func (r *refresh) copies() <-chan loadedCopy {
+func (r *refresh) copies() <-chan *load {
 	if r == nil {
 		return nil
 	}
@@ -118,8 +103,8 @@ func (r *refresh) ended() <-chan struct{} {
 
 // superseded reports whether a table being copied has since been unmapped or flagged again.
 func (r *refresh) superseded() bool {
-	current := r.current.Load()
-	return current != nil && slices.ContainsFunc(*current, r.unwanted)
+	loads := r.underWay.Load()
+	return loads != nil && slices.ContainsFunc(*loads, func(l *load) bool { return !closed(l.committed) && slices.ContainsFunc(l.unit, r.unwanted) })
 }
 
 func (r *refresh) unwanted(m catalog.Mapping) bool { return !r.wanted(m) }
@@ -156,42 +141,5 @@ func (r *refresh) run(ctx context.Context) error {
 	if err := r.checkCascades(ctx); err != nil {
 		return err
 	}
-	writer, err := m.Target.OpenWriter(ctx, m.Subscription)
-	if err != nil {
-		return err
-	}
-	defer writer.Close()
-
-	for _, unit := range units {
-		select {
-		case <-m.finishing:
-			return nil
-		default:
-		}
-		if r.current.Store(&unit); slices.ContainsFunc(unit, r.unwanted) {
-			continue
-		}
-		c := loadedCopy{unit: unit, counts: make([]catalog.Counts, len(unit)), tallies: map[uuid.UUID]Tally{}, writer: writer, seam: seam, committed: make(chan struct{})}
-		for i, mapping := range unit {
-			if mapping.Mending {
-				c.tallies[mapping.ID], err = r.mend(ctx, snapshot, writer, mapping)
-			} else {
-				err = r.copy(ctx, snapshot, writer, mapping, &c.counts[i])
-			}
-			if err != nil {
-				return err
-			}
-		}
-		select {
-		case r.loaded <- c:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		select {
-		case <-c.committed:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	return nil
+	return r.loadAll(ctx, snapshot, seam, units)
 }

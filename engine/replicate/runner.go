@@ -3,7 +3,7 @@
 // The bookmark commits with the rows, and is the truth after any crash. So every connection to
 // the target starts alike: read the bookmark, take it over, and go on from there.
 //
-// One goroutine, the mirror, commits every bookmark. A refresh copies on a second connection while
+// One goroutine, the mirror, commits every bookmark. A refresh copies on connections of its own while
 // the other tables keep flowing, and hands each table's open transaction to the mirror to commit.
 // The mirror then goes back over the log for that table alone, until it is level with the rest.
 package replicate
