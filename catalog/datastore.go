@@ -29,6 +29,8 @@ const (
 	Postgres = "postgres"
 	// MySQL stands for MariaDB too.
 	MySQL = "mysql"
+	// Kafka is only ever a target.
+	Kafka = "kafka"
 	// Embedded databases live in the instance, and have no URL.
 	Embedded = "embedded"
 )

@@ -56,6 +56,8 @@ type Shape struct {
 	NeedsText  bool `json:"needs_text,omitzero"`
 	// NullInvalid has a value that the target cannot hold become NULL.
 	NullInvalid bool `json:"null_invalid,omitzero"`
+	// Topic is set if the target is one, which takes the source's own text.
+	Topic bool `json:"topic,omitzero"`
 	// Unlike is set if the target is of another engine, and Text is the encoding of the text that it reads.
 	Unlike bool            `json:"unlike,omitzero"`
 	Text   change.Encoding `json:"text"`

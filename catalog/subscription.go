@@ -114,11 +114,17 @@ func (s *State) SubscriptionsFrom(source uuid.UUID) []Subscription {
 // Engines returns a Shape's Unlike and Text for the mappings of a subscription.
 func (s *State) Engines(sub Subscription) (unlike bool, text change.Encoding) {
 	from, to := s.DatastoreWithID(sub.Source).Kind, s.DatastoreWithID(sub.Target).Kind
+	if to == Kafka {
+		to = from
+	}
 	if to == Postgres {
 		return from != to, change.PostgresText
 	}
 	return from != to, change.MySQLText
 }
+
+// ToKafka reports whether a subscription's targets are topics.
+func (s *State) ToKafka(sub Subscription) bool { return s.DatastoreWithID(sub.Target).Kind == Kafka }
 
 // AddSubscription adds sub if its name is valid and free.
 func (s *State) AddSubscription(sub Subscription) error {

@@ -14,6 +14,7 @@ import (
 	"millrace/engine/changelog"
 	"millrace/engine/changetable"
 	"millrace/engine/datastore"
+	"millrace/engine/datastore/kafka"
 )
 
 func cdcCode(number uint16) change.Code { return change.Code{Number: number, SQLState: "22023"} }
@@ -70,6 +71,9 @@ func (e *Engine) EnableDatabase(ctx context.Context, name string, notify datasto
 		if d.CDC {
 			notify("Database " + d.Name + " is already enabled for change data capture.")
 			return nil
+		}
+		if d.Kind == catalog.Kafka {
+			return kafka.ErrNoSource
 		}
 		if p, taken := e.Catalog.State().Principal(d.ID, "cdc"); taken {
 			return cdcSchemaExists.Errorf("database %s has a user or role named %s, a name which change data capture needs", d.Name, p.Name).Hintf("Drop it first.")

@@ -11,6 +11,7 @@ import (
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/datastore"
+	"millrace/engine/datastore/kafka"
 	"millrace/engine/mapping"
 )
 
@@ -37,6 +38,9 @@ type placed struct {
 // Cutover brings the target up to date, ends the subscription, and readies the target to be the application's database.
 // If that fails it can be called again, and does what is left.
 func (e *Engine) Cutover(ctx context.Context, name string, timeout time.Duration, notify datastore.Notify) ([]Leftover, error) {
+	if sub, err := e.Catalog.State().Subscription(name); err == nil && e.Catalog.State().ToKafka(sub) {
+		return nil, kafka.ErrNoRows
+	}
 	if err := e.Wait(ctx, name, timeout, notify); err != nil {
 		return nil, err
 	}

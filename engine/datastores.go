@@ -14,8 +14,10 @@ import (
 	"millrace/engine/changelog"
 	"millrace/engine/datastore"
 	"millrace/engine/datastore/embedded"
+	"millrace/engine/datastore/kafka"
 	"millrace/engine/datastore/mysql"
 	"millrace/engine/datastore/postgres"
+	"millrace/engine/mapping"
 )
 
 // open returns a datastore without connecting to it. An outside one gets its kind from its URL.
@@ -31,9 +33,22 @@ func (e *Engine) open(d *catalog.Datastore) (datastore.Datastore, error) {
 		d.Kind = catalog.MySQL
 		return mysql.Open(e.DB, d.ID, d.URL)
 	case "kafka":
-		return nil, change.NotSupported.Errorf("this release has no %s datastores", scheme).Hintf("Give a postgres:// or mysql:// URL.")
+		d.Kind = catalog.Kafka
+		return kafka.Open(kafka.Config{URL: d.URL, Version: e.Version, Tables: e.topicsOf(d.ID)})
 	}
-	return nil, change.InvalidArgument.Errorf("that is not a datastore's URL").Hintf("Write postgres://user:password@host:5432/database, or mysql://user:password@host:3306/database.")
+	return nil, change.InvalidArgument.Errorf("that is not a datastore's URL").
+		Hintf("Write postgres://user:password@host:5432/database, mysql://user:password@host:3306/database or kafka://host:9092.")
+}
+
+// topicsOf describes a Kafka datastore's topics by their mappings.
+func (e *Engine) topicsOf(id uuid.UUID) func() []*change.Table {
+	return func() (topics []*change.Table) {
+		state := e.Catalog.State()
+		for _, m := range state.Mappings.Where(func(m catalog.Mapping) bool { return state.SubscriptionWithID(m.Subscription).Target == id }) {
+			topics = append(topics, mapping.Topic(m.Shape))
+		}
+		return topics
+	}
 }
 
 // connectTo opens a datastore, and makes sure that it lets us in.

@@ -30,6 +30,8 @@ type Config struct {
 	DB      *pebble.DB
 	Catalog *catalog.Catalog
 	Logger  *slog.Logger
+	// Version is the program's.
+	Version string
 	// MaxLogBytes bounds all change logs together.
 	MaxLogBytes int64
 	// Backup copies DB, and returns where to.
@@ -209,7 +211,7 @@ func needsText(state *catalog.State, source uuid.UUID) bool {
 	return slices.ContainsFunc(state.MappingsFrom(source), func(m catalog.Mapping) bool { return m.NeedsText }) ||
 		slices.ContainsFunc(state.SubscriptionsFrom(source), func(sub catalog.Subscription) bool {
 			unlike, _ := state.Engines(sub)
-			return unlike
+			return unlike || state.ToKafka(sub)
 		})
 }
 

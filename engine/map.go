@@ -11,6 +11,7 @@ import (
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/datastore"
+	"millrace/engine/datastore/kafka"
 	"millrace/engine/mapping"
 )
 
@@ -21,10 +22,10 @@ type mapper struct {
 	request catalog.Request
 	// unasked is set for a table that a wildcard found, whose target must not lose rows.
 	unasked bool
-	// unlike and text are those of each new mapping.
-	unlike bool
-	text   change.Encoding
-	schema string // set for 'schema.*'
+	// unlike, topic and text are those of each new mapping.
+	unlike, topic bool
+	text          change.Encoding
+	schema        string // set for 'schema.*'
 	// versioned is set if the source table holds its own history, so that @history_table names a target.
 	versioned bool
 	mappings  []catalog.Mapping
@@ -34,7 +35,7 @@ type mapper struct {
 
 func (e *Engine) newMapper(sub subscription, request catalog.Request) *mapper {
 	unlike, text := e.Catalog.State().Engines(sub.Subscription)
-	return &mapper{Engine: e, sub: sub, request: request, unlike: unlike, text: text}
+	return &mapper{Engine: e, sub: sub, request: request, unlike: unlike, topic: e.Catalog.State().ToKafka(sub.Subscription), text: text}
 }
 
 // caseless reports whether the target takes names that differ in case for one.
@@ -127,8 +128,11 @@ func (m *mapper) choose(ctx context.Context, source string) ([]change.TableID, e
 }
 
 func (m *mapper) targetPattern() (pattern, error) {
-	if m.request.Target == "" {
+	switch typed := strings.TrimSpace(m.request.Target); {
+	case m.request.Target == "", m.topic && strings.HasSuffix(typed, "*"):
 		return pattern{table: word{text: "*"}}, nil
+	case m.topic: // its name may have any number of periods
+		return pattern{typed: typed}, nil
 	}
 	return parsePattern(m.request.Target)
 }
@@ -150,38 +154,51 @@ func (m *mapper) name(ctx context.Context, ids []change.TableID) error {
 		}
 		added := catalog.Mapping{ID: uuid.New(), Subscription: m.sub.ID, Method: m.request.Method}
 		added.Shape = catalog.Shape{Source: table, Type: m.request.Type, Filter: m.request.Filter, NullInvalid: m.request.NullInvalid}
-		added.Unlike, added.Text = m.unlike, m.text
-		to, err := m.targetPattern()
-		if err != nil {
-			return err
-		}
-		if m.request.Target == "" && m.unlike {
-			to.schema = word{listing.DefaultSchema, true}
-		} else if m.request.Target == "" {
-			to.schema = word{table.Name.Schema, true}
-		}
+		added.Unlike, added.Topic, added.Text = m.unlike, m.topic, m.text
 		if m.request.History != "" && i > 0 {
-			if added.HistoryOf, to.table = m.mappings[0].ID, (word{text: "*"}); added.Type.KeepsHistory() {
+			if added.HistoryOf = m.mappings[0].ID; added.Type.KeepsHistory() {
 				added.Type = catalog.Standard
 			}
 		}
-		if m.versioned && i > 0 {
-			if to, err = parsePattern(m.request.History); err != nil {
-				return err
-			} else if to.schema.text == "" {
-				to.schema = word{m.mappings[0].Target.Schema, true}
-			}
-		}
-		if added.Target, err = to.target(listing, table.Name); err != nil {
+		if added.Target, err = m.targetOf(added, listing); err != nil {
 			return err
-		}
-		if m.caseless() || m.unlike && to.star() {
-			added.Target = m.spelling(added.Target, listing)
 		}
 		added.FlagForRefresh()
 		m.mappings = append(m.mappings, added)
 	}
 	return nil
+}
+
+func (m *mapper) targetOf(added catalog.Mapping, listing datastore.Listing) (change.TableName, error) {
+	source, history := added.Source.Name, added.HistoryOf != uuid.Nil
+	to, err := m.targetPattern()
+	switch {
+	case err != nil:
+		return source, err
+	case m.topic && history && m.versioned:
+		return kafka.TopicFor(m.request.History, m.sub.Name, source)
+	case m.topic && history && !to.star():
+		return kafka.TopicFor("", m.sub.Name, source)
+	case m.topic:
+		return kafka.TopicFor(m.request.Target, m.sub.Name, source)
+	case history && m.versioned:
+		if to, err = parsePattern(m.request.History); err != nil {
+			return source, err
+		} else if to.schema.text == "" {
+			to.schema = word{m.mappings[0].Target.Schema, true}
+		}
+	case m.request.Target == "" && m.unlike:
+		to.schema = word{listing.DefaultSchema, true}
+	case m.request.Target == "":
+		to.schema = word{source.Schema, true}
+	case history:
+		to.table = word{text: "*"}
+	}
+	name, err := to.target(listing, source)
+	if err == nil && (m.caseless() || m.unlike && to.star()) {
+		name = m.spelling(name, listing)
+	}
+	return name, err
 }
 
 // spelling returns the name of the table, there already or about to be, that name means when case is ignored.

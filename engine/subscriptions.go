@@ -9,6 +9,7 @@ import (
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/datastore"
+	"millrace/engine/datastore/kafka"
 )
 
 // subscription is a subscription with its two ends.
@@ -70,6 +71,9 @@ func (e *Engine) AddSubscription(ctx context.Context, name, source, target strin
 		return err
 	}
 	defer release()
+	if from.Kind == catalog.Kafka {
+		return kafka.ErrNoSource
+	}
 	sub := catalog.Subscription{ID: uuid.New(), Name: name, Source: from.ID, Target: to.ID, OnDDL: onDDL}
 	if err := e.update(func(s *catalog.State) error { return s.AddSubscription(sub) }); err != nil {
 		return err

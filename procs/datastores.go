@@ -19,7 +19,7 @@ func datastoreProcs(eng *engine.Engine) []Proc {
 	name := Param{Name: "name", Type: Sysname, Doc: "The datastore's name, which is also its name as a database here."}
 	url := Param{
 		Name: "url", Type: NVarChar(4000), Secret: true,
-		Doc: "`postgres://user:password@host:port/database`, with libpq's options, or `mysql://user:password@host:port/database`. `password_file=` or `password_env=` can stand in for the password.",
+		Doc: "`postgres://user:password@host:port/database`, with libpq's options, `mysql://user:password@host:port/database`, or `kafka://host:port,host:port`. `password_file=` or `password_env=` can stand in for the password.",
 	}
 	return []Proc{{
 		Name:    "sp_cdc_add_datastore",

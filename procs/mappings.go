@@ -35,7 +35,7 @@ func mappingProcs(eng *engine.Engine) []Proc {
 		Params: []Param{
 			subscriptionParam,
 			{Name: "source_table", Type: tableNameType, Doc: "`schema.table`, or `schema.*` for all of a schema's, now and to come."},
-			optional("target_table", tableNameType, "`schema.table` or `schema.*`. By default the source's name: in the same schema between like engines, else in the target's default schema."),
+			optional("target_table", tableNameType, "`schema.table` or `schema.*`. By default the source's name: in the same schema between like engines, else in the target's default schema. For Kafka, a topic or `prefix*`; by default `subscription.schema.table`."),
 			{Name: "mapping_type", Type: Sysname, Default: Default(TextValue("standard")), Doc: "`standard`, `adaptive_apply`, `live_audit` or `soft_delete`."},
 			{Name: "method", Type: Sysname, Default: Default(TextValue("mirror")), Doc: methodDoc},
 			optional("key_columns", NVarCharMax, keyDoc),

@@ -44,7 +44,7 @@ func datastoresView(eng *engine.Engine) View {
 	name := func(d row) string { return d.Name }
 	return NewView("cdc_datastores", "The attached databases, and the state of reading each.", Sysadmin, Columns[row]{
 		TextColumn("name", "The datastore.", name),
-		TextColumn("kind", "`postgres`, `mysql` (for MariaDB too) or `embedded`.", func(d row) string { return d.Kind }),
+		TextColumn("kind", "`postgres`, `mysql` (for MariaDB too), `kafka` or `embedded`.", func(d row) string { return d.Kind }),
 		TextColumn("url", "Its URL, without the password.", func(d row) string { return d.URL }),
 		TextColumn("state", "`IDLE` if it is not being read; else `CAPTURING`, `RECONNECTING`, `PAUSED` or `FAILED`.", func(d row) string { return string(d.State) }),
 		errorColumn("Why it is reconnecting, paused or failed, and the cure.", func(d row) *change.Error { return d.Err }),
@@ -81,7 +81,7 @@ func tableMappingsView(eng *engine.Engine) View {
 	return NewView("cdc_table_mappings", "The mapped tables, and the rows moved for each. A crash can lose the last few seconds of a count.", subscriptionOwner, Columns[row]{
 		TextColumn("subscription", "The subscription.", subscription),
 		TextColumn("source_table", "As `schema.table`.", func(m row) string { return m.Source.Name.String() }),
-		TextColumn("target_table", "As `schema.table`.", func(m row) string { return m.Target.String() }),
+		TextColumn("target_table", "As `schema.table`, or a topic.", func(m row) string { return m.Target.String() }),
 		TextColumn("mapping_type", "`STANDARD`, `ADAPTIVE_APPLY`, `LIVE_AUDIT` or `SOFT_DELETE`.", func(m row) string { return string(m.Type) }),
 		TextColumn("method", "`MIRROR` or `REFRESH`.", func(m row) string { return string(m.Method) }),
 		TextColumn("status", "`REFRESH` until it is copied and level with the rest, then `ACTIVE`; or `PARKED`.", func(m row) string { return string(m.Status) }),

@@ -119,7 +119,7 @@ func (o serveOptions) serve(ctx context.Context, in instance, stdout io.Writer) 
 	}
 	defer myListener.Close()
 
-	eng, err := engine.Open(engine.Config{DB: store.DB, Catalog: cat, Logger: logger, MaxLogBytes: maxLogBytes, Backup: store.Backup})
+	eng, err := engine.Open(engine.Config{DB: store.DB, Catalog: cat, Logger: logger, Version: version, MaxLogBytes: maxLogBytes, Backup: store.Backup})
 	if err != nil {
 		return err
 	}

@@ -14,13 +14,18 @@ type TableID uint64
 // A negative one stands for a column of the past that the source can no longer identify.
 type ColumnID int32
 
-// TableName is a table's name exactly as it was created.
+// TableName is a table's name exactly as it was created. A topic has no schema.
 type TableName struct {
 	Schema string `json:"schema"`
 	Name   string `json:"name"`
 }
 
-func (n TableName) String() string { return n.Schema + "." + n.Name }
+func (n TableName) String() string {
+	if n.Schema == "" {
+		return n.Name
+	}
+	return n.Schema + "." + n.Name
+}
 
 // Encoding says how a column's values are written as bytes.
 type Encoding string

@@ -142,4 +142,6 @@ type Copy struct {
 	Offset change.Offset `json:"offset"`
 	// Behind, while set, stands in for the bookmark's LSN, which the table has yet to reach.
 	Behind change.LSN `json:"behind,omitzero"`
+	// Sent is the last transaction that a Recorder committed in parts.
+	Sent Part `json:"sent,omitzero"`
 }

@@ -23,6 +23,9 @@ type Pairing struct {
 // Pair keeps the column mappings that still have their target column, and pairs the columns left over by name.
 // ahead is the source's present definition, which the shape may have yet to follow.
 func Pair(s catalog.Shape, target, ahead *change.Table) (p Pairing, err error) {
+	if err := checkRecordable(s); err != nil {
+		return p, err
+	}
 	p.Shape, p.Columns, p.from = s, nil, s.WithDerived()
 	for _, mapped := range s.Columns {
 		if err := p.keep(mapped, target, ahead); err != nil {

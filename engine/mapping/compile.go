@@ -84,7 +84,7 @@ func (p *Plan) fieldFor(s catalog.Shape, mapped catalog.ColumnMapping) (f field,
 	}
 	column.Volatile = f.formula != nil && f.formula.volatile
 	// COPY takes rows only if all their values are binary.
-	if !s.Unlike && s.Text == change.PostgresText {
+	if !s.Unlike && !s.Topic && s.Text == change.PostgresText {
 		if f.encode = value.AsBinary(column.Type); f.encode != nil {
 			column.Encoding = change.PostgresBinary
 		}

@@ -14,6 +14,9 @@ const maxPostgresName = 63
 
 // Define returns the target table to create for a shape that has no columns yet.
 func Define(s catalog.Shape) (*change.Table, error) {
+	if s.Topic {
+		return Topic(s), nil
+	}
 	source, target := s.Source, &change.Table{ID: s.Source.ID, Name: s.Target}
 	for _, c := range source.Columns {
 		if slices.Contains(s.Excluded, c.Name) || c.Generated != "" && !generates(s) {

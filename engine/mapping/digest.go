@@ -15,6 +15,8 @@ import (
 // Incomparable says why a mapping's target is not meant to equal its source, or nothing. It completes a sentence that begins with the source's name.
 func Incomparable(m catalog.Mapping) string {
 	switch {
+	case m.Topic:
+		return "is mapped to a topic, which holds its changes and not its rows"
 	case m.Type == catalog.LiveAudit:
 		return "is mapped as live_audit, whose target holds its changes and not its rows"
 	case m.Method != catalog.Mirror:

@@ -96,6 +96,8 @@ func CheckActions(m catalog.Mapping) error {
 	}
 	for _, key := range m.Source.Cascades {
 		switch {
+		case m.Topic:
+			return errCascade(m.Source, key, "Define that key without CASCADE or SET NULL.", "a topic does not tell which rows those are")
 		case m.Type == catalog.LiveAudit:
 			return errCascade(m.Source, key, "Define that key without CASCADE or SET NULL.", "an audit table does not tell which rows those are")
 		case m.HistoryOf != uuid.Nil:

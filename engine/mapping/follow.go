@@ -35,8 +35,11 @@ func Loosens(was, now *change.Table) bool {
 	})
 }
 
-// Renamed returns the target's name once the source is called now. Each part follows if it was the source's.
+// Renamed returns the target's name once the source is called now. Each part follows if it was the source's. A topic keeps its name.
 func Renamed(s catalog.Shape, now change.TableName) change.TableName {
+	if s.Topic {
+		return s.Target
+	}
 	name, was := s.Target, s.Source.Name
 	if now.Name != was.Name && strings.EqualFold(name.Name, was.Name) {
 		name.Name = now.Name

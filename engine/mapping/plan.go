@@ -100,6 +100,9 @@ func (p *Plan) errPartial() error {
 		Hintf("Copy the table again with sp_cdc_flag_for_refresh, which also sets the source up for that, and start the subscription.")
 }
 
+// NoteNulled counts values that became NULL after they left the plan.
+func (p *Plan) NoteNulled(n int) { p.nulled += int64(n) }
+
 // TakeNulled returns how many values have become NULL since it was last called.
 func (p *Plan) TakeNulled() (n int64) {
 	n, p.nulled = p.nulled, 0

@@ -18,6 +18,7 @@ import (
 type batch struct {
 	*mirror
 	sender
+	recording
 	counts map[*table]*catalog.Counts
 	// defined has the place of each table's last definition.
 	defined map[*table]catalog.Place
@@ -30,8 +31,8 @@ type batch struct {
 	recorded  bool
 	// committing is set once only the target's bookmark can tell whether the batch took effect.
 	committing bool
-	// txn is the transaction read last.
-	txn change.Txn
+	// txn is the transaction read last, and whole the last that was read to its end.
+	txn, whole change.Txn
 }
 
 // fault is an error that belongs to one source transaction. Those before it can be applied.
@@ -87,7 +88,11 @@ func (m *mirror) apply(ctx context.Context, through change.LSN, how method) erro
 		counts: map[*table]*catalog.Counts{}, defined: map[*table]catalog.Place{}, catchingUp: oldest(m.bookmark) != m.bookmark.LSN,
 	}
 	b.resolved = b.noteConflict
-	err := b.run(ctx, through)
+	run := b.run
+	if b.recorder, _ = m.writer.(datastore.Recorder); b.recorder != nil {
+		run, how = b.record, inOrder
+	}
+	err := run(ctx, through)
 	_ = b.await() // run failed first, and the writer must be idle to roll back
 	if err != nil && b.recorded && !b.committing {
 		if err := m.withdrawConflicts(); err != nil {
@@ -115,22 +120,12 @@ func (m *mirror) apply(ctx context.Context, through change.LSN, how method) erro
 }
 
 func (b *batch) run(ctx context.Context, through change.LSN) error {
-	if b.reader == nil {
-		b.reader = b.Log.Read(oldest(b.bookmark), b.wants)
-	}
-	for whole, loads := true, 0; !whole || loads < maxBatchLoads; {
-		pieces, err := b.reader.Next(through)
+	for loads := 0; b.whole.LSN != b.txn.LSN || loads < maxBatchLoads; {
+		more, err := b.read(ctx, through)
 		if err != nil {
 			return err
-		}
-		if len(pieces) == 0 {
+		} else if !more {
 			break
-		}
-		for _, piece := range pieces {
-			b.txn, whole = piece.Txn, piece.Last
-			if err := b.take(ctx, piece); err != nil {
-				return err
-			}
 		}
 		switch {
 		case b.full() && b.foldedOnly():
@@ -148,7 +143,24 @@ func (b *batch) run(ctx context.Context, through change.LSN) error {
 	if err := b.sendAll(ctx); err != nil {
 		return err
 	}
-	return b.finish(ctx)
+	return b.finish(ctx, past(b.bookmark, b.txn))
+}
+
+// read takes in a segment of the log, unless there is no more up to through.
+func (b *batch) read(ctx context.Context, through change.LSN) (more bool, _ error) {
+	if b.reader == nil {
+		b.reader = b.Log.Read(oldest(b.bookmark), b.wants)
+	}
+	pieces, err := b.reader.Next(through)
+	for _, piece := range pieces {
+		if b.txn = piece.Txn; piece.Last {
+			b.whole = piece.Txn
+		}
+		if err := b.take(ctx, piece); err != nil {
+			return false, err
+		}
+	}
+	return len(pieces) > 0, err
 }
 
 // wants reports whether a table's changes are needed next, by itself or by those that its actions lead to.
@@ -222,7 +234,9 @@ func (b *batch) takeChange(c change.Change, txn change.Txn) error {
 	case change.Action:
 		b.act(t, c, txn)
 	default:
-		return b.carry(t, c, txn)
+		if b.recorder == nil || !b.recordedBefore(t, seam, txn.LSN) {
+			return b.carry(t, c, txn)
+		}
 	}
 	return nil
 }
@@ -264,7 +278,11 @@ func (b *batch) carry(t *table, c change.Change, txn change.Txn) (err error) {
 		return err
 	}
 	for _, mapped := range b.mapped {
-		b.add(t.plan, outgoing{mapped, c.New, txn})
+		if b.recorder != nil {
+			b.addRecord(t, mapped, txn)
+		} else {
+			b.add(t.plan, outgoing{mapped, c.New, txn})
+		}
 	}
 	switch c.Op {
 	case change.Insert:
@@ -286,8 +304,7 @@ func (b *batch) countsOf(t *table) *catalog.Counts {
 	return counts
 }
 
-func (b *batch) finish(ctx context.Context) error {
-	next := past(b.bookmark, b.txn)
+func (b *batch) finish(ctx context.Context, next datastore.Bookmark) error {
 	if len(b.counts) == 0 {
 		b.bookmark, b.unsaved = next, true
 		return nil
@@ -301,5 +318,6 @@ func (b *batch) finish(ctx context.Context) error {
 			p.count(t.ID, func(c *catalog.Counts) { c.Add(*more) })
 		}
 	})
+	clear(b.counts)
 	return nil
 }

@@ -110,6 +110,9 @@ func (r *refresh) copy(ctx context.Context, snapshot datastore.Snapshot, writer 
 			}
 		}
 	}
+	if recorder, ok := writer.(datastore.Recorder); ok {
+		return recorder.RecordCopy(ctx, m.seriesOf(p, plan), change.Txn{Offset: snapshot.Offset(), Time: started}, rows)
+	}
 	if p.Type.KeepsHistory() {
 		if holds, err := m.Target.HasRows(ctx, p.Target); err != nil {
 			return err

@@ -19,6 +19,7 @@ type table struct {
 	// plan is for rows of definition.
 	definition *change.Table
 	plan       *mapping.Plan
+	series     *datastore.Series
 }
 
 func (c Config) planFor(s catalog.Shape, definition *change.Table) (*mapping.Plan, error) {

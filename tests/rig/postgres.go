@@ -139,6 +139,9 @@ func freePort() int {
 	return port
 }
 
+// FreePort is for a server that a test starts itself.
+func FreePort() int { return freePort() }
+
 func loopback(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
 
 // Addr is the server's host and port.

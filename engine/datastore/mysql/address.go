@@ -3,11 +3,9 @@ package mysql
 import (
 	"cmp"
 	"crypto/tls"
-	"crypto/x509"
 	"maps"
 	"net"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 
@@ -57,29 +55,10 @@ func parseAddress(text string) (a address, _ error) {
 		u.RawQuery = query.Encode()
 	}
 	a.shown = u.String()
-	err = a.secure(u.Hostname(), cmp.Or(query.Get("sslmode"), "prefer"), query.Get("sslrootcert"))
+	mode := cmp.Or(query.Get("sslmode"), "prefer")
+	if a.tls, err = datastore.TLS(mode, query.Get("sslrootcert")); mode == "verify-full" && err == nil {
+		a.tls.ServerName = u.Hostname()
+	}
+	a.optional = mode == "prefer"
 	return a, err
-}
-
-// secure gives sslmode the meaning that it has in a PostgreSQL URL.
-func (a *address) secure(host, mode, rootFile string) error {
-	switch {
-	case rootFile != "" && mode != "verify-full":
-		return change.InvalidArgument.Errorf("sslrootcert would not be used with this sslmode").Hintf("Add sslmode=verify-full.")
-	case mode == "disable":
-	case mode == "prefer" || mode == "require":
-		a.tls, a.optional = &tls.Config{InsecureSkipVerify: true}, mode == "prefer" //nolint:gosec // these modes encrypt and do not verify
-	case mode == "verify-full":
-		a.tls = &tls.Config{ServerName: host, MinVersion: tls.VersionTLS12}
-	default:
-		return change.InvalidArgument.Errorf("the URL's sslmode is not known").Hintf("Write disable, prefer, require or verify-full.")
-	}
-	if rootFile == "" {
-		return nil
-	}
-	a.tls.RootCAs = x509.NewCertPool()
-	if roots, err := os.ReadFile(rootFile); err != nil || !a.tls.RootCAs.AppendCertsFromPEM(roots) {
-		return change.InvalidArgument.Errorf("cannot read certificates from the sslrootcert %s", rootFile).Hintf("Give the full path of a PEM file that millrace serve may read.")
-	}
-	return nil
 }

@@ -46,7 +46,7 @@ func (f *Format) errUnfit(row change.Row, at int, data []byte, why error) error 
 		cure += "Or have such values become NULL, with @on_invalid of sp_cdc_change_mapping, or leave the column out, with its @exclude_columns. "
 	}
 	return change.RowRejected.Errorf("cannot send %s of %s to Kafka: column %s is %s, and a record cannot hold its value%s: %v",
-		f.describe(row), f.origin.Table, c.Name, c.Type.Name, shown, why).Hintf("%sThen start the subscription.", cure)
+		f.Describe(row), f.origin.Table, c.Name, c.Type.Name, shown, why).Hintf("%sThen start the subscription.", cure)
 }
 
 func (f *Format) errAbsent(at int) error {
@@ -54,7 +54,8 @@ func (f *Format) errAbsent(at int) error {
 		Hintf("Have the source log whole rows, with REPLICA IDENTITY FULL or binlog_row_image = FULL. Then run sp_cdc_flag_for_refresh, and start the subscription.")
 }
 
-func (f *Format) describe(row change.Row) string {
+// Describe names a row by its key, for a message.
+func (f *Format) Describe(row change.Row) string {
 	var key []string
 	for _, at := range f.table.Identity {
 		if c := f.table.Columns[at]; row[at].State == change.Present {
