@@ -48,10 +48,10 @@ func (d *Datastore) describe(ctx context.Context, name string) (t topic, _ error
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	all, err := kadm.NewClient(d.admin).DescribeTopicConfigs(ctx, name)
-	if err != nil {
-		return t, err
+	var settings kadm.ResourceConfig
+	if err == nil {
+		settings, err = all.On(name, func(c *kadm.ResourceConfig) error { return c.Err })
 	}
-	settings, err := all.On(name, func(c *kadm.ResourceConfig) error { return c.Err })
 	if err != nil {
 		return t, fmt.Errorf("topic %s: %w", name, err)
 	}
