@@ -17,6 +17,9 @@ import (
 // It follows each row by the bytes of its identity, and never compares values as SQL would. A row
 // without an identity goes by all of its values; such rows can be identical, and then any one of
 // them will do. A delete and an insert of one key stay two changes, since they are two rows.
+//
+// An identity that the user chose need not be unique on the source. Changes that turn out to be
+// of two rows with one key are kept in order, so the target refuses them as it would one by one.
 type fold struct {
 	// runs holds a table's changes under one definition. Runs of one table are in order.
 	runs []run
@@ -73,8 +76,7 @@ func (f *fold) add(c change.Change) {
 		if same {
 			f.runs[r].void = true
 		}
-		r = int32(len(f.runs))
-		f.runs, f.last[c.Table.Name] = append(f.runs, run{table: c.Table, truncate: c.Op == change.Truncate}), r
+		r = f.begin(c)
 	}
 	switch c.Op {
 	case change.Insert:
@@ -85,6 +87,9 @@ func (f *fold) add(c change.Change) {
 			f.link(f.linked)
 		}
 		i := f.unlink(r, f.keyOf(c.Table, c.Old), c.Old)
+		if contradicts(c.Old, f.rows[i].after) {
+			i = f.unlink(f.begin(c), f.keyOf(c.Table, c.Old), c.Old)
+		}
 		f.linked = len(f.rows)
 		row := &f.rows[i]
 		if row.after = overlay(row.after, c.New); c.New == nil {
@@ -95,6 +100,23 @@ func (f *fold) add(c change.Change) {
 		}
 		f.link(i)
 	}
+}
+
+// begin starts a run with c.
+func (f *fold) begin(c change.Change) int32 {
+	r := int32(len(f.runs))
+	f.runs, f.last[c.Table.Name] = append(f.runs, run{table: c.Table, truncate: c.Op == change.Truncate}), r
+	return r
+}
+
+// contradicts reports whether a before image cannot be that of the row which was last seen as earlier.
+func contradicts(old, earlier change.Row) bool {
+	for i, v := range earlier {
+		if old[i].State != change.Absent && v.State != change.Absent && !v.Same(old[i]) {
+			return true
+		}
+	}
+	return false
 }
 
 func (l *ledger) keep(key []byte) extent {
