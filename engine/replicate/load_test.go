@@ -16,8 +16,8 @@ func TestLargeLoadIsAppliedWhollyOrRefused(t *testing.T) {
 	tables := []string{"plain", "keyless", "nested"}
 	for _, name := range tables {
 		for _, db := range []*rig.Database{source, target} {
-			db.Exec(fmt.Sprintf(`CREATE TABLE %s (%s); ALTER TABLE %[1]s ALTER v SET STORAGE EXTERNAL;
-				INSERT INTO %[1]s (a, b, v) SELECT n, 0, repeat('x', CASE WHEN n %% 50 = 0 THEN 3000 ELSE 3 END) FROM generate_series(1, 4500) n`, name, foldTables[name]))
+			db.Exec(createFoldTable(name), fmt.Sprintf(`
+				INSERT INTO %s (a, b, v) SELECT n, 0, repeat('x', CASE WHEN n %% 50 = 0 THEN 3000 ELSE 3 END) FROM generate_series(1, 4500) n`, name))
 		}
 	}
 	changes := record(t, source, func() {

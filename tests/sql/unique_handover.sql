@@ -25,6 +25,12 @@ source>   INSERT INTO equal_keys VALUES (2.000, 3);
 millrace> EXEC sys.sp_cdc_start_mirror 'FINANCE'; EXEC sys.sp_cdc_wait 'FINANCE';
 compare>  *
 
+# The first load of a large transaction is refused while the next is being read.
+source>   BEGIN; UPDATE u SET email = 'spare' WHERE id = 2; UPDATE u SET email = 'c' WHERE id = 1; UPDATE u SET email = 'passing' WHERE id = 2;
+          INSERT INTO equal_keys SELECT n, 0 FROM generate_series(10, 22000) n; COMMIT;
+millrace> EXEC sys.sp_cdc_wait 'FINANCE';
+compare>  *
+
 # A real collision is reported, and the row in its way is not replaced.
 source>   INSERT INTO u VALUES (5, 'b', NULL);
 millrace> EXEC sys.sp_cdc_wait 'FINANCE';
