@@ -35,7 +35,7 @@ type Target interface {
 // View is a target as of one moment.
 type View interface {
 	// Read returns a table's rows, which must be read to their end before the next call, and a description of them that a Writer takes.
-	// That is the given one, but for columns that the target has in another type. It fails with ErrStaleSnapshot if the table was altered since.
+	// That is the given one, but for columns that the target generates or has in another type. It fails with ErrStaleSnapshot if the table was altered since.
 	Read(ctx context.Context, table *change.Table) (*change.Table, Rows, error)
 	Close()
 }

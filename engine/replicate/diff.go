@@ -83,8 +83,8 @@ func (s *side) each(ctx context.Context, visit func(mapping.Digest, change.Row) 
 type diff struct {
 	Tally
 	plan *mapping.Plan
-	// stored describes the target's rows.
-	stored         *change.Table
+	// stored describes the target's rows in the mapped columns, and read in all that are read.
+	stored, read   *change.Table
 	source, target side
 }
 
@@ -97,7 +97,7 @@ func (d *diff) both(ctx context.Context, work func(context.Context, *side) error
 	return group.Wait()
 }
 
-// run fills in the tally. mend hears of each row that is wrong: as a Delete of the target's, or an Insert or an Update of the source's.
+// run fills in the tally. mend hears of each row that is wrong.
 func (d *diff) run(ctx context.Context, mend func(spilled) error) error {
 	if err := d.both(ctx, func(ctx context.Context, s *side) error {
 		s.sums = make([]bucket, buckets)
@@ -170,11 +170,14 @@ func (d *diff) join(source, target *spill, mend func(spilled) error) error {
 		}
 		if surplus[row.Digest]++; replaced[row.Key] < wanted[row.Key] {
 			replaced[row.Key]++
-			return nil
+			row.Need = displaced
+			return mend(row)
 		}
 		d.Extra.note(d.target.digester, row.Values)
-		row.Op, row.ByValues = change.Delete, held[row.Key] > 1 ||
-			slices.ContainsFunc(d.stored.Identity, func(at int) bool { return row.Values[at].State != change.Present })
+		row.Need = extra
+		if held[row.Key] > 1 || slices.ContainsFunc(d.stored.Identity, func(at int) bool { return row.Values[at].State != change.Present }) {
+			row.Need = ambiguous
+		}
 		return mend(row)
 	}); err != nil {
 		return err
@@ -185,9 +188,9 @@ func (d *diff) join(source, target *spill, mend func(spilled) error) error {
 		}
 		surplus[row.Digest]--
 		finding := &d.Missing
-		if row.Op = change.Insert; replaced[row.Key] > 0 {
+		if row.Need = missing; replaced[row.Key] > 0 {
 			replaced[row.Key]--
-			finding, row.Op = &d.Different, change.Update
+			finding, row.Need = &d.Different, different
 		}
 		finding.note(d.source.digester, row.Values)
 		return mend(row)

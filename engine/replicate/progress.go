@@ -63,11 +63,13 @@ type progress struct {
 	copies int
 	// mended has what each repair found, by its mapping.
 	mended map[uuid.UUID]Tally
+	// refused has the repairs, by their copies' ids, whose updates the target would not take.
+	refused map[uuid.UUID]bool
 }
 
 func (p *progress) init(mappings []catalog.Mapping) {
 	p.changed, p.counts, p.copied = make(chan struct{}), map[uuid.UUID]catalog.Counts{}, map[uuid.UUID]remark{}
-	p.mended = map[uuid.UUID]Tally{}
+	p.mended, p.refused = map[uuid.UUID]Tally{}, map[uuid.UUID]bool{}
 	for _, m := range mappings {
 		p.counts[m.ID] = m.Counts
 	}

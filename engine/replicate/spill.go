@@ -11,14 +11,26 @@ import (
 	"millrace/engine/mapping"
 )
 
-// spilled is a row that waits on disk. Op is set once it is known what the target needs of it.
+// spilled is a row that waits on disk. Need is set once it is known what the target needs of it.
 type spilled struct {
 	mapping.Digest
-	Op change.Op
-	// ByValues is set for a Delete of a row that its key does not pick out: the target has that twice, or it holds a NULL.
-	ByValues bool
-	Values   change.Row
+	Need   need
+	Values change.Row
 }
+
+// need is what a repair does about a row.
+type need uint8
+
+const (
+	// These are of the target's rows. An ambiguous one is an extra one that its key does not pick out: the target
+	// has that twice, or it holds a NULL. A displaced one is what the target has in place of a different one.
+	ambiguous need = iota + 1
+	extra
+	displaced
+	// These are of the source's.
+	different
+	missing
+)
 
 // spill is a temporary file of rows. It has no name, so a crash leaves nothing behind.
 type spill struct {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -64,7 +65,7 @@ func (a *Aligned) Compare(ctx context.Context, m catalog.Mapping, notify datasto
 	if err != nil {
 		return Tally{}, err
 	}
-	d, err := a.open(ctx, m)
+	d, err := a.open(ctx, m, nil)
 	if err != nil {
 		return Tally{}, err
 	}
@@ -83,8 +84,8 @@ func (a *Aligned) Compare(ctx context.Context, m catalog.Mapping, notify datasto
 	}
 }
 
-// open starts to read both sides of a table.
-func (a *Aligned) open(ctx context.Context, m catalog.Mapping) (*diff, error) {
+// open starts to read both sides of a table. The target's rows have, after the mapped columns, those of also that are not mapped.
+func (a *Aligned) open(ctx context.Context, m catalog.Mapping, also []change.Column) (*diff, error) {
 	if printer, ok := a.snapshot.(datastore.Printer); ok {
 		printer.PrintOpaque()
 	}
@@ -105,13 +106,20 @@ func (a *Aligned) open(ctx context.Context, m catalog.Mapping) (*diff, error) {
 	if d.source.rows, err = d.source.reopen(); err != nil {
 		return nil, err
 	}
+	wanted := *d.plan.Target
+	wanted.Columns = slices.Concat(wanted.Columns, slices.DeleteFunc(slices.Clone(also), func(c change.Column) bool {
+		return c.Generated != "" || wanted.ColumnNamed(c.Name) >= 0
+	}))
 	d.target.reopen = func() (datastore.Rows, error) {
-		_, rows, err := a.view.Read(ctx, d.plan.Target)
+		_, rows, err := a.view.Read(ctx, &wanted)
 		return rows, err
 	}
-	if d.stored, d.target.rows, err = a.view.Read(ctx, d.plan.Target); err == nil {
-		d.source.digester, d.target.digester, err = d.plan.Digesters(d.stored, m.Unlike)
+	if d.read, d.target.rows, err = a.view.Read(ctx, &wanted); err != nil {
+		return nil, err
 	}
+	stored := *d.read
+	stored.Columns, d.stored = stored.Columns[:len(d.plan.Target.Columns)], &stored
+	d.source.digester, d.target.digester, err = d.plan.Digesters(d.stored, m.Unlike)
 	return d, err
 }
 
@@ -128,62 +136,4 @@ func mapped(plan *mapping.Plan, source datastore.Rows, at time.Time) datastore.R
 			}
 		}
 	}
-}
-
-// mend is copy for a table of which only the rows that differ are to be written. The mirror has let go of it, so its target stands still.
-func (r *refresh) mend(ctx context.Context, snapshot datastore.Snapshot, writer datastore.Writer, p catalog.Mapping) (Tally, error) {
-	r.mirror.setActivity("repairing " + p.Target.String())
-	a := &Aligned{Config: r.mirror.Config, snapshot: snapshot}
-	if err := a.freezeTarget(ctx, []catalog.Mapping{p}); err != nil {
-		return Tally{}, err
-	}
-	defer a.view.Close()
-	d, err := a.open(ctx, p)
-	if err != nil {
-		return Tally{}, err
-	}
-	wrong, err := newSpill()
-	defer wrong.close()
-	if err == nil {
-		err = d.run(ctx, wrong.add)
-	}
-	// Rows that are too many may hold unique values that the others need, so they go first.
-	for _, kind := range []spilled{{Op: change.Delete, ByValues: true}, {Op: change.Delete}, {Op: change.Update}, {Op: change.Insert}} {
-		if err == nil {
-			err = d.write(ctx, sender{to: writer, from: r.mirror.Source}, wrong, kind.Op, kind.ByValues)
-		}
-	}
-	return d.Tally, err
-}
-
-// write makes the changes of one kind, whatever a conflict rule would say.
-func (d *diff) write(ctx context.Context, s sender, wrong *spill, op change.Op, byValues bool) error {
-	plan, txn := *d.plan, change.Txn{Time: time.Now()}
-	if plan.Arbiter = nil; op == change.Delete {
-		plan.Target = d.stored
-	}
-	if byValues {
-		keyless := *d.stored
-		keyless.Identity = nil
-		plan.Target, plan.Type = &keyless, catalog.Standard
-	}
-	if err := wrong.each(func(row spilled) error {
-		if row.Op != op || row.ByValues != byValues {
-			return nil
-		}
-		c := change.Change{Table: plan.Target, Op: op}
-		if op.HasOld() {
-			c.Old = plan.Key(row.Values)
-		}
-		if op.HasNew() {
-			c.New = row.Values
-		}
-		if s.add(&plan, outgoing{Change: c, txn: txn}); s.full() {
-			return s.send(ctx)
-		}
-		return nil
-	}); err != nil {
-		return err
-	}
-	return s.send(ctx)
 }

@@ -61,6 +61,42 @@ func TestVerifyRaisesNoAlarmWhileTablesChange(t *testing.T) {
 	}
 }
 
+func TestRepairOfSwappedUniqueValues(t *testing.T) {
+	t.Parallel()
+	for _, engine := range []string{postgres, embedded, string(rig.MariaDB)} {
+		t.Run(engine, func(t *testing.T) {
+			t.Parallel()
+			m := rig.StartMillrace(t)
+			from, to := newPlace(t, m, engine, "src"), newPlace(t, m, engine, "dst")
+			tables := []string{"same", "wider", "soft"}
+			for _, table := range tables {
+				from.query(fmt.Sprintf("CREATE TABLE %s (id int PRIMARY KEY, u int NOT NULL UNIQUE); INSERT INTO %[1]s VALUES (1, 1), (2, 2), (3, 3), (4, 4), (5, 5)", table))
+			}
+			to.query(`CREATE TABLE same (id int PRIMARY KEY, u int NOT NULL UNIQUE);
+				CREATE TABLE wider (own varchar(9) DEFAULT 'none', id int PRIMARY KEY, u int NOT NULL UNIQUE, twice int GENERATED ALWAYS AS (u * 2) STORED);
+				CREATE TABLE child (id int, FOREIGN KEY (id) REFERENCES wider (id) ON DELETE CASCADE)`)
+			m.Exec(fmt.Sprintf(`EXEC sp_cdc_add_subscription 'S', 'src', 'dst'; EXEC sp_cdc_map_table 'S', '%s.soft', '%s.soft', @mapping_type = 'soft_delete';
+				EXEC sp_cdc_map_table 'S', '%[1]s.*', '%[2]s.*'; %s`, from.schema, to.schema, start))
+			to.query(`CREATE UNIQUE INDEX soft_u ON soft (u); INSERT INTO child VALUES (1);
+				UPDATE wider SET own = 'mine' WHERE id = 1; UPDATE wider SET own = NULL WHERE id = 2`)
+			for _, table := range tables {
+				to.query(fmt.Sprintf(`UPDATE %s SET u = 0 WHERE id = 1; UPDATE %[1]s SET u = 1 WHERE id = 2; UPDATE %[1]s SET u = 2 WHERE id = 3;
+					UPDATE %[1]s SET u = 3 WHERE id = 1; UPDATE %[1]s SET id = 6, u = 6 WHERE id = 4`, table))
+			}
+			for _, row := range m.Query("EXEC sp_cdc_verify 'S', @repair = 1") {
+				if !strings.HasSuffix(row, "|5|1|1|3|5") {
+					t.Errorf("the repair gave %s", row)
+				}
+			}
+			m.ExpectVerified("S")
+			got := strings.Join(append(to.query("SELECT own, twice FROM wider ORDER BY id"), to.query("SELECT * FROM child")...), " ")
+			if got != "mine|2 NULL|4 none|6 none|8 none|10 1" {
+				t.Errorf("the target's own columns and rows are %s", got)
+			}
+		})
+	}
+}
+
 func TestRepairOnEveryTarget(t *testing.T) {
 	t.Parallel()
 	const tables = `CREATE TABLE parent (name varchar(9) PRIMARY KEY, f float);

@@ -2,6 +2,7 @@ package embedded
 
 import (
 	"context"
+	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -28,8 +29,12 @@ func (f *frozen) Read(ctx context.Context, table *change.Table) (*change.Table, 
 		return nil, nil, err
 	}
 	_, rows, err := f.snapshot.Read(ctx, l.def.ID, false)
-	row := make(change.Row, len(l.fields))
-	return table, func() (change.Row, error) {
+	row, described := make(change.Row, len(l.fields)), *table
+	described.Columns = slices.Clone(table.Columns)
+	for i, field := range l.fields {
+		described.Columns[i].Generated = l.def.Columns[field.column].Generated
+	}
+	return &described, func() (change.Row, error) {
 		stored, err := rows()
 		if stored == nil || err != nil {
 			return nil, err
