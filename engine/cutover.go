@@ -53,7 +53,7 @@ func (e *Engine) Cutover(ctx context.Context, name string, timeout time.Duration
 		}
 	}
 	c := new(cutover)
-	err := e.withSubscription(ctx, name, func(sub subscription) error {
+	err := e.withOwnTurn(ctx, name, func(sub subscription) error {
 		if c.sub, c.mappings = sub, e.Catalog.State().MappingsOf(sub.ID); !sub.Ended || e.runner(sub.ID) != nil {
 			return change.Cancelled.Errorf("subscription %s was stopped or started during its cutover", sub.Name).Hintf("Have it run, and cut over again.")
 		}

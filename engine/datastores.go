@@ -82,12 +82,12 @@ func (e *Engine) add(ctx context.Context, d catalog.Datastore) error {
 	return nil
 }
 
-// withDatastore runs work on a datastore, in its turn and any others.
-func (e *Engine) withDatastore(ctx context.Context, name string, work func(catalog.Datastore, *store) error, others ...uuid.UUID) error {
+// withDatastore runs work on a datastore, in its turn.
+func (e *Engine) withDatastore(ctx context.Context, name string, work func(catalog.Datastore, *store) error) error {
 	var d catalog.Datastore
 	release, err := e.takeTurns(ctx, func(state *catalog.State) (_ []uuid.UUID, err error) {
 		d, err = state.Datastore(name)
-		return append([]uuid.UUID{d.ID}, others...), err
+		return []uuid.UUID{d.ID}, err
 	})
 	if err != nil {
 		return err
@@ -112,13 +112,28 @@ func (e *Engine) putStore(s *store) {
 
 // ChangeDatastore gives a datastore a new URL, and moves its running work over to that.
 func (e *Engine) ChangeDatastore(ctx context.Context, name, url string, notify datastore.Notify) error {
-	return e.withDatastore(ctx, name, func(d catalog.Datastore, old *store) error {
-		if err := checkAttached(d); err != nil {
-			return err
+	var d catalog.Datastore
+	release, err := e.takeTurns(ctx, func(state *catalog.State) (_ []uuid.UUID, err error) {
+		d, err = state.Datastore(name)
+		turns := []uuid.UUID{d.ID, routing}
+		for _, sub := range state.Subscriptions.Where(using(d)) { // a cutover holds no other turn
+			turns = append(turns, sub.ID)
 		}
-		d.URL = url
-		return e.reconnect(ctx, d, old, notify)
-	}, routing)
+		return turns, err
+	})
+	if err != nil {
+		return err
+	}
+	defer release()
+	if err := checkAttached(d); err != nil {
+		return err
+	}
+	d.URL = url
+	return e.reconnect(ctx, d, e.store(d.ID), notify)
+}
+
+func using(d catalog.Datastore) func(catalog.Subscription) bool {
+	return func(sub catalog.Subscription) bool { return sub.Source == d.ID || sub.Target == d.ID }
 }
 
 func (e *Engine) reconnect(ctx context.Context, d catalog.Datastore, old *store, notify datastore.Notify) error {
@@ -132,7 +147,7 @@ func (e *Engine) reconnect(ctx context.Context, d catalog.Datastore, old *store,
 		return change.InvalidArgument.Errorf("%s is a %s datastore, and cannot become a %s one", d.Name, kind, d.Kind).
 			Hintf("Add the other database under a name of its own, with sp_cdc_add_datastore.")
 	}
-	uses := func(sub catalog.Subscription) bool { return sub.Source == d.ID || sub.Target == d.ID }
+	uses := using(d)
 	routes := e.routes(ctx)
 	routes.databases[d.ID] = db
 	for _, sub := range e.Catalog.State().Subscriptions.Where(uses) {

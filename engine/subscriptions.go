@@ -17,7 +17,7 @@ type subscription struct {
 	source, target *store
 }
 
-// withSubscription runs work on a subscription, in the turns of its two ends.
+// withSubscription runs work on a subscription, in its own turn and those of its two ends.
 func (e *Engine) withSubscription(ctx context.Context, name string, work func(subscription) error) error {
 	return e.withSubscriptions(ctx, []string{name}, func(subs []subscription) error { return work(subs[0]) })
 }
@@ -34,7 +34,7 @@ func (e *Engine) withSubscriptions(ctx context.Context, names []string, work fun
 				return nil, err
 			}
 			if !slices.ContainsFunc(subs, func(other subscription) bool { return other.ID == sub.ID }) {
-				subs, turns = append(subs, subscription{sub, e.store(sub.Source), e.store(sub.Target)}), append(turns, sub.Source, sub.Target)
+				subs, turns = append(subs, subscription{sub, e.store(sub.Source), e.store(sub.Target)}), append(turns, sub.ID, sub.Source, sub.Target)
 			}
 		}
 		return turns, nil
@@ -44,6 +44,21 @@ func (e *Engine) withSubscriptions(ctx context.Context, names []string, work fun
 	}
 	defer release()
 	return work(subs)
+}
+
+// withOwnTurn is withSubscription for long work that changes no definition in the catalog, and so need hold up no other subscription.
+func (e *Engine) withOwnTurn(ctx context.Context, name string, work func(subscription) error) error {
+	var sub subscription
+	release, err := e.takeTurns(ctx, func(state *catalog.State) (_ []uuid.UUID, err error) {
+		sub.Subscription, err = state.Subscription(name)
+		return []uuid.UUID{sub.ID}, err
+	})
+	if err != nil {
+		return err
+	}
+	defer release()
+	sub.source, sub.target = e.store(sub.Source), e.store(sub.Target)
+	return work(sub)
 }
 
 func (sub subscription) checkEnds(ctx context.Context) error {

@@ -10,7 +10,7 @@ import (
 	"millrace/catalog"
 )
 
-// turns lets one change at a time be made to each datastore's definitions. A change can wait
+// turns lets one change at a time be made to each datastore's definitions, and to each subscription. A change can wait
 // long for its server, and must not hold up those to other datastores.
 type turns struct {
 	mu sync.Mutex
