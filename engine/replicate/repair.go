@@ -67,6 +67,9 @@ func (r *refresh) mend(ctx context.Context, snapshot datastore.Snapshot, writer 
 		if passes[i] == (pass{different, change.Update}) && change.RowRejected.Matches(err) {
 			m.update(func(now *progress) { now.refused[p.Copy] = true })
 			err = datastore.ErrStaleSnapshot // which has the refresh begin again
+		} else if change.RowRejected.Matches(err) {
+			err = change.RowRejected.Errorf("cannot repair %s: %s", p.Target, change.Explain(err).Message).
+				Hintf("Change the target table so that it takes the row, or the row on the source, and start the subscription again.")
 		}
 	}
 	return d.Tally, err

@@ -125,3 +125,15 @@ target>   INSERT INTO loose VALUES (1, 'x');
 millrace> EXEC sys.sp_cdc_verify 'FINANCE', 'loose';
 ----
 public.loose|0|0|1|0|0
+
+# A row that the target will not take in any way stops the repair, which goes on once that is put right.
+source>   INSERT INTO loose VALUES (1, 'a');
+millrace> EXEC sys.sp_cdc_wait 'FINANCE';
+target>   DELETE FROM loose WHERE v = 'a'; ALTER TABLE loose ADD CONSTRAINT picky CHECK (v <> 'a');
+millrace> EXEC sys.sp_cdc_verify 'FINANCE', 'loose', 1;
+----
+ERROR 50017: ...cannot repair public.loose...picky...Change the target table...
+
+target>   ALTER TABLE loose DROP CONSTRAINT picky;
+millrace> EXEC sys.sp_cdc_start_mirror 'FINANCE'; EXEC sys.sp_cdc_wait 'FINANCE';
+compare>  loose
