@@ -41,8 +41,8 @@ type bank struct {
 	source, target site
 	// teller is held through each transfer, and auditor through each look at the target.
 	teller, auditor sync.Mutex
-	// last numbers the transfers that were tried, and audits counts the looks.
-	last, audits atomic.Int64
+	// last numbers the transfers that were tried, made counts those that committed, and audits the looks.
+	last, made, audits atomic.Int64
 	// The change table has all the transfers after since, and no table has been copied after the event copied.
 	since, copied string
 }
@@ -75,6 +75,8 @@ func openBank(t *testing.T, binary, from, to string, seed uint64) *bank {
 		if application.Try(fmt.Sprintf(`BEGIN; UPDATE accounts SET balance = balance - %d WHERE id = %d; INSERT INTO ledger VALUES (%d, %[2]d, %[4]d, %[1]d);
 			UPDATE accounts SET balance = balance + %[1]d WHERE id = %[4]d; COMMIT`, amount, payer, b.last.Add(1), payee)) != nil {
 			application.Close() // the source is down
+		} else {
+			b.made.Add(1)
 		}
 	})
 	b.repeat(25*time.Millisecond, &b.auditor, func() {
@@ -100,12 +102,12 @@ func (b *bank) repeat(pace time.Duration, turn *sync.Mutex, work func()) {
 	})
 }
 
-// pass returns once some more transfers have been tried.
+// pass returns once some more transfers have committed.
 func (b *bank) pass(transfers int) {
-	goal := b.last.Load() + int64(transfers)
+	goal := b.made.Load() + int64(transfers)
 	rig.Await(b.t, func() error {
-		if b.last.Load() < goal {
-			return fmt.Errorf("transfer %d has not been tried", goal)
+		if b.made.Load() < goal {
+			return fmt.Errorf("the source has not committed %d transfers", goal)
 		}
 		return nil
 	})
@@ -130,6 +132,17 @@ func (b *bank) settle() {
 	}
 	b.Expect(transfers+"src.cdc.ledger_CT WHERE n > "+b.since, b.source.Query(transfers+"ledger WHERE n > "+b.since)...)
 	b.Expect(lastCopy+" AND event_id > "+b.copied, "0")
+}
+
+// audit checks what must hold even across a gap. It comes before the copy that would hide a fault.
+func (b *bank) audit() {
+	b.t.Helper()
+	if books := b.target.Value(balanced); books != "0|0" {
+		b.t.Fatalf("the target's books are out by %s", books)
+	}
+	const repeats = "SELECT COUNT(*) - COUNT(DISTINCT n) FROM "
+	b.target.Expect(repeats+"ledger", "0")
+	b.Expect(repeats+"src.cdc.ledger_CT", "0")
 }
 
 // restart needs the server to have ended.

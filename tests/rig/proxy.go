@@ -32,6 +32,8 @@ type Proxy struct {
 type link struct {
 	client, server net.Conn
 	stalled, cut   bool
+	// asked is set once the client has sent the statement whose reply a hold waits for.
+	asked *Hold
 }
 
 // framing is how a protocol divides what the server sends into messages.
@@ -39,18 +41,20 @@ type framing struct {
 	headerSize int
 	// read returns a message's type, as PostgreSQL would name it, and its whole size.
 	read func(header []byte) (kind byte, size int)
+	// tagged is set if a reply names its command.
+	tagged bool
 }
 
 // NewProxy starts a proxy that ends with the test.
 func (p *Postgres) NewProxy(t testing.TB) *Proxy {
 	t.Helper()
-	return newProxy(t, p.Addr(), framing{5, func(header []byte) (byte, int) { return header[0], 1 + int(binary.BigEndian.Uint32(header[1:])) }})
+	return newProxy(t, p.Addr(), framing{5, func(header []byte) (byte, int) { return header[0], 1 + int(binary.BigEndian.Uint32(header[1:])) }, true})
 }
 
 // NewProxy starts a proxy that ends with the test. Every packet counts as data.
 func (s *MySQLServer) NewProxy(t testing.TB) *Proxy {
 	t.Helper()
-	return newProxy(t, s.Addr(), framing{4, func(header []byte) (byte, int) { return 'd', 4 + int(binary.LittleEndian.Uint32(header)&0xFFFFFF) }})
+	return newProxy(t, s.Addr(), framing{4, func(header []byte) (byte, int) { return 'd', 4 + int(binary.LittleEndian.Uint32(header)&0xFFFFFF) }, false})
 }
 
 func newProxy(t testing.TB, server string, f framing) *Proxy {
@@ -114,13 +118,19 @@ func (x *Proxy) eachLink(stallNew bool, change func(*link)) {
 // Follow its Await with Resume to deliver the message, or with Cut to lose it.
 type Hold struct {
 	t       testing.TB
-	kinds   string // the message types to look in
+	kinds   string // the message types to look in; none to look at what the client sends
 	text    []byte
 	reached chan struct{}
 }
 
 // HoldReply catches the next reply with this command tag. Losing that to "COMMIT" leaves a client in doubt.
-func (x *Proxy) HoldReply(tag string) *Hold { return x.holdNext("C", tag+"\x00") }
+// MySQL has no tags, so there it is the reply to the next statement that ends so.
+func (x *Proxy) HoldReply(tag string) *Hold {
+	if !x.framing.tagged {
+		return x.holdNext("", tag)
+	}
+	return x.holdNext("C", tag+"\x00")
+}
 
 // HoldData catches the next row that holds this text, of a query, a COPY or a replication stream.
 func (x *Proxy) HoldData(text string) *Hold { return x.holdNext("dD", text) }
@@ -160,7 +170,7 @@ func (x *Proxy) accept() {
 		x.mu.Unlock()
 
 		x.workers.Go(func() {
-			_, _ = io.Copy(valve{x, l, server}, client)
+			_, _ = io.Copy(requests{valve{x, l, server}}, client)
 			x.finish(l)
 		})
 		x.workers.Go(func() {
@@ -183,7 +193,7 @@ func (x *Proxy) relayReplies(l *link) error {
 		if err != nil {
 			return err
 		}
-		if hold := x.catch(kind, start[x.framing.headerSize:]); hold != nil {
+		if hold := x.catch(l, kind, start[x.framing.headerSize:]); hold != nil {
 			if err := out.Flush(); err != nil {
 				return err
 			}
@@ -204,11 +214,11 @@ func (x *Proxy) relayReplies(l *link) error {
 }
 
 // catch takes the hold that waits for this message, if there is one.
-func (x *Proxy) catch(kind byte, body []byte) *Hold {
+func (x *Proxy) catch(l *link, kind byte, body []byte) *Hold {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	hold := x.hold
-	if hold == nil || strings.IndexByte(hold.kinds, kind) < 0 || !bytes.Contains(body, hold.text) {
+	if hold == nil || hold != l.asked && (strings.IndexByte(hold.kinds, kind) < 0 || !bytes.Contains(body, hold.text)) {
 		return nil
 	}
 	x.hold = nil
@@ -249,4 +259,16 @@ type valve struct {
 func (v valve) Write(b []byte) (int, error) {
 	v.proxy.awaitFlow(v.link)
 	return v.to.Write(b)
+}
+
+// requests is the valve to the server. It watches for the statement whose reply is to be held.
+type requests struct{ valve }
+
+func (r requests) Write(b []byte) (int, error) {
+	r.proxy.mu.Lock()
+	if hold := r.proxy.hold; hold != nil && hold.kinds == "" && bytes.HasSuffix(b, hold.text) {
+		r.link.asked = hold
+	}
+	r.proxy.mu.Unlock()
+	return r.valve.Write(b)
 }

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"math/rand/v2"
 	"path/filepath"
 	"syscall"
 
@@ -41,6 +42,8 @@ func (f *cachedFile) Write(p []byte) (int, error) {
 func (f *cachedFile) Sync() error {
 	cache := f.cache
 	if f.cache = nil; exists(filepath.Join(f.dir, "syncs-fail")) {
+		// None, half or all of it may have reached the disk even so.
+		_, _ = f.File.Write(cache[:len(cache)*rand.IntN(3)/2])
 		return syscall.EIO
 	}
 	if _, err := f.File.Write(cache); err != nil {
