@@ -74,6 +74,13 @@ type Writer interface {
 	Close()
 }
 
+// Finisher is a Writer that can spare a small batch the wait between its rows and its commit.
+type Finisher interface {
+	Writer
+	// Finish is ApplyNet and then Commit.
+	Finish(ctx context.Context, nets []Net, next Bookmark) error
+}
+
 // Net is what a run of changes to one table comes to. It touches no row twice, and each
 // before image refers to the table as it was before the run.
 type Net struct {

@@ -92,14 +92,30 @@ func (a *applier) commit(err error) {
 func (a *applier) applyNet(net datastore.Net, batch []change.Change, duplicate string) (taken bool) {
 	ctx := a.t.Context()
 	a.tried++
-	err := a.ApplyNet(ctx, []datastore.Net{net})
-	if taken = err == nil; !taken && strings.Contains(err.Error(), duplicate) {
-		a.refused++
-		must(a.t, a.Rollback(ctx))
-		err = a.Apply(ctx, slices.DeleteFunc(slices.Clone(batch), func(c change.Change) bool { return c.Table != net.Table }))
+	err := a.commitNets([]datastore.Net{net}, a.tried%2 == 0)
+	if err == nil || !strings.Contains(err.Error(), duplicate) {
+		must(a.t, err)
+		return true
 	}
-	a.commit(err)
-	return taken
+	a.refused++
+	must(a.t, a.Rollback(ctx))
+	a.commit(a.Apply(ctx, slices.DeleteFunc(slices.Clone(batch), func(c change.Change) bool { return c.Table != net.Table })))
+	return false
+}
+
+// commitNets does so in one step, if that is asked for and the writer can.
+func (a *applier) commitNets(nets []datastore.Net, atOnce bool) (err error) {
+	ctx, next := a.t.Context(), a.bookmark
+	next.Revision++
+	if finisher, ok := a.Writer.(datastore.Finisher); ok && atOnce {
+		err = finisher.Finish(ctx, nets, next)
+	} else if err = a.ApplyNet(ctx, nets); err == nil {
+		err = a.Commit(ctx, next)
+	}
+	if err == nil {
+		a.bookmark = next
+	}
+	return err
 }
 
 // record returns the changes that write makes, as the target is to apply them.

@@ -140,10 +140,13 @@ func (b *batch) run(ctx context.Context, through change.LSN) error {
 	if err := b.resolve(ctx); err != nil {
 		return err
 	}
-	if err := b.sendAll(ctx); err != nil {
+	w := b.writer
+	if finisher, ok := w.(datastore.Finisher); ok && b.small() && !b.recorded {
+		w = lastLoad{finisher, b.fold.take()}
+	} else if err := b.sendAll(ctx); err != nil {
 		return err
 	}
-	return b.finish(ctx, past(b.bookmark, b.txn))
+	return b.finish(ctx, w, past(b.bookmark, b.txn))
 }
 
 // read takes in a segment of the log, unless there is no more up to through.
@@ -304,13 +307,13 @@ func (b *batch) countsOf(t *table) *catalog.Counts {
 	return counts
 }
 
-func (b *batch) finish(ctx context.Context, next datastore.Bookmark) error {
+func (b *batch) finish(ctx context.Context, w datastore.Writer, next datastore.Bookmark) error {
 	if len(b.counts) == 0 {
 		b.bookmark, b.unsaved = next, true
 		return nil
 	}
 	b.committing = true
-	if err := b.commit(ctx, b.writer, next); err != nil {
+	if err := b.commit(ctx, w, next); err != nil {
 		return err
 	}
 	b.update(func(p *progress) {

@@ -27,12 +27,13 @@ func TestLargeLoadIsAppliedWhollyOrRefused(t *testing.T) {
 		}
 	})
 	a := newApplier(t, target)
-	apply := func() error {
+	a.commit(nil)
+	apply := func(atOnce bool) error {
 		var f fold
 		for _, c := range changes {
 			f.add(c)
 		}
-		return a.ApplyNet(t.Context(), f.take())
+		return a.commitNets(f.take(), atOnce)
 	}
 
 	// A row of the first part, and one of the last.
@@ -42,13 +43,15 @@ func TestLargeLoadIsAppliedWhollyOrRefused(t *testing.T) {
 		{`ALTER TABLE plain ADD CONSTRAINT c CHECK (b <> 2)`, `ALTER TABLE plain DROP CONSTRAINT c`},
 	} {
 		target.Exec(fault[0])
-		if err := apply(); !change.RowRejected.Matches(err) {
-			t.Fatalf("after %s: got %v, want a rejected row", fault[0], err)
+		for _, atOnce := range []bool{false, true} {
+			if err := apply(atOnce); !change.RowRejected.Matches(err) && (!atOnce || !change.TargetNotReady.Matches(err)) {
+				t.Fatalf("after %s: got %v, want a rejected row", fault[0], err)
+			}
+			must(t, a.Rollback(t.Context()))
 		}
-		must(t, a.Rollback(t.Context()))
 		target.Exec(fault[1])
 	}
-	a.commit(apply())
+	must(t, apply(true))
 	rig.ExpectSame(source, target)
 }
 

@@ -60,9 +60,9 @@ func (b *batch) record(ctx context.Context, through change.LSN) error {
 			continue
 		}
 		if !more || b.whole.LSN == b.txn.LSN {
-			return b.finish(ctx, past(b.bookmark, b.whole))
+			return b.finish(ctx, b.writer, past(b.bookmark, b.whole))
 		}
-		if err := b.finish(ctx, b.partway()); err != nil {
+		if err := b.finish(ctx, b.writer, b.partway()); err != nil {
 			return err
 		}
 		due, sent = time.Now().Add(maxRecording), 0

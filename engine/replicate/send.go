@@ -82,6 +82,19 @@ func (s *sender) queue(c change.Change, origin change.LSN) {
 // foldedOnly reports whether what was added can be sent with no more use of its plans.
 func (s *sender) foldedOnly() bool { return s.method == folded && len(s.held) == 0 }
 
+// small reports whether what was added is so little that a round trip would take longer than its rows.
+func (s *sender) small() bool { return s.foldedOnly() && s.ahead == nil && s.count <= 100 }
+
+// lastLoad is a writer whose commit takes some rows with it.
+type lastLoad struct {
+	datastore.Finisher
+	nets []datastore.Net
+}
+
+func (l lastLoad) Commit(ctx context.Context, next datastore.Bookmark) error {
+	return l.Finish(ctx, l.nets, next)
+}
+
 // sendAhead has the target write a folded load while the caller reads and maps the next. await must follow.
 func (s *sender) sendAhead(ctx context.Context) error {
 	nets := s.fold.take()

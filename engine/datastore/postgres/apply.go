@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
@@ -48,6 +49,29 @@ func (w *writer) Apply(ctx context.Context, changes []change.Change) (err error)
 func (w *writer) ApplyNet(ctx context.Context, nets []datastore.Net) (err error) {
 	defer w.target.explain(&err, change.RowRejected)
 	defer w.noteContention(&err)
+	if err := w.queueNets(ctx, nets); err != nil {
+		return err
+	}
+	return w.flush(ctx)
+}
+
+// Finish has the server check the row counts, so that COMMIT can be sent right behind the rows.
+func (w *writer) Finish(ctx context.Context, nets []datastore.Net, next datastore.Bookmark) (err error) {
+	defer w.target.explain(&err, change.TargetNotReady)
+	defer w.noteContention(&err)
+	w.finishing = true
+	err = w.queueNets(ctx, nets)
+	w.finishing = false
+	if err == nil && slices.ContainsFunc(w.steps, func(s step) bool { return s.rows > 0 }) {
+		err = w.flush(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return w.commit(ctx, next)
+}
+
+func (w *writer) queueNets(ctx context.Context, nets []datastore.Net) error {
 	for _, net := range nets {
 		if !net.Truncate && len(net.Deletes)+len(net.Updates)+len(net.Inserts) == 0 {
 			continue
@@ -73,7 +97,7 @@ func (w *writer) ApplyNet(ctx context.Context, nets []datastore.Net) (err error)
 			return err
 		}
 	}
-	return w.flush(ctx)
+	return nil
 }
 
 func (w *writer) noteContention(err *error) {
@@ -124,11 +148,14 @@ func (w *writer) queueChanges(ctx context.Context, l *layout, changes []change.C
 	if changes[0].Op.HasOld() {
 		w.allowScans(s.scans)
 	}
-	expect := step{rows: len(changes), change: index}
-	if s.reusable {
-		return w.queuePrepared(ctx, s.sql, expect, s.parameters(changes)...)
+	sql, expect, params := s.sql, step{rows: len(changes), change: index}, s.parameters(changes)
+	if w.finishing && s.counting != "" {
+		sql, expect, params = s.counting, anyOutcome, append(params, binary.BigEndian.AppendUint64(nil, uint64(len(changes))))
 	}
-	w.queue(s.sql, expect, s.parameters(changes)...)
+	if s.reusable {
+		return w.queuePrepared(ctx, sql, expect, params...)
+	}
+	w.queue(sql, expect, params...)
 	return nil
 }
 

@@ -123,6 +123,10 @@ func (w *writer) Fence(ctx context.Context) (err error) {
 
 func (w *writer) Commit(ctx context.Context, next datastore.Bookmark) (err error) {
 	defer w.target.explain(&err, change.TargetNotReady)
+	return w.commit(ctx, next)
+}
+
+func (w *writer) commit(ctx context.Context, next datastore.Bookmark) (err error) {
 	const layoutStep, bookmarkStep = -2, -3
 	w.allowScans(false)
 	for l := range w.touched {
@@ -140,7 +144,7 @@ func (w *writer) Commit(ctx context.Context, next datastore.Bookmark) (err error
 		w.ended()
 	case failed != nil && failed.change == layoutStep && slices.Contains([]string{divisionByZero, notSupported, undefinedTable}, sqlState(err)):
 		return change.Unreachable.Errorf("a table on the target was altered while rows were on their way to it")
-	case sqlState(err) == divisionByZero || sqlState(err) == undefinedTable:
+	case (failed == nil || failed.change == bookmarkStep) && (sqlState(err) == divisionByZero || sqlState(err) == undefinedTable):
 		return change.BookmarkMoved.Errorf("the bookmark in %s was changed by something else", w.bookmarks.table).
 			Hintf("Make sure that no other Millrace runs this subscription, as from a copy of the instance, and start it again.")
 	}

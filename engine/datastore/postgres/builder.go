@@ -18,6 +18,8 @@ type builder struct {
 	mask      []byte
 	narrowing []int
 	inputs    []input
+	// nested is set if the statement writes in its WITH clause, and so cannot stand in another's.
+	nested bool
 }
 
 func (b *builder) build(op change.Op) string {
@@ -44,6 +46,7 @@ func (b *builder) build(op change.Op) string {
 	if !rewrite {
 		return fmt.Sprintf("%s UPDATE %s t SET (%s) = ROW(%s) FROM v WHERE %s", with, table, strings.Join(names, ", "), strings.Join(values, ", "), match)
 	}
+	b.nested = true
 	for _, a := range b.target.Columns {
 		if name := quote(a.Name); a.Generated == "" && !slices.Contains(names, name) {
 			names, values = append(names, name), append(values, "t."+name)

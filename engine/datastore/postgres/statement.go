@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"fmt"
 	"slices"
 
 	"millrace/engine/change"
@@ -19,9 +20,11 @@ const maxInputs = 1600
 // is unnest of one array for each input, or a VALUES list: for a single row, and where a column
 // is itself an array or a composite.
 type statement struct {
-	sql    string
-	inputs []input
-	arrays bool
+	sql string
+	// counting, if set, is the same, but divides by zero unless it affects as many rows as a further parameter says.
+	counting string
+	inputs   []input
+	arrays   bool
 	// scans is set if no index is sure to find the rows.
 	scans bool
 	// reusable is set if it is worth preparing.
@@ -116,6 +119,9 @@ func (l *layout) statementFor(changes []change.Change, mask []byte) *statement {
 	}
 	s := &statement{sql: b.build(op), inputs: b.inputs, arrays: b.arrays, scans: op.HasOld() && !l.indexed}
 	s.reusable = !s.scans && (b.listed <= 1 || b.listed == l.rowsPerStatement(maxListedValues))
+	if !b.nested {
+		s.counting = fmt.Sprintf("WITH done AS (%s RETURNING 1) SELECT 1 / (count(*) = $%d::int8)::int FROM done", s.sql, len(b.inputs)*max(b.listed, 1)+1)
+	}
 	if len(l.statements) >= maxPrepared {
 		clear(l.statements)
 	}

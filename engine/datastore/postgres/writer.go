@@ -42,6 +42,8 @@ type writer struct {
 	bookmarks    bookmarks
 	// contended is set from a wait that was given up until the next commit.
 	contended bool
+	// finishing is set while Finish queues its rows.
+	finishing bool
 
 	// steps has every statement whose outcome is to come, and unsent the last of them.
 	// The others have gone down pipeline, which has the connection to itself until flush.
