@@ -83,6 +83,10 @@ linters:
           files: ["$all", "!${config-path}/wire/postgres/**"]
           deny:
             - { pkg: github.com/jackc/pgproto3, desc: only wire/postgres speaks pgproto3/v2 }
+        prometheus:
+          files: ["$all", "!$test", "!${config-path}/wire/monitor/**"]
+          deny:
+            - { pkg: github.com/prometheus, desc: only wire/monitor has metrics; it reads the engine's state }
         replicate:
           files: ["${config-path}/engine/replicate/**", "!$test"]
           deny:

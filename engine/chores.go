@@ -31,6 +31,7 @@ func every(ctx context.Context, interval time.Duration, chore func(context.Conte
 }
 
 func (e *Engine) trimAndSave(context.Context) {
+	e.vitals.forgetDropped(e.Catalog)
 	for _, s := range e.allStores() {
 		// A crash can leave the hold of a subscription that was dropped.
 		if owner, held := s.log.HeldBy(); held && e.Catalog.State().SubscriptionWithID(owner).ID != owner {

@@ -49,6 +49,8 @@ type Engine struct {
 	stores  map[uuid.UUID]*store
 	runners map[uuid.UUID]*replicate.Runner
 
+	vitals *vitals
+
 	stopChores context.CancelFunc
 	chores     sync.WaitGroup
 }
@@ -72,6 +74,7 @@ type store struct {
 func Open(config Config) (*Engine, error) {
 	e := &Engine{Config: config, stores: map[uuid.UUID]*store{}, runners: map[uuid.UUID]*replicate.Runner{}}
 	e.turns.held = map[uuid.UUID]chan struct{}{}
+	e.vitals = newVitals()
 	for _, d := range e.Catalog.State().Datastores.All() {
 		log, err := changelog.Open(e.DB, d.ID)
 		if err != nil {
@@ -231,6 +234,7 @@ func (e *Engine) launch(sub catalog.Subscription, refreshOnly bool) *replicate.R
 	r := replicate.Start(replicate.Config{
 		Subscription: sub.ID, Catalog: e.Catalog, Source: source.db, Target: target.db, Log: source.log, Capture: source.capture,
 		RefreshOnly: refreshOnly,
+		Moved:       func(mapping uuid.UUID, more catalog.Counts) { e.vitals.moved(sub.ID, mapping, more) },
 		Report: func(severity catalog.Severity, table, message string) {
 			e.report(catalog.Event{Subscription: sub.Name, SubscriptionID: sub.ID, SourceTable: table, Severity: severity, Message: message})
 		},

@@ -18,6 +18,7 @@ func (e *Engine) report(event catalog.Event) {
 		slog.String("datastore", event.Datastore), slog.String("subscription", event.Subscription), slog.String("table", event.SourceTable),
 	}, func(a slog.Attr) bool { return a.Value.String() == "" })
 	e.Logger.LogAttrs(context.Background(), logLevels[event.Severity], event.Message, attrs...)
+	e.vitals.reported(e.Catalog.State(), event)
 	e.logFailure("record an event", e.Catalog.Record(event))
 }
 

@@ -2,12 +2,15 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
 	"millrace/catalog"
 	"millrace/engine/capture"
+	"millrace/engine/change"
 	"millrace/engine/replicate"
+	"millrace/engine/throughput"
 )
 
 const (
@@ -28,6 +31,18 @@ type DatastoreStatus struct {
 	LogHeldBy string
 	// Retained is the log that the source keeps for us; nil if it is no source, or does not answer.
 	Retained *int64
+	Troubles Troubles
+	// ChangeTables is nil unless it has capture instances.
+	ChangeTables *ChangeTableStatus
+}
+
+// ChangeTableStatus is how a database's change tables fare, whether a job or a subscription's reader fills them.
+type ChangeTableStatus struct {
+	// Lag is nil until the source has been heard from.
+	Lag *time.Duration
+	// Scans and Cleanups have the totals since the database was opened.
+	Scans    capture.Session
+	Cleanups capture.CleanupTotals
 }
 
 // Datastores returns the state of every datastore.
@@ -45,7 +60,11 @@ func (e *Engine) Datastores(ctx context.Context) []*DatastoreStatus {
 		holder, _ := s.log.HeldBy()
 		status := &DatastoreStatus{
 			Name: d.Name, Kind: d.Kind, URL: s.db.URL(), Status: s.capture.Status(),
-			LogBytes: s.log.Size(), LogHeldBy: state.SubscriptionWithID(holder).Name,
+			LogBytes: s.log.Size(), LogHeldBy: state.SubscriptionWithID(holder).Name, Troubles: e.vitals.troublesOf(d.ID),
+		}
+		if len(state.InstancesOf(d.ID)) > 0 {
+			scans, _ := s.scanner.List()
+			status.ChangeTables = &ChangeTableStatus{Lag: s.lagAfter(s.log.Scanned()), Scans: scans, Cleanups: s.scanner.Cleanups.Totals()}
 		}
 		if all = append(all, status); d.Published {
 			asking.Go(func() {
@@ -65,7 +84,9 @@ type SubscriptionStatus struct {
 	OnDDL                catalog.OnDDL
 	replicate.Status
 	// Lag is nil if the subscription has no place in the log.
-	Lag *time.Duration
+	Lag      *time.Duration
+	Troubles Troubles
+	Recent   []throughput.Sample
 }
 
 // Subscriptions returns the state of every subscription.
@@ -75,6 +96,7 @@ func (e *Engine) Subscriptions() []SubscriptionStatus {
 	for _, sub := range state.Subscriptions.All() {
 		status := SubscriptionStatus{
 			Name: sub.Name, Source: state.DatastoreWithID(sub.Source).Name, Target: state.DatastoreWithID(sub.Target).Name, OnDDL: sub.OnDDL,
+			Troubles: e.vitals.troublesOf(sub.ID), Recent: e.vitals.recent(e.vitals.meterOf(sub.ID)),
 		}
 		r := e.runner(sub.ID)
 		switch now := e.Catalog.State().SubscriptionWithID(sub.ID); {
@@ -95,8 +117,6 @@ func (e *Engine) Subscriptions() []SubscriptionStatus {
 	return all
 }
 
-// lag is the age of the oldest commit that the target lacks. Where the log has none, a source that
-// has gone quiet may, so a stall never looks like an idle source.
 func (s *store) lag(sub catalog.Subscription, status replicate.Status) *time.Duration {
 	applied, held := s.log.Held(sub.ID)
 	if !held {
@@ -105,7 +125,13 @@ func (s *store) lag(sub catalog.Subscription, status replicate.Status) *time.Dur
 	if applied.Before(status.Applied) {
 		applied = status.Applied
 	}
-	next, waiting, _ := s.log.After(applied)
+	return s.lagAfter(applied)
+}
+
+// lagAfter is the age of the oldest commit after an LSN. Where the log has none, a source that
+// has gone quiet may, so a stall never looks like an idle source.
+func (s *store) lagAfter(lsn change.LSN) *time.Duration {
+	next, waiting, _ := s.log.After(lsn)
 	through := s.capture.Through()
 	switch {
 	case waiting:
@@ -118,10 +144,51 @@ func (s *store) lag(sub catalog.Subscription, status replicate.Status) *time.Dur
 	return new(time.Duration)
 }
 
+// JobStatus is a capture or cleanup job at one moment.
+type JobStatus struct {
+	catalog.Job
+	DatabaseName string
+	State        capture.JobState
+	// Err is what it is getting over, or what stopped it.
+	Err *change.Error
+	// Lag is the change tables', for a capture job that has any.
+	Lag *time.Duration
+	// Recent has the changes that it showed or expired.
+	Recent []throughput.Sample
+}
+
+// Jobs returns the state of every job, in the order of their databases' numbers.
+func (e *Engine) Jobs() []JobStatus {
+	var all []JobStatus
+	state := e.Catalog.State()
+	for _, d := range state.Datastores.All() {
+		s := e.store(d.ID)
+		if s == nil {
+			continue // dropped just now
+		}
+		for _, job := range state.JobsOf(d.ID) {
+			status, meter := JobStatus{Job: job, DatabaseName: d.Name}, &s.scanner.Cleanups.Expired
+			if job.Type == catalog.CaptureJob {
+				if meter = &s.scanner.Shown; len(state.InstancesOf(d.ID)) > 0 {
+					status.Lag = s.lagAfter(s.log.Scanned())
+				}
+			}
+			status.State, status.Err = s.scanner.StateOf(job)
+			status.Recent = e.vitals.recent(meter)
+			all = append(all, status)
+		}
+	}
+	number := func(j JobStatus) int { return int(state.DatastoreWithID(j.Database).Number) }
+	slices.SortStableFunc(all, func(a, b JobStatus) int { return number(a) - number(b) })
+	return all
+}
+
 // MappingStatus is a mapping with its latest counts.
 type MappingStatus struct {
 	catalog.Mapping
 	SubscriptionName, HistoryOfName string
+	// Moved counts from the server's start, and only rises. Counts is stored, so a crash can set it back.
+	Moved catalog.Counts
 }
 
 // Mappings returns every mapping.
@@ -137,7 +204,7 @@ func (e *Engine) Mappings() []MappingStatus {
 			}
 		}
 		for _, m := range mappings {
-			status := MappingStatus{Mapping: m, SubscriptionName: sub.Name}
+			status := MappingStatus{Mapping: m, SubscriptionName: sub.Name, Moved: e.vitals.movedBy(m.ID)}
 			if table := e.Catalog.State().MappingWithID(m.HistoryOf).Source; table != nil {
 				status.HistoryOfName = table.Name.String()
 			}

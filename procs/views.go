@@ -14,7 +14,8 @@ import (
 
 func views(eng *engine.Engine) []View {
 	return append(securityViews(eng.Catalog),
-		datastoresView(eng), subscriptionsView(eng), tableMappingsView(eng), columnMappingsView(eng), derivedColumnsView(eng), refreshOrderView(eng), conflictsView(eng), eventsView(eng))
+		datastoresView(eng), subscriptionsView(eng), tableMappingsView(eng), columnMappingsView(eng), derivedColumnsView(eng), refreshOrderView(eng), conflictsView(eng), eventsView(eng),
+		throughputView(eng))
 }
 
 // owned keeps the rows of the subscriptions that the caller owns. Rows of none are for sysadmin.
@@ -39,6 +40,19 @@ func errorColumn[R any](doc string, get func(R) *change.Error) Column[R] {
 	return TextColumn("last_error", doc, func(r R) string { return get(r).Error() }).NullIf(func(r R) bool { return get(r) == nil })
 }
 
+func errorNumberColumn[R any](get func(R) *change.Error) Column[R] {
+	return IntColumn("error_number", "The number of `last_error`.", func(r R) int { return int(get(r).Code.Number) }).NullIf(func(r R) bool { return get(r) == nil })
+}
+
+func errorHintColumn[R any](get func(R) *change.Error) Column[R] {
+	return TextColumn("error_hint", "The cure, with which `last_error` ends.", func(r R) string { return get(r).Hint }).
+		NullIf(func(r R) bool { return get(r) == nil || get(r).Hint == "" })
+}
+
+func lagColumn[R any](doc string, get func(R) *time.Duration) Column[R] {
+	return FloatColumn("lag_seconds", doc, func(r R) float64 { return float64(get(r).Milliseconds()) / 1000 }).NullIf(func(r R) bool { return get(r) == nil })
+}
+
 func datastoresView(eng *engine.Engine) View {
 	type row = *engine.DatastoreStatus
 	name := func(d row) string { return d.Name }
@@ -57,21 +71,21 @@ func datastoresView(eng *engine.Engine) View {
 
 func subscriptionsView(eng *engine.Engine) View {
 	type row = engine.SubscriptionStatus
-	name := func(s row) string { return s.Name }
+	name, trouble := func(s row) string { return s.Name }, func(s row) *change.Error { return s.Err }
 	return NewView("cdc_subscriptions", "The subscriptions, their state and their lag.", subscriptionOwner, Columns[row]{
 		TextColumn("name", "The subscription.", name),
 		TextColumn("source", "The datastore that it reads.", func(s row) string { return s.Source }),
 		TextColumn("target", "The datastore that it writes.", func(s row) string { return s.Target }),
 		TextColumn("state", "`INACTIVE`, `REFRESHING`, `MIRRORING`, `RECONNECTING` or `FAILED`.", func(s row) string { return string(s.State) }),
-		FloatColumn("lag_seconds", "The age of the oldest commit that the target lacks, or how long the source has been silent.",
-			func(s row) float64 { return float64(s.Lag.Milliseconds()) / 1000 }).NullIf(func(s row) bool { return s.Lag == nil }),
-		errorColumn("What stopped it or holds it up, and the cure.", func(s row) *change.Error { return s.Err }),
+		lagColumn("The age of the oldest commit that the target lacks, or how long the source has been silent.", func(s row) *time.Duration { return s.Lag }),
+		errorColumn("What stopped it or holds it up, and the cure.", trouble),
 		TextColumn("activity", "What a refresh is doing, or waiting for.", func(s row) string { return s.Activity }).NullIfZero(),
 		TextColumn("on_ddl", "`follow` or `stop`.", func(s row) string { return string(s.OnDDL) }),
 		BigIntColumn("refresh_percent", "How far a refresh has got, by the source's estimates.", func(s row) int64 { return int64(s.Refresh.Percent) }).
 			NullIf(func(s row) bool { return s.Refresh == nil }),
+		errorNumberColumn(trouble), errorHintColumn(trouble),
 	}, func(_ context.Context, caller Caller) ([]row, error) {
-		return sortedBy(owned(eng.Catalog.State(), caller, eng.Subscriptions(), name), name)
+		return ownedSubscriptions(eng, caller), nil
 	})
 }
 

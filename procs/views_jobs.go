@@ -48,10 +48,7 @@ func jobViews(eng *engine.Engine) []View {
 	return []View{
 		NewView("msdb.dbo.cdc_jobs", "The jobs of each database that the caller owns.", Anyone,
 			slices.Concat(Columns[catalog.Job]{databaseID, jobTypeColumn, jobIDColumn}, jobSettingColumns), ownedJobs),
-		NewView("cdc_job_states", "Whether each job is running, for each database that the caller owns.", Anyone, Columns[catalog.Job]{
-			databaseID, jobTypeColumn, jobNameColumn,
-			BitColumn("is_started", "1 until it is stopped, has run its once, or has met a gap.", func(j catalog.Job) bool { return j.Started }),
-		}, ownedJobs),
+		jobStatesView(eng, databaseID),
 		NewView("dm_cdc_log_scan_sessions", "The current database's last 32 scan cycles since the server started. Row 0 has the totals.", DatabaseOwner, sessionColumns,
 			func(_ context.Context, caller Caller) ([]capture.Session, error) {
 				total, latest := scans(caller)

@@ -27,15 +27,20 @@ type client struct {
 	conn   *pgconn.PgConn
 	stdout io.Writer
 	stderr *console
+	// dial makes another connection to the same instance or URL.
+	dial func(context.Context) (*pgconn.PgConn, error)
 }
 
 // withClient connects and runs work, whose context ends at an interrupt.
 func withClient(cmd *cobra.Command, url string, work func(context.Context, *client) error) (err error) {
 	c := &client{stdout: cmd.OutOrStdout(), stderr: newConsole(cmd.ErrOrStderr())}
-	if c.conn, err = (connection{url: url, dialect: dialect.TSQL.String(), onNotice: c.stderr.notice}).open(cmd.Context(), cmd); err != nil {
+	c.dial = func(ctx context.Context) (*pgconn.PgConn, error) {
+		return connection{url: url, dialect: dialect.TSQL.String(), onNotice: c.stderr.notice}.open(ctx, cmd)
+	}
+	if c.conn, err = c.dial(cmd.Context()); err != nil {
 		return err
 	}
-	defer c.conn.Close(cmd.Context())
+	defer func() { c.conn.Close(cmd.Context()) }()
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal does not wait for the server

@@ -103,7 +103,7 @@ func explainConnect(err error) error {
 		return nil
 	}
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return change.LoginRefused.Errorf("%s", refusal.Message).Hintf("%s", refusal.Hint)
+		return change.Code{Number: change.LoginRefused.Number, SQLState: refusal.Code}.Errorf("%s", refusal.Message).Hintf("%s", refusal.Hint)
 	}
 	return change.Unreachable.Errorf("%v", err).Hintf("Check that the server is running, and that this is its PostgreSQL address.")
 }

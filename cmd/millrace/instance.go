@@ -67,6 +67,7 @@ type serverInfo struct {
 	PID      int    `json:"pid"`
 	Postgres string `json:"postgres"`
 	MySQL    string `json:"mysql"`
+	HTTP     string `json:"http,omitzero"`
 	// Login is a sysadmin whose Password is made anew at each start.
 	Login    string `json:"login"`
 	Password string `json:"password"`

@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -22,13 +23,16 @@ import (
 	"millrace/engine"
 	"millrace/engine/change"
 	"millrace/procs"
+	"millrace/wire/monitor"
 	"millrace/wire/mysql"
 	"millrace/wire/postgres"
 	"millrace/wire/session"
 )
 
 type serveOptions struct {
-	postgres, mysql     string
+	postgres, mysql string
+	// http is nil unless the flag was given.
+	http                *string
 	tlsCert, tlsKey     string
 	allowPlaintext      bool
 	maxLogSize          string
@@ -40,6 +44,7 @@ type serveOptions struct {
 
 func serveCommand() *cobra.Command {
 	var o serveOptions
+	var http string
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run an instance, creating it at first use",
@@ -53,6 +58,9 @@ or else a generated one that is shown once.`,
 			if err != nil {
 				return err
 			}
+			if cmd.Flags().Changed("http") {
+				o.http = &http
+			}
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			// A second signal then ends the process at once, which is as safe as any crash.
@@ -63,6 +71,7 @@ or else a generated one that is shown once.`,
 	flags := cmd.Flags()
 	flags.StringVar(&o.postgres, "postgres", "127.0.0.1:5440", "the `address` for PostgreSQL clients; port 0 picks a free one")
 	flags.StringVar(&o.mysql, "mysql", "127.0.0.1:3340", "the `address` for MySQL clients; port 0 picks a free one")
+	flags.StringVar(&http, "http", "", "the `address` for /metrics and /healthz, which need no login (default: not served)")
 	flags.StringVar(&o.tlsCert, "tls-cert", "", "a PEM `file` with the certificate chain (default: a self-signed one)")
 	flags.StringVar(&o.tlsKey, "tls-key", "", "a PEM `file` with that certificate's key")
 	flags.BoolVar(&o.allowPlaintext, "allow-plaintext", false, "let other machines connect without TLS")
@@ -108,16 +117,11 @@ func (o serveOptions) serve(ctx context.Context, in instance, stdout io.Writer) 
 	if transport.TLS, err = serverTLS(in, o.tlsCert, o.tlsKey); err != nil {
 		return err
 	}
-	pgListener, err := listen("--postgres", o.postgres)
-	if err != nil {
+	var ports listeners
+	defer ports.close()
+	if err := ports.open(o); err != nil {
 		return err
 	}
-	defer pgListener.Close()
-	myListener, err := listen("--mysql", o.mysql)
-	if err != nil {
-		return err
-	}
-	defer myListener.Close()
 
 	eng, err := engine.Open(engine.Config{DB: store.DB, Catalog: cat, Logger: logger, MaxLogBytes: maxLogBytes, Backup: store.Backup})
 	if err != nil {
@@ -129,13 +133,18 @@ func (o serveOptions) serve(ctx context.Context, in instance, stdout io.Writer) 
 	if err := transport.Announce(); err != nil {
 		return err
 	}
-	if err := announce(in, cat, pgListener.Addr(), myListener.Addr(), stdout); err != nil {
+	if err := announce(in, cat, ports, stdout); err != nil {
 		return err
 	}
 
 	g, ctx := errgroup.WithContext(ctx)
-	g.Go(func() error { return postgres.Serve(ctx, pgListener, sessions, transport) })
-	g.Go(func() error { return mysql.Serve(ctx, myListener, sessions, transport) })
+	g.Go(func() error { return postgres.Serve(ctx, ports.postgres, sessions, transport) })
+	g.Go(func() error { return mysql.Serve(ctx, ports.mysql, sessions, transport) })
+	if ports.http != nil {
+		g.Go(func() error {
+			return monitor.Server{Engine: eng, Version: version, MaxLogBytes: maxLogBytes, Transport: transport}.Serve(ctx, ports.http)
+		})
+	}
 	if o.onReady != nil {
 		o.onReady()
 	}
@@ -146,7 +155,8 @@ func (o serveOptions) serve(ctx context.Context, in instance, stdout io.Writer) 
 
 // announce sets up the logins and says how to connect. It comes after all else that can fail,
 // so that a generated password is not lost in the output of a failed start.
-func announce(in instance, cat *catalog.Catalog, pg, my net.Addr, stdout io.Writer) error {
+func announce(in instance, cat *catalog.Catalog, ports listeners, stdout io.Writer) error {
+	pg, my := ports.postgres.Addr(), ports.mysql.Addr()
 	info := serverInfo{PID: os.Getpid(), Postgres: pg.String(), MySQL: my.String(), Login: ownerLogin}
 	generated, err := ensureAdmin(cat)
 	if err != nil {
@@ -158,41 +168,21 @@ func announce(in instance, cat *catalog.Catalog, pg, my net.Addr, stdout io.Writ
 	fmt.Fprintf(stdout, "  psql -h %s -p %d -U %s master\n", pgHost, pgPort, adminLogin)
 	fmt.Fprintf(stdout, "  mysql -h %s -P %d -u %s -p\n", myHost, myPort, adminLogin)
 	fmt.Fprintf(stdout, "  %s -c 'EXEC sys.sp_help'\n\n", in.command("sql"))
+	ready := []slog.Attr{slog.String("instance", in.name), slog.String("version", version), slog.String("postgres", info.Postgres), slog.String("mysql", info.MySQL)}
+	if ports.http != nil {
+		info.HTTP = ports.http.Addr().String()
+		ready = append(ready, slog.String("http", info.HTTP))
+		host, port := reachable(ports.http.Addr())
+		fmt.Fprintf(stdout, "Metrics are at http://%s/metrics\n\n", net.JoinHostPort(host, strconv.Itoa(port)))
+	}
 	if generated != "" {
 		fmt.Fprintf(stdout, "The password of %s, shown only this once: %s\n\n", adminLogin, generated)
 	}
 	if info.Password, err = renewOwner(cat); err != nil {
 		return err
 	}
-	slog.Info("ready", "instance", in.name, "version", version, "postgres", info.Postgres, "mysql", info.MySQL)
+	slog.LogAttrs(context.Background(), slog.LevelInfo, "ready", ready...)
 	return in.publish(info)
-}
-
-// reachable returns the host and port by which this machine reaches a listener.
-func reachable(addr net.Addr) (host string, port int) {
-	tcp := addr.(*net.TCPAddr)
-	if tcp.IP.IsUnspecified() {
-		return "127.0.0.1", tcp.Port
-	}
-	return tcp.IP.String(), tcp.Port
-}
-
-func listen(flag, address string) (net.Listener, error) {
-	// To net.Listen, no address means every interface, and an unset shell variable should not.
-	_, _, err := net.SplitHostPort(address)
-	var listener net.Listener
-	if err == nil {
-		listener, err = net.Listen("tcp", address)
-	}
-	switch {
-	case errors.Is(err, syscall.EADDRINUSE):
-		return nil, change.InUse.Errorf("cannot listen on %s: the port is taken", address).
-			Hintf("Stop the program that has it, or give %s another address; port 0 picks a free one.", flag)
-	case err != nil:
-		return nil, change.InvalidArgument.Errorf("cannot listen on %q: %v", address, err).
-			Hintf("Give %s an address of this machine and a port above 1023, as in 127.0.0.1:5000.", flag)
-	}
-	return listener, nil
 }
 
 func parseSize(flag, text string) (int64, error) {

@@ -67,6 +67,8 @@ func TestStartsThatAreRefused(t *testing.T) {
 	refused(t, serve(m), "another server is running", "-I")
 	refused(t, serve(m, "-I", "b", "--mysql", taken.Addr().String()), "the port is taken", "--mysql")
 	refused(t, serve(m, "-I", "b", "--postgres", ""), "cannot listen", "--postgres")
+	refused(t, serve(m, "-I", "b", "--http", taken.Addr().String()), "the port is taken", "--http")
+	refused(t, serve(m, "-I", "b", "--http", ""), "cannot listen", "--http")
 	refused(t, serve(m, "-I", "b", "--tls-cert", notPEM), "only one of")
 	refused(t, serve(m, "-I", "b", "--tls-cert", notPEM, "--tls-key", notPEM), "cannot use the certificate", "PEM")
 	for _, name := range []string{"", "..", "a/b", strings.Repeat("x", 61)} {

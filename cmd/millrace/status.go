@@ -5,21 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
-	"github.com/rivo/uniseg"
 	"github.com/spf13/cobra"
 
 	"millrace/catalog"
-)
-
-const (
-	watchInterval = time.Second
-	eraseScreen   = "\x1b[H\x1b[J"
-
-	noSubscriptions = "No subscriptions yet. To mirror tables, run sys.sp_cdc_add_subscription, then sys.sp_cdc_map_table."
-	noJobs          = "No capture or cleanup jobs yet. To fill change tables, run sys.sp_cdc_enable_db, then sys.sp_cdc_enable_table."
 )
 
 func statusCommand() *cobra.Command {
@@ -28,19 +20,24 @@ func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show jobs, subscriptions, lag and refresh progress",
-		Long: `Shows each subscription with its state, its lag and its refresh or error, and then the jobs.
-It is for reading. For scripts, query sys.cdc_subscriptions and sys.cdc_job_states.`,
+		Long: `Shows each subscription and job: its state, its lag, its rows a second over the last 10 seconds,
+a plot of the last minute, and its refresh or its error.
+It is for reading. For scripts, query sys.cdc_subscriptions, sys.cdc_job_states and sys.cdc_throughput.`,
 		Args: noArgs("Name the instance with -I, or a server with --url."),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return withClient(cmd, url, func(ctx context.Context, c *client) error {
-				if !watch {
-					report, err := c.status(ctx)
-					return cmp.Or(err, c.print(report))
+				r, err := c.status(ctx)
+				switch {
+				case err == nil && watch:
+					err = c.watch(ctx, r)
+				case err == nil:
+					l := layoutFor(c.stdout)
+					err = c.print(l.text(l.report(r)))
 				}
-				if err := c.watch(ctx); !errors.Is(err, errInterrupted) {
-					return err
+				if watch && errors.Is(err, errInterrupted) {
+					return nil // an interrupt is how watching ends
 				}
-				return nil // an interrupt is how watching ends
+				return err
 			})
 		},
 	}
@@ -49,79 +46,74 @@ It is for reading. For scripts, query sys.cdc_subscriptions and sys.cdc_job_stat
 	return cmd
 }
 
-// watch redraws a terminal. Anything else gets a report whenever it differs from the last.
-func (c *client) watch(ctx context.Context) error {
-	_, redraws := terminal(c.stdout)
-	for last := ""; ; {
-		report, err := c.status(ctx)
-		switch now := time.Now().UTC().Format(time.DateTime + " UTC"); {
-		case err != nil:
-		case redraws:
-			err = c.print(eraseScreen + now + "; Ctrl-C ends this.\n\n" + report)
-		case report != last:
-			err = c.print(now + "\n" + report + "\n")
-		}
-		if last = report; err != nil {
-			return err
-		}
-		if err := pause(ctx, watchInterval); err != nil {
-			return err
-		}
-	}
+// report is what the views said at one time.
+type report struct {
+	subscriptions, jobs []worker
+	jobsFirst           bool
 }
 
-func (c *client) status(ctx context.Context) (string, error) {
-	subs, err := c.subscriptions(ctx, nil)
-	if err != nil {
-		return "", err
+// worker is a subscription or a job.
+type worker struct {
+	name string
+	// databases has a source and a target, or a job's database.
+	databases []string
+	state     string
+	lag       *time.Duration
+	// tables is a subscription's, in words.
+	tables string
+	// rows has those moved in each of the last seconds, oldest first.
+	rows           []int64
+	activity       string
+	refreshPercent *int
+	cause, cure    string
+}
+
+// workerColumns are in both views, and come first in both queries.
+const workerColumns = "state, lag_seconds, last_error, error_number, error_hint"
+
+func newWorker(row []string) worker {
+	w := worker{state: row[0], cure: row[4], name: row[5]}
+	if seconds, err := strconv.ParseFloat(row[1], 64); err == nil {
+		w.lag = new(time.Duration(seconds * float64(time.Second)))
+	}
+	if w.cause = row[2]; w.cure != "" {
+		w.cause = strings.TrimSuffix(w.cause, ". "+w.cure)
+	}
+	if w.cause != "" {
+		w.cause = "Msg " + row[3] + ": " + w.cause
+	}
+	return w
+}
+
+func (c *client) status(ctx context.Context) (r report, err error) {
+	query := func(sql string) (rows [][]string) {
+		if err == nil {
+			rows, err = c.query(ctx, sql)
+		}
+		return rows
 	}
 	tables, err := c.mappedTables(ctx)
-	if err != nil {
-		return "", err
+	type owner struct{ subscription, job string }
+	moved := map[owner][]int64{}
+	for _, row := range query("SELECT subscription, job_name, changes + rows_copied FROM sys.cdc_throughput ORDER BY start_time") {
+		rows, _ := strconv.ParseInt(row[2], 10, 64) // the column is a bigint
+		moved[owner{row[0], row[1]}] = append(moved[owner{row[0], row[1]}], rows)
 	}
-	jobs, err := c.query(ctx, `SELECT j.job_name, d.name, CASE j.is_started WHEN 1 THEN 'RUNNING' ELSE 'STOPPED' END
-		FROM sys.cdc_job_states j JOIN sys.databases d ON d.database_id = j.database_id ORDER BY d.name, j.job_type`)
-	if err != nil {
-		return "", err
-	}
-	report := subscriptionsReport(subs, tables) + "\n"
-	if len(jobs) == 0 {
-		return report + noJobs + "\n", nil
-	}
-	return report + strings.Join(aligned(append([][]string{{"JOB", "DATABASE", "STATE"}}, jobs...)), ""), nil
-}
-
-func subscriptionsReport(subs []subscription, tables []mappedTable) string {
-	if len(subs) == 0 {
-		return noSubscriptions + "\n"
-	}
-	rows := [][]string{{"SUBSCRIPTION", "SOURCE", "TARGET", "STATE", "LAG", "TABLES"}}
-	for _, s := range subs {
-		rows = append(rows, []string{s.name, s.source, s.target, string(s.state), lagText(s.lag), tablesText(s.name, tables)})
-	}
-	lines := aligned(rows)
-	for i, s := range subs {
-		doing := s.activity
-		if s.refreshPercent != nil {
-			doing = bar(*s.refreshPercent, barCells) + " " + doing
+	for _, row := range query("SELECT " + workerColumns + ", name, source, target, activity, refresh_percent FROM sys.cdc_subscriptions") {
+		w := newWorker(row)
+		w.databases, w.activity, w.tables, w.rows = row[6:8], row[8], tablesText(w.name, tables), moved[owner{subscription: w.name}]
+		if percent, err := strconv.Atoi(row[9]); err == nil {
+			w.refreshPercent = &percent
 		}
-		for _, detail := range []string{doing, s.lastError} {
-			if detail != "" {
-				lines[i+1] += "  " + visible(detail) + "\n"
-			}
-		}
+		r.subscriptions = append(r.subscriptions, w)
 	}
-	return strings.Join(lines, "")
-}
-
-func lagText(lag *time.Duration) string {
-	switch {
-	case lag == nil:
-		return "-"
-	case *lag < time.Minute:
-		return fmt.Sprintf("%.1fs", lag.Seconds())
+	for _, row := range query("SELECT " + workerColumns + `, job_name, d.name FROM sys.cdc_job_states j
+		JOIN (SELECT database_id, name FROM sys.databases) d ON d.database_id = j.database_id ORDER BY d.name, job_type`) {
+		w := newWorker(row)
+		w.databases, w.rows = row[6:], moved[owner{job: w.name}]
+		r.jobs = append(r.jobs, w)
 	}
-	return lag.Round(time.Second).String()
+	return r, err
 }
 
 func tablesText(subscription string, tables []mappedTable) string {
@@ -141,25 +133,4 @@ func tablesText(subscription string, tables []mappedTable) string {
 	count(catalog.Refresh, "to refresh")
 	count(catalog.Parked, "parked")
 	return cmp.Or(strings.Join(parts, ", "), "none mapped")
-}
-
-// aligned returns a line for each row. text/tabwriter would take a wide letter for one column.
-func aligned(rows [][]string) []string {
-	lines := make([]string, len(rows))
-	for column := 0; len(rows) > 0 && column < len(rows[0]); column++ {
-		start := 0
-		for _, line := range lines {
-			start = max(start, uniseg.StringWidth(line))
-		}
-		for i, row := range rows {
-			if column > 0 {
-				lines[i] += strings.Repeat(" ", start-uniseg.StringWidth(lines[i])+2)
-			}
-			lines[i] += visible(row[column])
-		}
-	}
-	for i := range lines {
-		lines[i] += "\n"
-	}
-	return lines
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"millrace/catalog"
 	"millrace/engine/change"
@@ -14,11 +13,10 @@ import (
 
 // subscription is a row of sys.cdc_subscriptions.
 type subscription struct {
-	name, source, target string
-	state                replicate.State
-	lastError, activity  string
-	lag                  *time.Duration
-	refreshPercent       *int
+	name                string
+	state               replicate.State
+	lastError, activity string
+	refreshPercent      *int
 }
 
 func (s subscription) stopped() bool {
@@ -27,17 +25,14 @@ func (s subscription) stopped() bool {
 
 // subscriptions returns those with the given names, each once, or all that the login may see if there are no names.
 func (c *client) subscriptions(ctx context.Context, names []string) ([]subscription, error) {
-	rows, err := c.query(ctx, "SELECT name, source, target, state, last_error, activity, lag_seconds, refresh_percent FROM sys.cdc_subscriptions")
+	rows, err := c.query(ctx, "SELECT name, state, last_error, activity, refresh_percent FROM sys.cdc_subscriptions")
 	if err != nil {
 		return nil, err
 	}
 	var all, chosen []subscription
 	for _, row := range rows {
-		s := subscription{name: row[0], source: row[1], target: row[2], state: replicate.State(row[3]), lastError: row[4], activity: row[5]}
-		if seconds, err := strconv.ParseFloat(row[6], 64); err == nil {
-			s.lag = new(time.Duration(seconds * float64(time.Second)))
-		}
-		if percent, err := strconv.Atoi(row[7]); err == nil {
+		s := subscription{name: row[0], state: replicate.State(row[1]), lastError: row[2], activity: row[3]}
+		if percent, err := strconv.Atoi(row[4]); err == nil {
 			s.refreshPercent = &percent
 		}
 		all = append(all, s)

@@ -9,7 +9,6 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/catalog"
-	"millrace/engine/change"
 )
 
 const (
@@ -136,7 +135,7 @@ func (s *Scanner) captureJob(ctx context.Context, job catalog.Job) {
 		} else {
 			err = s.Scan(ctx, job.Settings.MaxTrans, job.Settings.MaxScans)
 		}
-		if err == nil || change.Gap.Matches(err) || change.Damaged.Matches(err) {
+		if err == nil || stopsJob(err) {
 			break
 		}
 		if !sleep(ctx, time.Second) {
@@ -162,6 +161,9 @@ func (s *Scanner) cleanupJob(ctx context.Context) {
 			return
 		}
 		cleaned, err := s.Cleanup(ctx, time.Duration(job.Settings.Retention)*time.Minute, job.Settings.Threshold)
+		if ctx.Err() == nil {
+			s.Cleanups.record(cleaned, err)
+		}
 		if err != nil && ctx.Err() == nil {
 			s.reader.Report(catalog.Error, fmt.Sprintf("job %s failed, and will run again: %v", job.Name, err))
 		} else if cleaned.Changes > 0 {

@@ -38,6 +38,7 @@ type Scanner struct {
 	// ticked is when a tick was last asked for, in Unix seconds. One may be waiting behind a backlog.
 	ticked atomic.Int64
 	Sessions
+	Cleanups Cleanups
 }
 
 // NewScanner returns the Scanner of the database that reader reads.
@@ -112,8 +113,7 @@ func (s *Scanner) Scan(ctx context.Context, maxTrans, maxScans int64) error {
 		return err
 	}
 	if change.Gap.Matches(unmarked) {
-		unmarked = change.Explain(unmarked).Hintf("Start the capture job with sp_cdc_start_job to go on from the present. " +
-			"Change functions then refuse a range across the gap, so their readers know to load afresh.")
+		unmarked = change.Explain(unmarked).Hintf(gapCure)
 	}
 	s.record(Session{Start: time.Now()}, unmarked)
 	return unmarked

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"millrace/engine/change"
+	"millrace/engine/throughput"
 )
 
 // maxSessions is how many scans are remembered.
@@ -40,6 +41,8 @@ type Sessions struct {
 	mu     sync.Mutex
 	total  Session
 	latest []Session
+	// Shown counts the changes that the scans put in change tables.
+	Shown throughput.Meter
 }
 
 // List returns the totals of all scans, and the latest ones.
@@ -56,6 +59,7 @@ func (s *Sessions) record(session Session, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	session.End = time.Now()
+	s.Shown.Add(session.End, session.Commands, 0)
 	switch {
 	case err != nil:
 		session.Err, session.Failed = change.Explain(err), 1

@@ -57,6 +57,7 @@ type progress struct {
 	// asked counts the requests to look at the target, and answered those that the mirror has met.
 	asked, answered int
 	counts          map[uuid.UUID]catalog.Counts
+	moved           func(uuid.UUID, catalog.Counts)
 	copying         *copying
 	// copied tells of each mapping's last copy, and copies counts them.
 	copied map[uuid.UUID]remark
@@ -65,9 +66,9 @@ type progress struct {
 	mended map[uuid.UUID]Tally
 }
 
-func (p *progress) init(mappings []catalog.Mapping) {
+func (p *progress) init(mappings []catalog.Mapping, moved func(uuid.UUID, catalog.Counts)) {
 	p.changed, p.counts, p.copied = make(chan struct{}), map[uuid.UUID]catalog.Counts{}, map[uuid.UUID]remark{}
-	p.mended = map[uuid.UUID]Tally{}
+	p.mended, p.moved = map[uuid.UUID]Tally{}, moved
 	for _, m := range mappings {
 		p.counts[m.ID] = m.Counts
 	}
@@ -91,9 +92,14 @@ func (p *progress) setActivity(text string) { p.update(func(p *progress) { p.act
 
 // count needs mu.
 func (p *progress) count(mapping uuid.UUID, edit func(*catalog.Counts)) {
-	counts := p.counts[mapping]
-	edit(&counts)
-	p.counts[mapping] = counts
+	was := p.counts[mapping]
+	now := was
+	edit(&now)
+	p.counts[mapping] = now
+	p.moved(mapping, catalog.Counts{
+		Copied:  max(0, now.Copied-was.Copied), // each copy counts from zero
+		Inserts: now.Inserts - was.Inserts, Updates: now.Updates - was.Updates, Deletes: now.Deletes - was.Deletes,
+	})
 }
 
 // Counts returns the work done for each mapping, which is ahead of what the catalog has.

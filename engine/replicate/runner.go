@@ -40,6 +40,8 @@ type Config struct {
 	RefreshOnly bool
 	// Report records an event; table may be empty.
 	Report func(severity catalog.Severity, table, message string)
+	// Moved hears of the rows that a mapping has just mirrored or copied. It must not wait.
+	Moved func(mapping uuid.UUID, more catalog.Counts)
 }
 
 // Runner runs one subscription until it is stopped or fails.
@@ -72,7 +74,7 @@ func Start(config Config) *Runner {
 		working: make(chan struct{}, 1), errands: make(chan *errand),
 	}
 	r.finish = sync.OnceFunc(func() { close(r.finishing) })
-	r.init(r.Catalog.State().MappingsOf(r.Subscription))
+	r.init(r.Catalog.State().MappingsOf(r.Subscription), r.Moved)
 	go func() {
 		defer close(r.done)
 		defer cancel()

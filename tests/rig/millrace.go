@@ -64,6 +64,7 @@ type serverInfo struct {
 	PID      int    `json:"pid"`
 	Postgres string `json:"postgres"`
 	MySQL    string `json:"mysql"`
+	HTTP     string `json:"http"`
 }
 
 // StartMillrace starts a new instance, which ends with the test. Its log is shown if the test fails.
@@ -216,6 +217,9 @@ func (m *Millrace) Addr(protocol Protocol) string {
 	}
 	return m.info.Postgres
 }
+
+// HTTPAddr is the host and port that --http took.
+func (m *Millrace) HTTPAddr() string { return m.info.HTTP }
 
 // Clone copies the files of a stopped or frozen instance, as a backup of its disk would.
 // The copy is not started.
