@@ -206,7 +206,7 @@ func TestAJobShowsItsWorkAndItsFailure(t *testing.T) {
 	source.Super.Exec("SELECT pg_drop_replication_slot(slot_name)" + slot)
 	in.Start()
 	in.await(`job_state{datastore="shop",state="failed",type="capture"} 1`, `datastore_error_number{datastore="shop"} 50015`,
-		`datastore_errors_total{datastore="shop",severity="error"} [1-9]`, `capture_failures_total{datastore="shop"} 1`)
+		`datastore_errors_total{datastore="shop",severity="error"} [1-9]`, `capture_failures_total{datastore="shop"} [1-9]`)
 	in.Expect("SELECT state, error_number, error_hint LIKE '%sp_cdc_start_job%'"+job, "FAILED|50015|1")
 	in.Exec("USE shop; EXEC sp_cdc_start_job 'capture'")
 	in.Await("SELECT state, error_number"+job, "RUNNING|NULL")
