@@ -216,6 +216,9 @@ func TestCleanupHonoursRetention(t *testing.T) {
 		in.after(time.Hour, 2) // age is measured from the newest commit, not by the clock
 		in.start(catalog.CaptureJob)
 		in.after(6*time.Minute, 0)
+		if got := in.Datastores(in.t.Context())[0].ChangeTables.Cleanups; got.Changes != 5 || got.Failed != 0 {
+			in.t.Errorf("the cleanups add up to %+v, want 5 changes and no failure", got)
+		}
 	})
 }
 

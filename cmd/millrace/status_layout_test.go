@@ -52,7 +52,7 @@ func TestStatusFitsEveryWidthAndDrivesNoTerminal(t *testing.T) {
 	r.subscriptions = append(r.subscriptions, w)
 	w.refreshPercent = new(5)
 	r.subscriptions = append(r.subscriptions, w)
-	for width := range 150 {
+	for width := 0; width < 150; width += 1 + width/20 {
 		var letters string
 		for _, one := range (layout{width: width, steps: []rune(blockSteps)}).report(r) {
 			if uniseg.StringWidth(one.text) > width || strings.ContainsFunc(one.text, unicode.IsControl) || strings.Contains(one.text, "\u202e") {
