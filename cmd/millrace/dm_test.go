@@ -159,7 +159,7 @@ func TestDMHealsADriftedTarget(t *testing.T) {
 	s.refuses("dmstartmirror -n -w -A", "subscription Finance has failed", "dmreassigntable -ma")
 	s.Expect("SELECT id FROM depot.dbo.notes", "1")
 	equal(t, s.do("dmgetsubscriptionstatus -p -A").stdout, "Finance     FAILED\n"+stock+"  INACTIVE\n")
-	matches(t, s.do("status").stdout, `\nFinance +shop +books +FAILED .*\n  .*dmreassigntable -ma`)
+	matches(t, s.do("status").stdout, `\nFinance +shop +books +FAILED .*\n  Msg 50017: .*\n  Hint: .*dmreassigntable -ma`)
 	matches(t, s.do("dmshowevents -s finance -c 1").stdout, `^[^|]+\|S\|Finance\|\d+\|ERROR\|millrace\|[^|\n]+\n$`)
 
 	s.do("dmreassigntable -s Finance -t dbo.orders -ma")
