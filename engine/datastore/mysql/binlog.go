@@ -208,14 +208,27 @@ func (d decoder) rows(e event) (*replication.RowsEvent, error) {
 }
 
 func decode[T replication.Event](d decoder, e event) (decoded T, err error) {
+	err = guarded(e.kind(), func() error {
+		parsed, err := d.parser.Parse(e)
+		if err != nil { // whose text would hold the rows
+			return cannotDecode(e.kind())
+		}
+		decoded = parsed.Event.(T)
+		return nil
+	})
+	return decoded, err
+}
+
+// guarded reads an event, whose lengths and counts are taken on trust. If they are wrong the stream fails, and not the process.
+func guarded(kind replication.EventType, read func() error) (err error) {
 	defer func() {
 		if recover() != nil {
-			err = change.NotSupported.Errorf("the source logged a %s that Millrace cannot decode", e.kind())
+			err = cannotDecode(kind)
 		}
 	}()
-	parsed, err := d.parser.Parse(e)
-	if err != nil { // whose text would hold the rows
-		return decoded, change.NotSupported.Errorf("the source logged a %s that Millrace cannot decode", e.kind())
-	}
-	return parsed.Event.(T), nil
+	return read()
+}
+
+func cannotDecode(kind replication.EventType) error {
+	return change.NotSupported.Errorf("the source logged a %s that Millrace cannot decode", kind).Hintf("Report this, with the server's version.")
 }

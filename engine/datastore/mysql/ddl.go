@@ -35,7 +35,7 @@ func (w *watch) follow(ctx context.Context, q statement) error {
 		}
 	}
 	words := q.words()
-	start := strings.ToUpper(strings.Join(words[:min(len(words), 6)], " ")) + " "
+	start := opening(words)
 	if !writesNothing.MatchString(start) {
 		return w.followWrite(ctx, q, words, false)
 	}
@@ -46,6 +46,7 @@ func (w *watch) follow(ctx context.Context, q statement) error {
 		}
 	}
 	switch replaced := replaces.FindStringSubmatch(start); {
+	case replaced != nil && strings.Count(replaced[0], " ") == len(words): // it names nothing
 	case replaced != nil && (replaced[2] == "DATABASE" || replaced[2] == "SCHEMA"):
 		schema := words[strings.Count(replaced[0], " ")]
 		for _, t := range w.all() {
@@ -68,6 +69,15 @@ func (w *watch) follow(ctx context.Context, q statement) error {
 		}
 	}
 	return nil
+}
+
+// opening joins the first words, with a space after each and none within: a quoted name may be `IF EXISTS`.
+func opening(words []string) string {
+	first := slices.Clone(words[:min(len(words), 6)])
+	for i, word := range first {
+		first[i] = strings.ReplaceAll(strings.ToUpper(word), " ", "_")
+	}
+	return strings.Join(first, " ") + " "
 }
 
 // mentioned returns the watched tables that a statement may name.

@@ -137,7 +137,7 @@ func (s *stream) take(ctx context.Context, raw *replication.BinlogEvent) (err er
 			return err
 		}
 	case *replication.GenericEvent:
-		err = s.gather(ctx, bare(raw, e.Data), time.Unix(int64(raw.Header.Timestamp), 0))
+		err = guarded(raw.Header.EventType, func() error { return s.gather(ctx, bare(raw, e.Data), time.Unix(int64(raw.Header.Timestamp), 0)) })
 	}
 	if s.group == nil && s.at.gtids == nil {
 		s.at.position = s.read

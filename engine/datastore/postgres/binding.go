@@ -71,7 +71,12 @@ func (w *watch) bind(ctx context.Context, b *binding, txn change.Txn) error {
 		w.source.textOnly.Store(true)
 		return datastore.ErrReopen
 	}
+	b.layOut()
+	return w.define(b.owner, lapse) // the log may have it in another encoding
+}
 
+// layOut finds the message's columns in its shape.
+func (b *binding) layOut() {
 	table := b.shape.table
 	b.old, b.new = make(change.Row, len(table.Columns)), make(change.Row, len(table.Columns))
 	for _, c := range b.message.Columns {
@@ -82,7 +87,6 @@ func (w *watch) bind(ctx context.Context, b *binding, txn change.Txn) error {
 		b.columns = append(b.columns, at)
 	}
 	b.identifiable = b.message.ReplicaIdentity == 'f' || len(table.Identity) > 0 && b.keyIs(table)
-	return w.define(b.owner, lapse) // the log may have it in another encoding
 }
 
 // fits reports whether the message describes a table of this shape. A partition has its own

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"strings"
@@ -16,52 +15,69 @@ import (
 
 // decode passes one pgoutput message on to the sink.
 func (s *stream) decode(ctx context.Context, x pglogrepl.XLogData) error {
+	if len(x.WALData) == 0 {
+		return unreadable(errCutShort)
+	}
+	t := tuples{rest: x.WALData[1:]}
 	switch kind := pglogrepl.MessageType(x.WALData[0]); kind {
 	case pglogrepl.MessageTypeInsert:
-		return s.row(ctx, change.Insert, x.WALData[1:])
+		return s.row(ctx, change.Insert, &t)
 	case pglogrepl.MessageTypeUpdate:
-		return s.row(ctx, change.Update, x.WALData[1:])
+		return s.row(ctx, change.Update, &t)
 	case pglogrepl.MessageTypeDelete:
-		return s.row(ctx, change.Delete, x.WALData[1:])
+		return s.row(ctx, change.Delete, &t)
 	case pglogrepl.MessageTypeBegin:
 		var m pglogrepl.BeginMessage
-		if err := m.Decode(x.WALData[1:]); err != nil {
+		if err := m.Decode(t.rest); err != nil {
 			return unreadable(err)
 		}
 		return s.begin(change.Txn{Offset: change.Offset(m.FinalLSN), ID: uint64(m.Xid), Time: m.CommitTime})
 	case pglogrepl.MessageTypeCommit:
 		var m pglogrepl.CommitMessage
-		if err := m.Decode(x.WALData[1:]); err != nil {
+		if err := m.Decode(t.rest); err != nil {
 			return unreadable(err)
 		}
 		return s.commit(change.Offset(m.TransactionEndLSN), x.ServerTime.Sub(m.CommitTime))
 	case pglogrepl.MessageTypeType, pglogrepl.MessageTypeOrigin:
 		return nil // types come from the catalog, and every origin is followed alike
-	}
-	message, err := pglogrepl.Parse(x.WALData)
-	if err != nil {
-		return unreadable(err)
-	}
-	switch m := message.(type) {
-	case *pglogrepl.RelationMessage:
+	case pglogrepl.MessageTypeRelation:
+		m := t.relation()
+		if t.bad {
+			return unreadable(errCutShort)
+		}
 		s.bindings[m.RelationID] = &binding{message: m}
 		return nil
-	case *pglogrepl.TruncateMessage:
-		return s.truncate(ctx, m.RelationIDs)
-	case *pglogrepl.LogicalDecodingMessage:
-		token, ours := strings.CutPrefix(string(m.Content), s.source.run)
-		if !ours || m.Prefix != s.source.name || !m.Transactional || !s.verified.Load() {
-			return nil
-		}
-		complete, err := s.watch.reviewAll(ctx, s.txn)
-		if complete {
-			s.sink.Marker(token)
-		} else if err == nil {
-			err = s.source.Mark(ctx, token)
-		}
-		return err
+	case pglogrepl.MessageTypeTruncate:
+		return s.truncate(ctx, &t)
+	case pglogrepl.MessageTypeMessage:
+		return s.marker(ctx, &t)
 	}
 	return unreadable(fmt.Errorf("it is of kind %q", x.WALData[0]))
+}
+
+// marker takes a message that was written to the log, which may be anybody's.
+func (s *stream) marker(ctx context.Context, t *tuples) error {
+	const lsnSize = 8
+	transactional := t.byte() == 1
+	t.take(lsnSize)
+	prefix, content := t.text(), t.take(int(t.uint32()))
+	if t.bad {
+		return unreadable(errCutShort)
+	}
+	if prefix != s.source.name || !transactional || !s.verified.Load() {
+		return nil
+	}
+	token, ours := strings.CutPrefix(string(content), s.source.run)
+	if !ours {
+		return nil
+	}
+	complete, err := s.watch.reviewAll(ctx, s.txn)
+	if complete {
+		s.sink.Marker(token)
+	} else if err == nil {
+		err = s.source.Mark(ctx, token)
+	}
+	return err
 }
 
 func (s *stream) begin(txn change.Txn) error {
@@ -109,8 +125,7 @@ func (s *stream) bound(ctx context.Context, relation uint32) (*binding, error) {
 	return b, nil
 }
 
-func (s *stream) row(ctx context.Context, op change.Op, data []byte) error {
-	t := tuples{rest: data}
+func (s *stream) row(ctx context.Context, op change.Op, t *tuples) error {
 	b, err := s.bound(ctx, t.uint32())
 	if b == nil {
 		return err
@@ -159,7 +174,11 @@ func (b *binding) complete(before, after change.Row, hasOld bool) {
 	}
 }
 
-func (s *stream) truncate(ctx context.Context, relations []uint32) error {
+func (s *stream) truncate(ctx context.Context, message *tuples) error {
+	relations := message.truncated()
+	if message.bad {
+		return unreadable(errCutShort)
+	}
 	var tables []*watched
 	parts := map[*watched]int{}
 	for _, relation := range relations {
@@ -189,57 +208,4 @@ func (s *stream) truncate(ctx context.Context, relations []uint32) error {
 		}
 	}
 	return nil
-}
-
-// tuples reads a row message in place. pglogrepl would allocate for every value.
-type tuples struct {
-	rest []byte
-	bad  bool
-}
-
-func (t *tuples) take(n int) []byte {
-	if n > len(t.rest) {
-		t.rest, t.bad = nil, true
-		return make([]byte, 4)
-	}
-	taken := t.rest[:n:n]
-	t.rest = t.rest[n:]
-	return taken
-}
-
-func (t *tuples) byte() byte     { return t.take(1)[0] }
-func (t *tuples) uint32() uint32 { return binary.BigEndian.Uint32(t.take(4)) }
-
-// read fills row from one tuple. In a key-only tuple the other columns read as NULL, and are left absent.
-func (t *tuples) read(b *binding, row change.Row, keyOnly, isBinary bool) {
-	const header = 5 // a value's kind and length
-	if int(binary.BigEndian.Uint16(t.take(2))) != len(b.columns) {
-		t.bad = true
-		return
-	}
-	rest := t.rest
-	for i, at := range b.columns {
-		if len(rest) == 0 {
-			t.bad = true
-			return
-		}
-		var v change.Value
-		switch kind := rest[0]; {
-		case kind == 'u':
-			rest = rest[1:]
-		case kind == 'n':
-			v.State, rest = change.Null, rest[1:]
-		case kind != 'b' && kind != 't', at >= 0 && (kind == 'b') != isBinary,
-			len(rest) < header || int(binary.BigEndian.Uint32(rest[1:])) > len(rest)-header:
-			t.bad = true
-			return
-		default:
-			end := header + int(binary.BigEndian.Uint32(rest[1:]))
-			v, rest = change.Value{Data: rest[header:end:end], State: change.Present}, rest[end:]
-		}
-		if at >= 0 && (!keyOnly || b.isKey(i)) {
-			row[at] = v
-		}
-	}
-	t.rest = rest
 }

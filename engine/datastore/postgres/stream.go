@@ -194,6 +194,9 @@ func (s *stream) receive(ctx context.Context, socket net.Conn) error {
 }
 
 func (s *stream) handle(ctx context.Context, data []byte) error {
+	if len(data) == 0 {
+		return unreadable(errCutShort)
+	}
 	switch data[0] {
 	case pglogrepl.XLogDataByteID:
 		x, err := pglogrepl.ParseXLogData(data[1:])
