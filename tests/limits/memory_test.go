@@ -23,6 +23,12 @@ func TestAQueryThatOutgrowsMemoryIsCancelled(t *testing.T) {
 	bystander.exec("COMMIT")
 }
 
+func TestAnAggregateOfOneSharedValueIsCounted(t *testing.T) {
+	s := start(t, "--max-query-memory", "128MiB")
+	s.Exec("SET @a = repeat('x', 10000000)")
+	s.Refuses("WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 900) SELECT json_length(json_arrayagg(@a)) FROM r", limitExceeded, "128 MiB")
+}
+
 func TestWhatAConnectionKeepsIsBounded(t *testing.T) {
 	s := start(t, "--max-query-memory", "128MiB")
 	s.Exec("SET @a = repeat('x', 20000000)")

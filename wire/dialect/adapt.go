@@ -56,7 +56,7 @@ func adaptMySQL(node sqlparser.SQLNode) (sqlparser.Expr, error) {
 			}
 		}
 	case *sqlparser.FuncExpr:
-		if n.Name.Lowered() == "avg" && n.Over == nil && len(n.Exprs) == 1 { // its own is a float, whatever it is given
+		if watchAggregate(n); n.Name.Lowered() == "avg" && n.Over == nil && len(n.Exprs) == 1 { // its own is a float, whatever it is given
 			if exact, err := MySQL.adaptAverage(n); err == nil {
 				return exact, nil
 			}

@@ -187,6 +187,9 @@ func (c choice) WithChildren(_ *sql.Context, args ...sql.Expression) (sql.Expres
 }
 
 func (c choice) Eval(ctx *sql.Context, row sql.Row) (any, error) {
+	if err := ctx.Err(); err != nil { // its subject, and that of an IN, is worked out many times, which nesting multiplies
+		return nil, err
+	}
 	for i := 0; i < c.otherwise(); i += 2 {
 		test := c.args[i]
 		if c.hasSubject {

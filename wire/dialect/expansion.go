@@ -11,11 +11,17 @@ import (
 )
 
 // The engine plans a WITH query again at each use, and the subject of a BETWEEN once for each bound.
-// Nested, these double at each level, and planning cannot be cancelled.
+// It goes over the operands of a division or a remainder again, for their type and scale.
+// Nested, these multiply at each level, and none can be cancelled.
 const (
 	maxExpansion = 1 << 24
 	maxWithUses  = 4096
+	// divisionCopies is more than the visits, since each is slow. It leaves room for 12 levels.
+	divisionCopies = 3.5
 )
+
+// revisiting has the engine's functions that go over an argument more than once, for its value, its type or its collation.
+var revisiting = map[string]float64{"nullif": 2, "mod": divisionCopies}
 
 // expansion counts the nodes of a tree as the engine would copy it out.
 type expansion struct {
@@ -24,12 +30,14 @@ type expansion struct {
 }
 
 func (q *Query) checkExpansion(tree sqlparser.Statement) error {
-	if !slices.ContainsFunc(q.tokens, func(t Token) bool { return t.is("with", "between", "nullif", "case") }) ||
+	if !slices.ContainsFunc(q.tokens, func(t Token) bool {
+		return t.is("with", "between", "case", "/", "%") || t.isName() && revisiting[strings.ToLower(t.Value)] > 0
+	}) ||
 		(expansion{q.Dialect, map[string]float64{}}).of(reflect.ValueOf(tree)) <= maxExpansion {
 		return nil
 	}
 	return change.LimitExceeded.Errorf("the query is too large once its repeated parts are written out").
-		Hintf("Keep to %d uses of WITH queries, counting those inside others, and nest BETWEEN, NULLIF and CASE less deeply.", maxWithUses)
+		Hintf("Keep to %d uses of WITH queries, counting those inside others, and nest /, %%, BETWEEN, NULLIF and CASE less deeply.", maxWithUses)
 }
 
 func (e expansion) of(v reflect.Value) (size float64) {
@@ -75,8 +83,12 @@ func (e expansion) repeated(node sqlparser.SQLNode) (subject any, copies float64
 			return n.Expr, float64(len(n.Whens))
 		}
 	case *sqlparser.FuncExpr:
-		if e.dialect == MySQL && n.Name.Lowered() == "nullif" {
-			return nil, 2
+		if copies := revisiting[n.Name.Lowered()]; e.dialect == MySQL && copies > 0 {
+			return nil, copies
+		}
+	case *sqlparser.BinaryExpr:
+		if e.dialect == MySQL && (n.Operator == sqlparser.DivStr || n.Operator == sqlparser.ModStr) {
+			return nil, divisionCopies
 		}
 	}
 	return nil, 0

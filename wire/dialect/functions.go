@@ -28,6 +28,8 @@ const many = math.MaxInt
 // mysqlFunctions replace those of the engine's that answer wrongly.
 var mysqlFunctions = map[string]function{
 	"@avg":       {2, 2, binder.average},
+	"@copied":    {1, 1, binder.copied},
+	"@watched":   {1, 1, binder.watched},
 	"@distinct":  {1, 1, binder.distinct},
 	"@in":        {2, many, binder.mysqlIn},
 	"database":   fact((*sql.Context).GetCurrentDatabase),

@@ -25,6 +25,7 @@ func (t *Translation) Conform(ctx *sql.Context, root sql.Node) (sql.Node, error)
 	q := t.query
 	b := binder{q.Dialect, ctx}
 	Inspect(ctx, root, func(node sql.Node) {
+		first = cmp.Or(first, b.checkShapeColumns(node))
 		switch n := node.(type) {
 		case *plan.InsertInto:
 			if q.Dialect != MySQL {
@@ -32,7 +33,7 @@ func (t *Translation) Conform(ctx *sql.Context, root sql.Node) (sql.Node, error)
 			} else if !n.Ignore {
 				b.checkRanges(n.OnDupExprs)
 			}
-			b.insertExactJSON(n)
+			b.prepareInserted(n)
 		case *plan.UpdateSource:
 			if q.Dialect != MySQL {
 				first = cmp.Or(first, b.conformUpdate(n))
@@ -40,7 +41,7 @@ func (t *Translation) Conform(ctx *sql.Context, root sql.Node) (sql.Node, error)
 			if !n.Ignore {
 				b.checkRanges(n.UpdateExprs)
 			}
-			b.setExactJSON(n.UpdateExprs)
+			b.prepareAssigned(n.UpdateExprs)
 		case *plan.SetOp:
 			first = cmp.Or(first, b.checkSetOp(n))
 		}

@@ -11,17 +11,27 @@ import (
 	"millrace/engine/value"
 )
 
-// The engine reads the text that is stored in a JSON column with floats for its numbers, and so
-// would round a long one. It is handed the document instead.
-
-func (b binder) insertExactJSON(n *plan.InsertInto) {
-	b.setExactJSON(n.OnDupExprs)
-	schema, selected := n.Destination.Schema(b.ctx), n.Source.Schema(b.ctx)
-	isJSON := func(name string) bool {
-		at := schema.IndexOfColName(name)
-		return at >= 0 && types.IsJSON(schema[at].Type)
+// preparer is nil unless the values for a column of this type cannot be left to the engine to convert.
+func (b binder) preparer(column sql.Type) func(sql.Expression) sql.Expression {
+	switch {
+	case types.IsJSON(column):
+		return b.document
+	case isShape(column):
+		return b.shape
 	}
-	if len(selected) != len(n.ColumnNames) || !slices.ContainsFunc(n.ColumnNames, isJSON) {
+	return nil
+}
+
+func (b binder) prepareInserted(n *plan.InsertInto) {
+	b.prepareAssigned(n.OnDupExprs)
+	schema, selected := n.Destination.Schema(b.ctx), n.Source.Schema(b.ctx)
+	preparer := func(name string) func(sql.Expression) sql.Expression {
+		if at := schema.IndexOfColName(name); at >= 0 {
+			return b.preparer(schema[at].Type)
+		}
+		return nil
+	}
+	if len(selected) != len(n.ColumnNames) || !slices.ContainsFunc(n.ColumnNames, func(name string) bool { return preparer(name) != nil }) {
 		return
 	}
 	var rows [][]sql.Expression
@@ -33,21 +43,24 @@ func (b binder) insertExactJSON(n *plan.InsertInto) {
 	}
 	for _, row := range rows {
 		for i, name := range n.ColumnNames {
-			if isJSON(name) {
-				row[i] = b.document(row[i])
+			if prepare := preparer(name); prepare != nil {
+				row[i] = prepare(row[i])
 			}
 		}
 	}
 }
 
-func (b binder) setExactJSON(sets *plan.UpdateExprs) {
+func (b binder) prepareAssigned(sets *plan.UpdateExprs) {
 	for _, set := range sets.AllExpressions() {
-		if field, ok := set.(*expression.SetField); ok && types.IsJSON(field.LeftChild.Type(b.ctx)) {
-			field.RightChild = b.document(field.RightChild)
+		if field, ok := set.(*expression.SetField); ok {
+			if prepare := b.preparer(field.LeftChild.Type(b.ctx)); prepare != nil {
+				field.RightChild = prepare(field.RightChild)
+			}
 		}
 	}
 }
 
+// document reads JSON text. The engine would take floats for its numbers, and so round a long one.
 func (b binder) document(e sql.Expression) sql.Expression {
 	if placeholder, ok := e.(*expression.BindVar); ok {
 		placeholder.Typ = types.LongText

@@ -91,6 +91,9 @@ func (provider) Function(ctx *sql.Context, qualifier, name string) (sql.Function
 	if !ok { // the engine is starting
 		return nil, false
 	}
+	if err := ctx.Err(); err != nil { // binding has no other place to stop
+		return sql.FunctionN{Name: name, Fn: func(*sql.Context, ...sql.Expression) (sql.Expression, error) { return nil, err }}, true
+	}
 	f, ours := dialect.Function(qualifier, name, func(database string) (sql.Function, bool) {
 		return s.registry.Function(s.caller(database), name)
 	})

@@ -15,7 +15,6 @@ import (
 
 	gms "github.com/dolthub/go-mysql-server"
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/analyzer"
 	"github.com/sirupsen/logrus"
 
 	"millrace/catalog"
@@ -42,8 +41,7 @@ type Server struct {
 // NewServer makes the server for one instance.
 func NewServer(cat *catalog.Catalog, registry *procs.Registry) *Server {
 	configureEngine()
-	overrides := sql.EngineOverrides{Builder: sql.BuilderOverrides{Parser: viewParser{sql.NewMysqlParser()}}}
-	engine := gms.New(analyzer.NewBuilder(provider{}).AddOverrides(overrides).Build(), nil)
+	engine := gms.New(newAnalyzer(), nil)
 	engine.Analyzer.ExecBuilder.PriorityBuilder = mender{engine.Analyzer.ExecBuilder}
 	s := &Server{Limits: DefaultLimits, catalog: cat, registry: registry, engine: engine}
 	s.throttle.suspects = map[suspect]penalty{}

@@ -19,6 +19,18 @@ import (
 var estimates = map[string]func(a operands) float64{
 	"concat": times(1), "insert": times(1), "make_set": times(1),
 	"hex": times(2), "quote": times(2), "to_base64": times(1.4), "json_quote": times(2), "date_format": times(5), "time_format": times(5),
+	"json_array": times(1), "json_object": times(1), "json_set": times(1), "json_insert": times(1), "json_replace": times(1),
+	"json_array_append": times(1), "json_array_insert": times(1), "json_merge": times(1), "json_merge_patch": times(1), "json_merge_preserve": times(1),
+	"geomcollection": times(1), "geometrycollection": times(1), "multipolygon": times(1), "multilinestring": times(1), "polygon": times(1),
+	"json_pretty": operands.spelledOut, "json_search": operands.spelledOut,
+	"json_extract": func(a operands) (bytes float64) {
+		for i := 1; i < len(a.values); i++ {
+			if bytes += a.size(0); strings.Contains(a.text(i), "**") {
+				bytes += a.spelledOut()
+			}
+		}
+		return bytes
+	},
 	"concat_ws":  func(a operands) float64 { return a.total() + a.size(0)*float64(len(a.values)) },
 	"export_set": times(64),
 	"repeat":     func(a operands) float64 { return a.size(0) * a.count(1) },
@@ -156,11 +168,8 @@ func (a operands) text(i int) string {
 }
 
 func (a operands) size(i int) float64 {
-	switch v := a.values[i].value.(type) {
-	case string:
-		return float64(len(v))
-	case []byte:
-		return float64(len(v))
+	if bytes, known := sizeOf(a.values[i].value); known {
+		return bytes
 	}
 	return float64(len(a.text(i)))
 }
@@ -180,16 +189,12 @@ func (a operands) count(i int) float64 {
 
 // checkRow refuses a row that could not be sent. Its cells may all be one value, but its message is built whole.
 func checkRow(row sql.Row, limit int64) error {
-	var bytes int64
+	var bytes float64
 	for _, cell := range row {
-		switch v := cell.(type) {
-		case string:
-			bytes += int64(len(v))
-		case []byte:
-			bytes += int64(len(v))
-		}
+		size, _ := sizeOf(cell)
+		bytes += size
 	}
-	if bytes > limit {
+	if bytes > float64(limit) {
 		return tooLong("the row", limit)
 	}
 	return nil

@@ -100,3 +100,40 @@ func TestSizedFunctionsServeInDefinitions(t *testing.T) {
 	c.refuses("UPDATE sized SET a = 'y'", 547, "")
 	c.refuses("CREATE TABLE huge (id int PRIMARY KEY, a longtext DEFAULT (lpad('a', 1000000000000, 'b'))); INSERT INTO huge (id) VALUES (1)", change.LimitExceeded.Number, "lpad")
 }
+
+func TestADocumentIsSizedBeforeItIsBuilt(t *testing.T) {
+	c := connectSmall(t, dialect.MySQL)
+	c.expect("SET @a = repeat('a', 500000), @deep = concat(repeat('[', 900), repeat('1,', 9000), '1', repeat(']', 900))", "")
+	doubled := func(first, next string) string {
+		return "WITH RECURSIVE r (n, v) AS (SELECT 1, " + first + " UNION ALL SELECT n + 1, " + next + " FROM r WHERE n < 60) SELECT count(*) FROM r"
+	}
+	for _, query := range []string{
+		"SELECT json_array(@a, @a, @a)", "SELECT json_object('a', @a, 'b', @a, 'c', @a)", "SELECT json_set('{}', '$.a', @a, '$.b', @a, '$.c', @a)",
+		"SELECT json_pretty(@deep)", "SELECT json_search(@deep, 'all', '%')", "SELECT " + nested("json_extract(#, '$', '$')", "'[1]'", 60),
+		"SELECT j, j, j FROM (SELECT json_array(@a) AS j) t",
+		doubled("json_array(1)", "json_array(v, v)"), doubled("json_array(1)", "json_merge_preserve(v, v)"), doubled("geomcollection(point(1, 1))", "geomcollection(v, v)"),
+	} {
+		c.refuses(query, change.LimitExceeded.Number, "would be longer than")
+	}
+	c.expect(`SELECT concat_ws('|', json_array(1, 'a', json_object('b', NULL), true), json_extract('{"a": [1, 2]}', '$.a[1]'), json_set('{}', '$.a', json_array(1.5))), json_pretty(NULL)`,
+		`[1, "a", {"b": null}, true]|2|{"a": [1.5]}|NULL`)
+}
+
+func TestBytesAreCheckedBeforeTheyBecomeAGeometry(t *testing.T) {
+	c := inShop(t, dialect.MySQL)
+	const point, lying = "0x000000000101000000000000000000f03f0000000000000040", "unhex(concat('000000000102000000ffffff7f', repeat('00', 200)))"
+	c.do("CREATE TABLE g (id int PRIMARY KEY, g geometry, b blob); INSERT INTO g VALUES (1, " + point + ", " + lying + "), (2, point(3, 4), NULL), (3, DEFAULT, NULL)")
+	for _, write := range []string{
+		"INSERT INTO g (id, g) VALUES (9, " + lying + ")", "REPLACE INTO g SELECT id, b, b FROM g", "UPDATE g SET g = b",
+		"INSERT INTO g (id) VALUES (1) ON DUPLICATE KEY UPDATE g = b",
+	} {
+		c.refuses(write, change.InvalidArgument.Number, "invalid GIS data")
+	}
+	for _, definition := range []string{
+		"ALTER TABLE g MODIFY b geometry", "ALTER TABLE g ADD h linestring AS (b) STORED", "ALTER TABLE g ALTER g SET DEFAULT (" + lying + ")",
+		"CREATE TABLE h (id int PRIMARY KEY, g geometry DEFAULT (" + lying + "))",
+	} {
+		c.refuses(definition, change.NotSupported.Number, "geometry")
+	}
+	c.expect("ALTER TABLE g ADD p point DEFAULT (point(0, 0)); SELECT st_astext(g) FROM g", "POINT(1 2); POINT(3 4); NULL")
+}

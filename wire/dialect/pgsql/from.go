@@ -154,8 +154,11 @@ func (b *binder) subquery(q *query, name dialect.Name, alias *pg.Alias) *source 
 	src := b.leaf(r, b.slots(r, q.columns), name, alias, q.rows)
 	src.needs, src.size = q.needs(), cmp.Or(q.size, src.size)
 	if plan := src.plan; q.narrow != nil {
+		var passed []*expr // a source is planned more than once, and each level would double what it passes down
 		src.plan = func(conditions []*expr) scan {
-			for _, bound := range boundsOn(r, conditions) {
+			fresh := slices.DeleteFunc(slices.Clone(conditions), func(c *expr) bool { return slices.Contains(passed, c) })
+			passed = append(passed, fresh...)
+			for _, bound := range boundsOn(r, fresh) {
 				if len(bound.value.reads) == 0 {
 					q.narrow(bound)
 				}

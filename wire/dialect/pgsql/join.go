@@ -223,6 +223,7 @@ func (b *binder) matches(h *hashed, yield func(row int) bool) {
 // access scans a source as often as a loop around it asks. It reads it directly at first, and keeps its rows once that pays.
 func (b *binder) access(src *source, conditions []*expr) scan {
 	const seeksBeforeHash, rowsPerSeek = 500, 16
+	check(b.Env.Ctx.Err()) // planning many joins, or nested ones, can itself take long
 	terms := splitConditions(src, conditions)
 	direct, whole := src.plan(conditions), src.plan(terms.local)
 	firstTry, bounded := 2, src.table != nil && terms.keys == nil
