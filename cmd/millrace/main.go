@@ -22,6 +22,7 @@ var version = "dev"
 var errReported = errors.New("failed")
 
 func main() {
+	conceal(os.Args)
 	root := rootCommand()
 	root.SetArgs(commandLine(os.Args))
 	if err := root.Execute(); err != nil {
