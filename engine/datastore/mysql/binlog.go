@@ -177,6 +177,7 @@ func newDecoder(maria bool, format []byte) (decoder, error) {
 	d.parser.SetFlavor(flavor(maria))
 	d.parser.SetTimestampStringLocation(time.UTC)
 	d.parser.SetRenderJSONAsMySQLText(true)
+	d.parser.SetRowsEventDecodeFunc(decodeRows)
 	format = bytes.Clone(format)
 	format[len(format)-replication.BinlogChecksumLength-1] = byte(replication.BINLOG_CHECKSUM_ALG_OFF)
 	_, err := decode[*replication.FormatDescriptionEvent](d, format)
@@ -205,6 +206,23 @@ func (d decoder) rows(e event) (*replication.RowsEvent, error) {
 		clear(d.maps)
 	}
 	return decode[*replication.RowsEvent](d, e)
+}
+
+// decodeRows refuses bytes after rows of no columns, of which the library would read one after another for ever.
+func decodeRows(e *replication.RowsEvent, data []byte) error {
+	start, err := e.DecodeHeader(data)
+	if err != nil {
+		return err
+	}
+	empty := true
+	for i := uint64(0); empty && i < e.ColumnCount; i++ {
+		logs := func(bitmap []byte) bool { return bitmap != nil && bitmap[i/8]>>(i%8)&1 != 0 }
+		empty = !logs(e.ColumnBitmap1) && !logs(e.ColumnBitmap2)
+	}
+	if empty && start < len(data) {
+		return io.ErrNoProgress
+	}
+	return e.DecodeData(start, data)
 }
 
 func decode[T replication.Event](d decoder, e event) (decoded T, err error) {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
+	"net"
 	"os"
 	"slices"
 	"strings"
@@ -121,6 +123,9 @@ func FuzzEvents(f *testing.F) {
 			for _, size := range []int{0, 1, 7, 9, len(e.body()) / 2, len(e.body()) - 1, len(e.body())} {
 				f.Add(maria, uint8(at), byte(e.kind()), e.body()[:min(size, len(e.body()))])
 			}
+			if isRows(e.kind()) { // with no columns, and bytes to spare
+				f.Add(maria, uint8(at), byte(replication.WRITE_ROWS_EVENTv1), slices.Concat(e.body()[:tableNumberSize], make([]byte, 9)))
+			}
 		}
 	}
 	f.Fuzz(func(t *testing.T, maria bool, at uint8, kind byte, body []byte) {
@@ -153,7 +158,8 @@ func FuzzStatement(f *testing.F) {
 	d, ctx := offline(f)
 	f.Fuzz(func(t *testing.T, text string) {
 		s, _ := watching(d, true, &listener{t: t})
-		if err := s.watch.follow(ctx, statement{text: text, schema: "shop"}); err != nil && !strings.Contains(err.Error(), "cancel") {
+		err := s.watch.follow(ctx, statement{text: text, schema: "shop"})
+		if _, dialled := errors.AsType[*net.OpError](err); err != nil && !dialled {
 			t.Errorf("%q gave %v", text, err)
 		}
 	})
