@@ -21,7 +21,7 @@ const (
 )
 
 // revisiting has the engine's functions that go over an argument more than once, for its value, its type or its collation.
-var revisiting = map[string]float64{"nullif": 2, "mod": divisionCopies}
+var revisiting = map[string]float64{"nullif": 2, "uuid_to_bin": 2, "mod": divisionCopies}
 
 // expansion counts the nodes of a tree as the engine would copy it out.
 type expansion struct {

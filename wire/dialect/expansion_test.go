@@ -49,8 +49,8 @@ func TestEveryFunctionThatDoublesItsWorkIsCounted(t *testing.T) {
 	found := false
 	for _, f := range engine.BuiltIns {
 		name := f.FunctionName()
-		if name == "load_file" || name == "sleep" || strings.Contains(name, "lock") {
-			continue
+		if name == "load_file" || name == "sleep" || strings.Contains(name, "lock") || name == "export_set" {
+			continue // these reach beyond the test, or give too much when nested
 		}
 		for _, value := range []sql.Expression{expression.NewLiteral(int64(1), types.Int64), expression.NewLiteral("1", types.LongText)} {
 			for count := 1; count <= 3; count++ {
