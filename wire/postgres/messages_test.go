@@ -29,7 +29,9 @@ func (s *testServer) raw(socket net.Conn) *rawClient {
 func (s *testServer) dial() *rawClient { return s.raw(must(net.Dial("tcp", s.addr))) }
 
 func (s *testServer) loggedIn() *rawClient {
-	taken := must(s.connect("").PgConn().Hijack())
+	conn := s.connect("").PgConn()
+	must(0, conn.SyncConn(s.t.Context())) // or a reader that a slow write started might take the next answer
+	taken := must(conn.Hijack())
 	c := s.raw(taken.Conn)
 	c.key = pgproto3.CancelRequest{ProcessID: taken.PID, SecretKey: binary.BigEndian.Uint32(taken.SecretKey)}
 	return c
