@@ -11,6 +11,7 @@ import (
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/datastore"
+	"millrace/engine/datastore/kafka"
 	"millrace/engine/mapping"
 )
 
@@ -37,6 +38,9 @@ type placed struct {
 // Cutover brings the target up to date, ends the subscription, and readies the target to be the application's database.
 // If that fails it can be called again, and does what is left.
 func (e *Engine) Cutover(ctx context.Context, name string, timeout time.Duration, notify datastore.Notify) ([]Leftover, error) {
+	if sub, err := e.Catalog.State().Subscription(name); err == nil && e.Catalog.State().ToKafka(sub) {
+		return nil, kafka.ErrNoRows
+	}
 	if err := e.Wait(ctx, name, timeout, notify); err != nil {
 		return nil, err
 	}
@@ -53,7 +57,7 @@ func (e *Engine) Cutover(ctx context.Context, name string, timeout time.Duration
 		}
 	}
 	c := new(cutover)
-	err := e.withSubscription(ctx, name, func(sub subscription) error {
+	err := e.withOwnTurn(ctx, name, func(sub subscription) error {
 		if c.sub, c.mappings = sub, e.Catalog.State().MappingsOf(sub.ID); !sub.Ended || e.runner(sub.ID) != nil {
 			return change.Cancelled.Errorf("subscription %s was stopped or started during its cutover", sub.Name).Hintf("Have it run, and cut over again.")
 		}

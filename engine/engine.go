@@ -30,6 +30,8 @@ type Config struct {
 	DB      *pebble.DB
 	Catalog *catalog.Catalog
 	Logger  *slog.Logger
+	// Version is the program's.
+	Version string
 	// MaxLogBytes bounds all change logs together.
 	MaxLogBytes int64
 	// Backup copies DB, and returns where to.
@@ -48,6 +50,8 @@ type Engine struct {
 	mu      sync.Mutex
 	stores  map[uuid.UUID]*store
 	runners map[uuid.UUID]*replicate.Runner
+
+	vitals *vitals
 
 	stopChores context.CancelFunc
 	chores     sync.WaitGroup
@@ -72,6 +76,7 @@ type store struct {
 func Open(config Config) (*Engine, error) {
 	e := &Engine{Config: config, stores: map[uuid.UUID]*store{}, runners: map[uuid.UUID]*replicate.Runner{}}
 	e.turns.held = map[uuid.UUID]chan struct{}{}
+	e.vitals = newVitals()
 	for _, d := range e.Catalog.State().Datastores.All() {
 		log, err := changelog.Open(e.DB, d.ID)
 		if err != nil {
@@ -209,7 +214,7 @@ func needsText(state *catalog.State, source uuid.UUID) bool {
 	return slices.ContainsFunc(state.MappingsFrom(source), func(m catalog.Mapping) bool { return m.NeedsText }) ||
 		slices.ContainsFunc(state.SubscriptionsFrom(source), func(sub catalog.Subscription) bool {
 			unlike, _ := state.Engines(sub)
-			return unlike
+			return unlike || state.ToKafka(sub)
 		})
 }
 
@@ -231,6 +236,7 @@ func (e *Engine) launch(sub catalog.Subscription, refreshOnly bool) *replicate.R
 	r := replicate.Start(replicate.Config{
 		Subscription: sub.ID, Catalog: e.Catalog, Source: source.db, Target: target.db, Log: source.log, Capture: source.capture,
 		RefreshOnly: refreshOnly,
+		Moved:       func(mapping uuid.UUID, more catalog.Counts) { e.vitals.moved(sub.ID, mapping, more) },
 		Report: func(severity catalog.Severity, table, message string) {
 			e.report(catalog.Event{Subscription: sub.Name, SubscriptionID: sub.ID, SourceTable: table, Severity: severity, Message: message})
 		},

@@ -35,7 +35,7 @@ type Target interface {
 // View is a target as of one moment.
 type View interface {
 	// Read returns a table's rows, which must be read to their end before the next call, and a description of them that a Writer takes.
-	// That is the given one, but for columns that the target has in another type. It fails with ErrStaleSnapshot if the table was altered since.
+	// That is the given one, but for columns that the target generates or has in another type. It fails with ErrStaleSnapshot if the table was altered since.
 	Read(ctx context.Context, table *change.Table) (*change.Table, Rows, error)
 	Close()
 }
@@ -72,6 +72,13 @@ type Writer interface {
 	Commit(ctx context.Context, next Bookmark) error
 	Rollback(ctx context.Context) error
 	Close()
+}
+
+// Finisher is a Writer that can spare a small batch the wait between its rows and its commit.
+type Finisher interface {
+	Writer
+	// Finish is ApplyNet and then Commit.
+	Finish(ctx context.Context, nets []Net, next Bookmark) error
 }
 
 // Net is what a run of changes to one table comes to. It touches no row twice, and each
@@ -142,4 +149,6 @@ type Copy struct {
 	Offset change.Offset `json:"offset"`
 	// Behind, while set, stands in for the bookmark's LSN, which the table has yet to reach.
 	Behind change.LSN `json:"behind,omitzero"`
+	// Sent is the last transaction that a Recorder committed in parts.
+	Sent Part `json:"sent,omitzero"`
 }
