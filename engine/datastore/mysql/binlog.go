@@ -177,6 +177,7 @@ func newDecoder(maria bool, format []byte) (decoder, error) {
 	d.parser.SetFlavor(flavor(maria))
 	d.parser.SetTimestampStringLocation(time.UTC)
 	d.parser.SetRenderJSONAsMySQLText(true)
+	d.parser.SetRowsEventDecodeFunc(decodeRows)
 	format = bytes.Clone(format)
 	format[len(format)-replication.BinlogChecksumLength-1] = byte(replication.BINLOG_CHECKSUM_ALG_OFF)
 	_, err := decode[*replication.FormatDescriptionEvent](d, format)
@@ -207,15 +208,45 @@ func (d decoder) rows(e event) (*replication.RowsEvent, error) {
 	return decode[*replication.RowsEvent](d, e)
 }
 
+// decodeRows refuses bytes after rows of no columns, of which the library would read one after another for ever.
+func decodeRows(e *replication.RowsEvent, data []byte) error {
+	start, err := e.DecodeHeader(data)
+	if err != nil {
+		return err
+	}
+	empty := true
+	for i := uint64(0); empty && i < e.ColumnCount; i++ {
+		logs := func(bitmap []byte) bool { return bitmap != nil && bitmap[i/8]>>(i%8)&1 != 0 }
+		empty = !logs(e.ColumnBitmap1) && !logs(e.ColumnBitmap2)
+	}
+	if empty && start < len(data) {
+		return io.ErrNoProgress
+	}
+	return e.DecodeData(start, data)
+}
+
 func decode[T replication.Event](d decoder, e event) (decoded T, err error) {
+	err = guarded(e.kind(), func() error {
+		parsed, err := d.parser.Parse(e)
+		if err != nil { // whose text would hold the rows
+			return cannotDecode(e.kind())
+		}
+		decoded = parsed.Event.(T)
+		return nil
+	})
+	return decoded, err
+}
+
+// guarded reads an event, whose lengths and counts are taken on trust. If they are wrong the stream fails, and not the process.
+func guarded(kind replication.EventType, read func() error) (err error) {
 	defer func() {
 		if recover() != nil {
-			err = change.NotSupported.Errorf("the source logged a %s that Millrace cannot decode", e.kind())
+			err = cannotDecode(kind)
 		}
 	}()
-	parsed, err := d.parser.Parse(e)
-	if err != nil { // whose text would hold the rows
-		return decoded, change.NotSupported.Errorf("the source logged a %s that Millrace cannot decode", e.kind())
-	}
-	return parsed.Event.(T), nil
+	return read()
+}
+
+func cannotDecode(kind replication.EventType) error {
+	return change.NotSupported.Errorf("the source logged a %s that Millrace cannot decode", kind).Hintf("Report this, with the server's version.")
 }
