@@ -81,6 +81,12 @@ type Finisher interface {
 	Finish(ctx context.Context, nets []Net, next Bookmark) error
 }
 
+// Builder is a Writer that can build a table's indexes after its rows.
+type Builder interface {
+	// Building reports whether the Load under way may. It then has the table to itself, and waits for no other transaction.
+	Building() bool
+}
+
 // Net is what a run of changes to one table comes to. It touches no row twice, and each
 // before image refers to the table as it was before the run.
 type Net struct {

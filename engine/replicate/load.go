@@ -21,13 +21,16 @@ type load struct {
 	writer  datastore.Writer
 	// Every transaction that is not in the snapshot comes after seam.Behind.
 	seam datastore.Copy
-	// read is closed if it comes to need the snapshot no more, committed if it does commit, and done in any case, with err set.
+	// read is closed if the next may begin early, committed if it does commit, and done in any case, with err set.
 	read, committed, done chan struct{}
 	err                   error
 }
 
 // loadAll reads the units in order, and has them committed in order. Two writers take turns,
 // so that the target builds one table's indexes while it is sent the rows of the next.
+//
+// The next keeps its locks until the last has committed, a wait that the target cannot see. So it begins early only
+// if the last has all the locks that it needs.
 func (r *refresh) loadAll(ctx context.Context, snapshot datastore.Snapshot, seam datastore.Copy, units []Unit) (err error) {
 	m := r.mirror
 	ctx, cancel := context.WithCancel(ctx)
@@ -81,7 +84,7 @@ func (r *refresh) loadAll(ctx context.Context, snapshot datastore.Snapshot, seam
 func (r *refresh) fill(ctx context.Context, snapshot datastore.Snapshot, l *load) (err error) {
 	for i, mapping := range l.unit {
 		ended := func() {
-			if i == len(l.unit)-1 {
+			if builder, ok := l.writer.(datastore.Builder); ok && builder.Building() && i == len(l.unit)-1 {
 				close(l.read)
 			}
 		}

@@ -91,3 +91,22 @@ func TestSourceThatWouldWaitForUsIsRefused(t *testing.T) {
 	source.Exec(keylessTable)
 	p.Refuses(onTables("map_table", "k"), sourceNotReady, "synchronous_standby_names")
 }
+
+// Were b locked while a waits, the target could not see the deadlock: b's commit waits for a's in Millrace.
+func TestACopyThatWaitsForALockKeepsNoLaterTableLocked(t *testing.T) {
+	t.Parallel()
+	p := newPair(t, setup{})
+	p.mirror(`CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (id int); INSERT INTO a VALUES (1); INSERT INTO b VALUES (1)`)
+	p.target.Super.Exec(`ALTER TABLE b ADD FOREIGN KEY (id) REFERENCES a`) // so a is cleared row by row
+	p.Exec(end + onTables("flag_for_refresh", "public.*"))
+	p.target.Super.Exec(`BEGIN; SET LOCAL lock_timeout = '5s'; SELECT FROM a FOR UPDATE`)
+	refreshed := p.Begin(refresh)
+	p.target.Super.Await(`SELECT count(*) FROM pg_locks
+		WHERE waitstart < clock_timestamp() - interval '0.5 s' AND pg_backend_pid() = ANY (pg_blocking_pids(pid))`, "1")
+	p.Expect(`SELECT activity FROM sys.cdc_subscriptions`, "copying public.a")
+	p.target.Super.Exec(`TABLE b; COMMIT`)
+	if err := refreshed(); err != nil {
+		t.Fatal(err)
+	}
+	rig.ExpectSame(p.source, p.target)
+}

@@ -40,6 +40,23 @@ func TestInterruptedRefreshKeepsItsOrderAndItsFinishedTables(t *testing.T) {
 	rig.ExpectSame(p.source, p.target)
 }
 
+func TestTheNextTableIsReadWhileALargeOneIsFinished(t *testing.T) {
+	t.Parallel()
+	p := newPair(t, setup{})
+	p.mapAll(`CREATE TABLE a AS SELECT CASE n WHEN 10001 THEN 'gate' END AS v FROM generate_series(1, 10001) n;
+		CREATE TABLE b AS TABLE a; CREATE TABLE c AS TABLE a`)
+	gate := p.closeGate("a")
+	refreshed := p.Begin(refresh)
+	p.Await(`SELECT rows_copied FROM sys.cdc_table_mappings ORDER BY source_table`, "10001", "10001", "0")
+	p.Expect(copies)
+	gate.open()
+	if err := refreshed(); err != nil {
+		t.Fatal(err)
+	}
+	p.Expect(copies, "public.a", "public.b", "public.c")
+	rig.ExpectSame(p.source, p.target)
+}
+
 func TestALongRefreshReportsProgress(t *testing.T) {
 	t.Parallel()
 	p := newPair(t, setup{})

@@ -42,6 +42,8 @@ func (w *writer) Load(ctx context.Context, table *change.Table, rows datastore.R
 	}
 	var rebuild []string
 	if truncated && large {
+		w.building = true
+		defer func() { w.building = false }()
 		if rebuild, err = w.dropIndexes(ctx, l); err != nil {
 			return err
 		}
@@ -64,6 +66,9 @@ func (w *writer) Load(ctx context.Context, table *change.Table, rows datastore.R
 	}
 	return err
 }
+
+// Building implements datastore.Builder.
+func (w *writer) Building() bool { return w.building }
 
 // lookAhead reports whether there are enough rows to repay building the indexes after them, and returns them all again.
 func lookAhead(rows datastore.Rows) (_ datastore.Rows, large bool, _ error) {

@@ -44,6 +44,8 @@ type writer struct {
 	contended bool
 	// finishing is set while Finish queues its rows.
 	finishing bool
+	// building is set while Load sends many rows to a table that it has truncated.
+	building bool
 
 	// steps has every statement whose outcome is to come, and unsent the last of them.
 	// The others have gone down pipeline, which has the connection to itself until flush.
