@@ -56,7 +56,7 @@ func (e *Engine) asTheyAre(ctx context.Context, sub subscription, mappings []cat
 		if err != nil {
 			return nil, err
 		}
-		if step.Alteration.Nullable = nil; !step.Alteration.Empty() {
+		if step.Alteration.Nullable = nil; !step.Alteration.Empty() && !m.Topic {
 			return nil, change.DefinitionChanged.Errorf("%s cannot equal its source, where %s", m.Target, strings.Join(present[i].Differences(m.Source), "; ")).
 				Hintf("Alter it likewise first, or have it altered and copied with sp_cdc_readd_table and sp_cdc_flag_for_refresh.")
 		}

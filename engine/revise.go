@@ -190,6 +190,7 @@ func (r revision) remarks() (remarks []string) {
 	remark(was.Method != next.Method, "now has the method %s.", next.Method)
 	remark(was.NullInvalid != next.NullInvalid, "now %s a value that it cannot hold.", map[bool]string{true: "gets NULL for", false: "stops at"}[next.NullInvalid])
 	remark(!slices.Equal(was.KeyColumns, next.KeyColumns), "now has its rows found by %s.", cmp.Or(strings.Join(next.KeyColumns, ", "), "the source's key"))
+	remark(!slices.Equal(was.KeyColumns, next.KeyColumns) && was.Topic && was.IsActive() && !r.recopies(), "has its earlier records under the old key until you run sp_cdc_flag_for_refresh.")
 	remark(was.Filter != next.Filter, "now gets %s.", map[bool]string{true: "every row", false: "the rows that pass its filter"}[next.Filter == ""])
 	remark(!reflect.DeepEqual(was.Conflicts, next.Conflicts), "now has the conflict rule %s.", cmp.Or(next.Conflicts.Rule, "none"))
 	for _, d := range was.Derived {

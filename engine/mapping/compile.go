@@ -139,6 +139,9 @@ func (p *Plan) identify(s catalog.Shape) error {
 				s.Target, p.Source.Columns[p.Source.Identity[i]].Name, p.Source.Name).
 				Hintf("Have the target take that column, by its name or with sp_cdc_map_column, or name others that identify a row in @key_columns.")
 		}
+		if s.Topic && len(t.Identity) == 0 && !t.KeyDeferrable {
+			t.Identity = t.Key // a past definition whose rows came whole may have no identity, and records must keep their key
+		}
 	}
 	if s.Type == catalog.SoftDelete && len(t.Identity) == 0 {
 		return change.InvalidArgument.Errorf("soft_delete needs a key, and %s has none", p.Source.Name).Hintf("Name the columns that identify a row in @key_columns.")

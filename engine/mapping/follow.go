@@ -68,8 +68,12 @@ func Follow(s catalog.Shape, now *change.Table, targets map[change.TableName]*ch
 	f.Next.Source, f.Next.Columns, f.Next.Excluded = &source, nil, slices.Clone(s.Excluded)
 	f.Alteration.Overwrites = accepted
 	if cause := f.needsPerson(); cause != "" && !accepted {
+		cure := fmt.Sprintf("Alter %s likewise, and run sp_cdc_readd_table.", s.Target)
+		if s.Topic {
+			cure = "Run sp_cdc_readd_table, and sp_cdc_flag_for_refresh if the topic is to have the earlier rows under the new key too."
+		}
 		return f.Step, change.DefinitionChanged.Errorf("%s changed on the source: %s", s.Source.Name, cause).
-			Hintf("Alter %s likewise, and run sp_cdc_readd_table. Or run sp_cdc_unmap_table, and start the subscription.", s.Target)
+			Hintf("%s Or run sp_cdc_unmap_table, and start the subscription.", cure)
 	}
 	if err := f.findTarget(s, targets); err != nil {
 		return f.Step, err

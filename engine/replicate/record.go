@@ -65,7 +65,7 @@ func (b *batch) record(ctx context.Context, through change.LSN) error {
 		if err := b.finish(ctx, b.writer, b.partway()); err != nil {
 			return err
 		}
-		due, sent = time.Now().Add(maxRecording), 0
+		due, sent, through = time.Now().Add(maxRecording), 0, b.txn.LSN // others wait for the batch to end
 	}
 }
 

@@ -135,6 +135,16 @@ func TestSchemaChangesAreFollowed(t *testing.T) {
 	f.expect(topic, "t", "r {id:1} {id:1,size:L}")
 }
 
+// The definition in the middle is in the source's catalog no longer when its row is read.
+func TestWholeRowsKeepTheirKeyBetweenSchemaChanges(t *testing.T) {
+	t.Parallel()
+	f, source := newShop(t, ordersTable+`; ALTER TABLE orders REPLICA IDENTITY FULL`)
+	f.Exec(mapAll + start)
+	f.expect(orders, "r {id:1} {id:1,item:rye}")
+	source.Exec(`BEGIN; ALTER TABLE orders ADD a int; UPDATE orders SET a = 1; DELETE FROM orders; ALTER TABLE orders ADD b int; INSERT INTO orders VALUES (2); COMMIT`)
+	f.expect(orders, "u {id:1} {id:1,item:rye,a:1,b:null}", "d {id:1}", "tombstone {id:1}", "c {id:2} {id:2,item:null,a:null,b:null}")
+}
+
 func TestOtherSources(t *testing.T) {
 	t.Parallel()
 	source := rig.SharedMySQL(t, rig.MariaDB).NewDatabase(t)

@@ -17,15 +17,16 @@ import (
 
 // The error numbers, as clients see them.
 const (
-	invalidArgument = 50001
-	alreadyExists   = 50003
-	notSupported    = 50005
-	newerFormat     = 50009
-	unreachable     = 50011
-	loginRefused    = 50012
-	targetNotReady  = 50014
-	gap             = 50015
-	rowRejected     = 50017
+	invalidArgument   = 50001
+	alreadyExists     = 50003
+	notSupported      = 50005
+	newerFormat       = 50009
+	unreachable       = 50011
+	loginRefused      = 50012
+	targetNotReady    = 50014
+	gap               = 50015
+	definitionChanged = 50016
+	rowRejected       = 50017
 )
 
 const (
@@ -85,6 +86,7 @@ type feed struct {
 func newFeed(t *testing.T, source, broker, options string) *feed {
 	t.Helper()
 	f := &feed{rig.StartMillrace(t), t, broker, rig.TopicsAt(t, broker), map[string]int{}}
+	f.Client = f.Connect(rig.MySQLProtocol) // the first query in PostgreSQL's dialect costs each server two seconds
 	f.Exec(fmt.Sprintf(`EXEC sp_cdc_add_datastore 'shop', %s; EXEC sp_cdc_add_datastore 'bus', 'kafka://%s?%s';
 		EXEC sp_cdc_add_subscription 'FEED', 'shop', 'bus'`, rig.Literal(source), broker, options))
 	return f

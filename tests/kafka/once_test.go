@@ -182,7 +182,7 @@ func TestAnAbsentBrokerIsRetried(t *testing.T) {
 	b.Kill()
 	f.Restart()
 	source.Exec(`INSERT INTO orders VALUES (2, 'oat')`)
-	f.Await(`SELECT state, last_error LIKE '%cannot reach Kafka%' FROM sys.cdc_subscriptions`, "RECONNECTING|t")
+	f.Await(`SELECT state, last_error LIKE '%cannot reach Kafka%' FROM sys.cdc_subscriptions`, "RECONNECTING|1")
 	b.Start()
 	f.expect(orders, "c {id:2} {id:2,item:oat}")
 }
@@ -218,10 +218,11 @@ func testFencing(t *testing.T, b broker) {
 	f.Freeze()
 	second := f.Clone()
 	second.Start()
+	second.Client = second.Connect(rig.MySQLProtocol)
 	second.Exec(`USE own; INSERT INTO notes VALUES (1); EXEC sp_cdc_wait 'OWN'`)
 	f.Thaw()
 	f.Exec(`INSERT INTO notes VALUES (2)`)
-	f.Await(`SELECT state, last_error LIKE '%another Millrace%' FROM sys.cdc_subscriptions WHERE name = 'OWN'`, "FAILED|t")
+	f.Await(`SELECT state, last_error LIKE '%another Millrace%' FROM sys.cdc_subscriptions WHERE name = 'OWN'`, "FAILED|1")
 	second.Exec(`INSERT INTO notes VALUES (3); EXEC sp_cdc_wait 'OWN'`)
 	f.expectNow("notes", "c {id:1} {id:1}", "c {id:3} {id:3}")
 }

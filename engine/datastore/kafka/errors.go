@@ -16,6 +16,8 @@ import (
 const grants = "Allow the login Describe, DescribeConfigs, Create and Write on its topics, those and Read on " + datastore.BookmarkTable +
 	", and Describe and Write on the transactional ids that begin with " + transactionalPrefix + "."
 
+var errRenewed error = change.Unreachable.Errorf("Kafka had forgotten our producer, so its transaction is sent again")
+
 // lasting has the cure for each refusal that trying again would only meet again.
 var lasting = map[*kerr.Error]string{
 	kerr.TopicAuthorizationFailed:           grants,
@@ -53,7 +55,8 @@ func (d *Datastore) explain(failure *error) {
 	case refusal == kerr.InvalidProducerEpoch || refusal == kerr.ProducerFenced:
 		*failure = change.Unreachable.Errorf("Kafka has ended our transaction: it timed out, or another Millrace has taken over")
 	case errors.Is(err, context.DeadlineExceeded):
-		*failure = change.Unreachable.Errorf("Kafka at %s has not answered for %s", brokers, patience).Hintf("Check that the brokers run, and that their advertised listeners can be reached.")
+		*failure = change.Unreachable.Errorf("Kafka at %s has not answered for %s", brokers, patience).
+			Hintf("Check that the brokers run, that their advertised listeners can be reached, and that each topic has its min.insync.replicas.")
 	case refusal != nil:
 		*failure = change.Unreachable.Errorf("Kafka at %s cannot take that just now: %v", brokers, refusal.Message)
 	default:

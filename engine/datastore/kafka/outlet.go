@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,6 +62,16 @@ func (w *writer) outletFor(ctx context.Context, series *datastore.Series, copyin
 	}
 	w.outlets[table.Name] = o
 	return o, nil
+}
+
+// confirm returns the refusal of a row, unless the topic's limit has changed since it was looked up.
+func (w *writer) confirm(ctx context.Context, series *datastore.Series, refusal error) error {
+	if !change.RowRejected.Matches(refusal) {
+		return refusal
+	}
+	delete(w.outlets, series.Table.Name)
+	_, err := w.outletFor(ctx, series, false)
+	return cmp.Or(err, refusal)
 }
 
 func (o *outlet) addCopied(out *outbox, row change.Row, snapshot change.Txn, ordinal int64, sent time.Time) error {

@@ -1,8 +1,10 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -24,8 +26,9 @@ type producer struct {
 	client *kgo.Client
 	ctx    context.Context
 	fail   context.CancelCauseFunc
-	// watchdog runs while somebody waits for the client.
+	// watchdog ends it after a silence of the brokers, if somebody is waiting for them.
 	watchdog *time.Timer
+	waiting  atomic.Bool
 	// limits has the most bytes of a batch, by topic.
 	limits sync.Map
 	// sent is each record's promise, made once.
@@ -35,7 +38,21 @@ type producer struct {
 	turn chan struct{}
 	// opened is when the open transaction began; zero without one.
 	opened time.Time
-	last   stored
+	// openedAs is who the client was then.
+	openedAs identity
+	last     stored
+}
+
+// identity is what the brokers know a producer by. The client takes a new one by itself when a partition
+// has forgotten it. That aborts the open transaction, and the client goes on as if it had not.
+type identity struct {
+	id    int64
+	epoch int16
+}
+
+func (p *producer) identify() (now identity, err error) {
+	now.id, now.epoch, err = p.client.ProducerID(p.ctx)
+	return now, err
 }
 
 // newProducer fences the subscription's earlier producers. It lasts no longer than ctx.
@@ -45,17 +62,22 @@ func (d *Datastore) newProducer(ctx context.Context, subscription uuid.UUID) (p 
 		kgo.TransactionalID(transactionalPrefix+subscription.String()), kgo.TransactionTimeout(transactionTimeout), kgo.ConcurrentTransactionsBackoff(2*time.Millisecond),
 		kgo.RecordPartitioner(kgo.BasicConsistentPartitioner(partitioner)), kgo.ProducerBatchCompression(d.address.compression),
 		kgo.MaxBufferedRecords(4096), kgo.MaxBufferedBytes(maxRecordBytes), kgo.ProducerBatchMaxBytesFn(p.limit), kgo.StopProducerOnDataLossDetected(),
+		kgo.WithHooks(p),
 	); err != nil {
 		return nil, err
 	}
 	p.ctx, p.fail = context.WithCancelCause(ctx)
-	p.watchdog = time.AfterFunc(patience, func() { p.fail(context.DeadlineExceeded) })
+	p.watchdog = time.AfterFunc(patience, func() {
+		if p.waiting.Load() {
+			p.fail(context.DeadlineExceeded)
+		}
+	})
 	p.sent = func(_ *kgo.Record, err error) {
 		if err != nil {
 			p.fail(err)
 		}
 	}
-	if err := p.do(func() error { _, _, err := p.client.ProducerID(p.ctx); return err }); err != nil {
+	if err := p.do(func() error { _, err := p.identify(); return err }); err != nil {
 		p.client.Close()
 		return nil, err
 	}
@@ -81,11 +103,17 @@ func (p *producer) limit(topic string) int32 {
 	return maxRecordBytes
 }
 
+// OnProduceBatchWritten implements kgo.HookProduceBatchWritten. Brokers that are slow are not silent.
+func (p *producer) OnProduceBatchWritten(kgo.BrokerMetadata, string, int32, kgo.ProduceBatchMetrics) {
+	p.watchdog.Reset(patience)
+}
+
 // do runs work that waits for the client.
 func (p *producer) do(work func() error) error {
 	if p.ctx.Err() == nil {
 		p.watchdog.Reset(patience)
-		defer p.watchdog.Stop()
+		p.waiting.Store(true)
+		defer p.waiting.Store(false)
 		if err := work(); err != nil {
 			p.fail(err)
 		}
@@ -95,8 +123,11 @@ func (p *producer) do(work func() error) error {
 
 // send adds records to the transaction, which it opens if need be. It waits only for room.
 func (p *producer) send(records []kgo.Record) error {
-	return p.do(func() error {
+	return p.do(func() (err error) {
 		if p.opened.IsZero() {
+			if p.openedAs, err = p.identify(); err != nil {
+				return err
+			}
 			if err := p.client.BeginTransaction(); err != nil {
 				return err
 			}
@@ -118,6 +149,9 @@ func (p *producer) end(outcome kgo.TransactionEndTry) error {
 		return err
 	}
 	return p.do(func() error {
+		if now, err := p.identify(); err != nil || now != p.openedAs {
+			return cmp.Or(err, errRenewed)
+		}
 		if err := p.client.EndTransaction(p.ctx, outcome); err != nil {
 			return err
 		}

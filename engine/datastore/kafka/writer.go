@@ -125,7 +125,7 @@ func (w *writer) Record(ctx context.Context, records []datastore.Record) (err er
 	for i, r := range records {
 		to, err := w.outletFor(ctx, r.Series, false)
 		if err == nil {
-			err = to.add(ctx, &w.outbox, r, sent)
+			err = w.confirm(ctx, r.Series, to.add(ctx, &w.outbox, r, sent))
 		}
 		if change.RowRejected.Matches(err) {
 			return &datastore.RowError{Index: i, Err: change.Explain(err)}
@@ -152,7 +152,7 @@ func (w *writer) RecordCopy(ctx context.Context, series *datastore.Series, snaps
 	for ordinal, sent := int64(1), time.Now(); ; ordinal++ {
 		row, err := rows()
 		if err == nil && row != nil {
-			err = to.addCopied(&w.outbox, row, snapshot, ordinal, sent)
+			err = w.confirm(ctx, series, to.addCopied(&w.outbox, row, snapshot, ordinal, sent))
 		}
 		if err == nil && (row == nil || w.outbox.full()) {
 			err, sent = w.sendCopied(ctx), time.Now()
