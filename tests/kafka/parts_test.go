@@ -43,13 +43,14 @@ func TestARenewedProducerLosesNothing(t *testing.T) {
 }
 
 // Only between two batches can a subscription be ended or changed, or a copy be committed.
+// The rows are wide so that several segments of the log are left after the first part.
 func TestABatchEndsWithItsLargeTransaction(t *testing.T) {
 	t.Parallel()
 	f, source, _ := newCounters(t)
 	f.Exec(end)
-	source.Exec(`INSERT INTO orders SELECT generate_series(1, 65000), 0`, `INSERT INTO orders VALUES (0, 0)`)
+	source.Exec(`INSERT INTO orders SELECT generate_series(1, 60000), 0, repeat('x', 100)`, `INSERT INTO orders VALUES (0, 0)`)
 	f.Exec(`EXEC sp_cdc_readd_table 'FEED', 'orders';` + start + wait) // the first has the log take in both
-	if records := f.topics.Read(orders); len(records) != 65001 || records[65000].Offset == records[64999].Offset+1 {
+	if records := f.topics.Read(orders); len(records) != 60001 || records[60000].Offset == records[59999].Offset+1 {
 		t.Errorf("there are %d records, or no commit's marker before the last", len(records))
 	}
 }
