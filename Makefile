@@ -32,7 +32,7 @@ test-faults: test-servers build
 	$(GOTEST) -tags $(TAGS),slow -timeout 90m -v ./tests/faults -faults 1000 -seed $(or $(SEED),1)
 
 # As in: make bench BENCH=Stream/inserts BENCHFLAGS='-rounds 3 -scale 0.1'. BENCH=. adds change tables and derived columns.
-BENCH ?= Stream|Latency|Growth|Idle|Copy|MariaDB|Verify
+BENCH ?= Stream|Latency|Growth|Idle|Copy|MariaDB|Verify|Kafka
 bench: build
 	@scripts/install-test-servers --bench
 	@scripts/install-test-kafka

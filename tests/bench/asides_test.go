@@ -50,7 +50,7 @@ func BenchmarkIdle(b *testing.B) {
 		ready = append(ready, announced.ModTime().Sub(started))
 
 		s.mark()
-		s.awaitMark(f)
+		f.arrive()
 		p := process(f.millrace.PID())
 		before := p.cpu(b)
 		time.Sleep(watched)

@@ -8,11 +8,13 @@ import (
 	"millrace/tests/rig"
 )
 
-// follower keeps a PostgreSQL server of its own equal to the source, while it is started.
+// follower keeps a PostgreSQL server of its own equal to the source, or else topics, while it is started.
 type follower struct {
 	name        string
 	target      *rig.Database
 	start, stop func()
+	// arrive returns once the target shows the last mark. tidy leaves it no work from earlier rounds.
+	arrive, tidy func()
 	// millrace is nil for a subscription.
 	millrace *rig.Millrace
 }
@@ -40,6 +42,8 @@ func newStage(b *testing.B, schema, fill string) *stage {
 func (s *stage) newFollower(name string) *follower {
 	f := &follower{name: name, target: startPostgres(s.b)}
 	f.target.Exec(s.schema)
+	f.arrive = func() { awaitValue(s.b, f.target.Super, `SELECT n FROM marks`, strconv.Itoa(s.marks)) }
+	f.tidy = func() { f.target.Super.Exec(`VACUUM ANALYZE`, `CHECKPOINT`) }
 	s.followers = append(s.followers, f)
 	return f
 }
@@ -80,10 +84,6 @@ func (s *stage) mark() {
 	s.source.Exec(fmt.Sprintf(`UPDATE marks SET n = %d`, s.marks))
 }
 
-func (s *stage) awaitMark(f *follower) {
-	awaitValue(s.b, f.target.Super, `SELECT n FROM marks`, strconv.Itoa(s.marks))
-}
-
 // settle runs reset on the source, and leaves nothing of earlier rounds for the next to pay for:
 // no log that a slot would read again, no dead rows, and no dirty pages.
 func (s *stage) settle(reset ...string) {
@@ -102,9 +102,9 @@ func (s *stage) settle(reset ...string) {
 		return nil
 	})
 	for _, f := range s.followers {
-		s.awaitMark(f)
+		f.arrive()
 		f.stop()
-		f.target.Super.Exec(`VACUUM ANALYZE`, `CHECKPOINT`)
+		f.tidy()
 	}
 }
 
@@ -121,7 +121,7 @@ func (s *stage) write(transactions int, body string) {
 func (s *stage) catchUp(f *follower) sample {
 	result := measure(s.b, postgresProcess(s.b, s.source), postgresProcess(s.b, f.target), func() {
 		f.start()
-		s.awaitMark(f)
+		f.arrive()
 	})
 	return s.conclude(f, result)
 }

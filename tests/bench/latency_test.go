@@ -25,7 +25,7 @@ func BenchmarkLatency(b *testing.B) {
 	compare(b, title, func() {}, s.sides(func(f *follower) sample {
 		f.start()
 		s.mark()
-		s.awaitMark(f)
+		f.arrive()
 		delays(b, s.source, f.target, commitsPerSecond/2) // to warm up
 		var all []time.Duration
 		result := measure(b, postgresProcess(b, s.source), postgresProcess(b, f.target), func() {

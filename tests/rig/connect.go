@@ -61,10 +61,24 @@ func (k *Kafka) NewConnect(t testing.TB, plugin Plugin, connector Properties) *C
 
 // DebeziumSource returns the properties with which DebeziumPostgres reads all of a database, into topics whose names begin with prefix.
 func (d *Database) DebeziumSource(prefix string) Properties {
+	return debeziumSource(prefix, d.Server.Port).with(Properties{
+		"plugin.name": "pgoutput", "database.user": superuser, "database.password": Password, "database.dbname": d.Name,
+	})
+}
+
+// DebeziumSource returns those for DebeziumMySQL, which then cannot be resumed.
+func (d *MySQLDatabase) DebeziumSource(prefix string) Properties {
+	return debeziumSource(prefix, d.Server.Port).with(Properties{
+		"database.user": "root", "database.include.list": d.Name, "database.server.id": "7", "include.schema.changes": "false",
+		"schema.history.internal": "io.debezium.relational.history.MemorySchemaHistory",
+	})
+}
+
+// debeziumSource has truncations sent, which by default are not, and makes any failure final.
+func debeziumSource(prefix string, port int) Properties {
 	return Properties{
-		"topic.prefix": prefix, "plugin.name": "pgoutput", "database.hostname": "127.0.0.1", "database.port": strconv.Itoa(d.Server.Port),
-		"database.user": superuser, "database.password": Password, "database.dbname": d.Name,
-		"topic.creation.default.partitions": "-1", "topic.creation.default.replication.factor": "-1",
+		"topic.prefix": prefix, "database.hostname": "127.0.0.1", "database.port": strconv.Itoa(port), "skipped.operations": "none",
+		"errors.max.retries": "0", "topic.creation.default.partitions": "-1", "topic.creation.default.replication.factor": "-1",
 	}
 }
 
@@ -86,10 +100,28 @@ func (c *Connect) Start() {
 	}
 }
 
-// Stop ends the worker cleanly, so that it stores its offsets.
-func (c *Connect) Stop() {
+// Suspend asks the worker to end the connector's tasks, which store their offsets. The worker itself goes on.
+func (c *Connect) Suspend() {
 	c.t.Helper()
-	must(c.t, c.process.end(syscall.SIGTERM))
+	c.put("stop")
+}
+
+// Resume asks the worker to start them again.
+func (c *Connect) Resume() {
+	c.t.Helper()
+	c.put("resume")
+}
+
+func (c *Connect) put(action string) {
+	c.t.Helper()
+	request, err := http.NewRequest(http.MethodPut, c.rest+"/connectors/"+connectorName+"/"+action, nil)
+	must(c.t, err)
+	response, err := http.DefaultClient.Do(request)
+	must(c.t, err)
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusMultipleChoices {
+		c.t.Fatalf("Kafka Connect would not %s: %s", action, response.Status)
+	}
 }
 
 // Await is the package's Await, but gives up as soon as a task has failed.
