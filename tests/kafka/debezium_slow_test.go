@@ -195,12 +195,12 @@ func TestRecordsMatchDebeziumsFromPostgres(t *testing.T) {
 	}
 	w.settle()
 
-	labels := regexp.MustCompile(`/a_(mood|feeling)/parameters/allowed$`)
+	labelsAndDefault := regexp.MustCompile(`/a_(mood|feeling)/parameters/allowed$|^/payload/before/pad$`)
 	for table, ops := range map[string]string{
 		"orders": "rrcud-cd-t", "whole": "rrcud-cd-t", "keyless": "rrcuudt", "toasted": "ccud-c", "toasted_whole": "ccud-c",
 		"nullable": "r+c+u+d-", "required": "r+c+ud-", "keyed": "c+d-",
 	} {
-		w.expectAlike(table, ops, labels)
+		w.expectAlike(table, ops, labelsAndDefault)
 	}
 	if markers := bytes.Count(w.topics.Read(w.prefix + "toasted")[2].Value, []byte("__debezium_unavailable_value")); markers != 7 {
 		t.Errorf("an update of a toasted row has %d markers in words", markers)

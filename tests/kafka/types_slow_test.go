@@ -79,7 +79,7 @@ var postgresTypes = append(samples{
 	{"inet", "'10.0.0.1/8'"}, {"cidr", "'::/0'"}, {"macaddr", "'08:00:2b:01:02:03'"}, {"macaddr8", "'08:00:2b:01:02:03:04:05'"},
 	{"int4range", "'[1,)'"}, {"int8range", "'empty'"}, {"numrange", "'[1.0,2]'"}, {"daterange", "'[2024-01-01,)'"}, {"tsrange", "'[2024-01-01,)'"}, {"tstzrange", "'[2024-01-01,)'"},
 	{"point", "'(0.1,2)' | '(NaN,Infinity)'"}, {"mood", "'sad' | 'a,b'"}, {"feeling", "'sad'"}, {"price", "1.5"}, {"moment", "'2024-01-01'"}, {"document", "'1'"}, {"list", "'{1}'"},
-	{"citext", "'A'"}, {"hstore", `'a=>NULL, "b c"=>"\"é"' | '' | 'zz=>1, b=>2, aaa=>3'`}, {"ltree", "'a.b'"}, {"isbn", "'0-393-04002-X'"},
+	{"citext", "'A'"}, {"hstore", `'a=>NULL, "b c"=>"\"é"' | ''`}, {"ltree", "'a.b'"}, {"isbn", "'0-393-04002-X'"},
 	{"int[]", "'{1,NULL}' | '{}' | '[0:1]={1,2}'"}, {"smallint[]", "'{1}'"}, {"bigint[]", "'{9007199254740993}'"}, {"bool[]", "'{t,f}'"}, {"oid[]", "'{1}'"},
 	{"real[]", "'{1.5,NaN}'"}, {"float8[]", "'{0.1}'"}, {"numeric[]", "'{1.50,NULL}'"}, {"numeric(10,2)[]", "'{1.5}'"},
 	{"text[]", `'{"a,b","NULL",NULL,"","\\\"","{"}'`}, {"varchar(9)[]", "'{a}'"}, {"char(3)[]", "'{a}'"}, {"bytea[]", `'{"\\x00ff"}'`},
@@ -91,8 +91,8 @@ var postgresTypes = append(samples{
 
 // postgresFigures are never required.
 var postgresFigures = samples{
-	{"line", "'{1,2,3}'"}, {"circle", "'<(0.5,-1),2>'"}, {"box", "'(3,4),(1,2)'"}, {"lseg", "'[(0,0),(1,1e300)]'"},
-	{"path", "'[(0,0),(1,1),(2,0)]' | '((0,0),(1,1),(2,0))' | '[(1,2)]'"}, {"polygon", "'((0,0),(1,1),(1,0))' | '((0,0),(1,1),(1,0),(0,0))'"},
+	{"line", "'{1,2,3}'"}, {"circle", "'<(0.5,-1),2>'"}, {"box", "'(3,4),(1,2)' | '(1,1),(1,1)'"}, {"lseg", "'[(0,0),(1,1e300)]'"},
+	{"path", "'[(0,0),(1,1),(2,0)]' | '((0,0),(1,1),(2,0))' | '[(1,2)]'"}, {"polygon", "'((0,0),(1,1),(1,0))' | '((0,0),(1,1),(1,0),(0,0))' | '((1,2))'"},
 }
 
 // postgresToasted are the types for which Debezium has a marker. Each value is large enough to be moved out of a row that is too long.
@@ -114,6 +114,7 @@ var postgresDifferences = []struct {
 	{sample{"interval[]", "'{1 day}'"}, `"{\"1 day\"}"`, ""},
 	{sample{"amount[]", "'{1.5}'"}, `["1.50"]`, ""},
 	{sample{"mood[]", "'{sad}'"}, `["sad"]`, `["sad"]`},
+	{sample{"hstore", "'zz=>1, b=>2'"}, `"{\"b\":\"2\",\"zz\":\"1\"}"`, `"{\"zz\":\"1\",\"b\":\"2\"}"`},
 	{sample{"name", "'a'"}, `"a"`, "null"},
 	{sample{"interval", "'8.2 s'"}, "8200000", "8199999"},
 	{sample{"timetz", "'12:00-15:59:59'"}, `"03:59:59Z"`, "null"},

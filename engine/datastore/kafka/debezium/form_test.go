@@ -75,6 +75,8 @@ var samples = []struct {
 	{postgres("line", -1), "{1,2,3}", `{"a":1.0,"b":2.0,"c":3.0}`},
 	{postgres("circle", -1), "<(0,0),1>", `{"center":{"x":0.0,"y":0.0,"wkb":"AQEAAAAAAAAAAAAAAAAAAAAAAAAA","srid":null},"radius":1.0}`},
 	{postgres("lseg", -1), "[(0,0),(1,1)]", `{"wkb":"AQIAAAACAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAPA/AAAAAAAA8D8=","srid":null,"extensions":{"type":"lseg"}}`},
+	{postgres("path", -1), "[(0,0),(1,1)]", `{"wkb":"AQIAAAACAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAPA/AAAAAAAA8D8=","srid":null,"extensions":{"type":"path","closed":"false"}}`},
+	{postgres("box", -1), "(1,1),(0,0)", `{"wkb":"AQMAAAABAAAABQAAAAAAAAAAAPA/AAAAAAAA8D8AAAAAAADwPwAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA8D8AAAAAAADwPwAAAAAAAPA/","srid":null,"extensions":{"type":"box"}}`},
 	{postgres("public.geometry", -1), "0101000020E610000000000000000034400000000000002440", `{"wkb":"AQEAACDmEAAAAAAAAAAANEAAAAAAAAAkQA==","srid":4326,"extensions":null}`},
 	{postgres("public.vector", 2), "[1,2.5]", "[1.0,2.5]"},
 	{postgres("public.hstore", -1), `"a"=>NULL, "b c"=>"\"é"`, `"{\"a\":null,\"b c\":\"\\\"é\"}"`},

@@ -131,14 +131,14 @@ func figureForm(name string) form {
 		for c.more() {
 			dst = appendPair(dst, c.next(), c.next())
 		}
-		if ring {
+		if closed := bytes.HasSuffix(dst, dst[first:first+wkbPointSize]); name == "box" || ring && !closed {
 			dst = appendPair(dst, x, y)
 		}
 		little.PutUint32(dst[first-4:], uint32((len(dst)-first)/wkbPointSize))
 		dst, _ = rewrite(dst, start, appendBase64)
 		dst = append(append(append(dst, `,"srid":null,"extensions":{"type":"`...), name...), '"')
-		if name == "path" && bytes.HasPrefix(data, []byte("(")) {
-			dst = append(dst, `,"closed":"true"`...)
+		if name == "path" {
+			dst = append(strconv.AppendBool(append(dst, `,"closed":"`...), bytes.HasPrefix(data, []byte("("))), '"')
 		}
 		return append(dst, "}}"...), c.err
 	})
