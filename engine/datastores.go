@@ -14,8 +14,10 @@ import (
 	"millrace/engine/changelog"
 	"millrace/engine/datastore"
 	"millrace/engine/datastore/embedded"
+	"millrace/engine/datastore/kafka"
 	"millrace/engine/datastore/mysql"
 	"millrace/engine/datastore/postgres"
+	"millrace/engine/mapping"
 )
 
 // open returns a datastore without connecting to it. An outside one gets its kind from its URL.
@@ -31,9 +33,22 @@ func (e *Engine) open(d *catalog.Datastore) (datastore.Datastore, error) {
 		d.Kind = catalog.MySQL
 		return mysql.Open(e.DB, d.ID, d.URL)
 	case "kafka":
-		return nil, change.NotSupported.Errorf("this release has no %s datastores", scheme).Hintf("Give a postgres:// or mysql:// URL.")
+		d.Kind = catalog.Kafka
+		return kafka.Open(kafka.Config{URL: d.URL, Version: e.Version, Tables: e.topicsOf(d.ID)})
 	}
-	return nil, change.InvalidArgument.Errorf("that is not a datastore's URL").Hintf("Write postgres://user:password@host:5432/database, or mysql://user:password@host:3306/database.")
+	return nil, change.InvalidArgument.Errorf("that is not a datastore's URL").
+		Hintf("Write postgres://user:password@host:5432/database, mysql://user:password@host:3306/database or kafka://host:9092.")
+}
+
+// topicsOf describes a Kafka datastore's topics by their mappings.
+func (e *Engine) topicsOf(id uuid.UUID) func() []*change.Table {
+	return func() (topics []*change.Table) {
+		state := e.Catalog.State()
+		for _, m := range state.Mappings.Where(func(m catalog.Mapping) bool { return state.SubscriptionWithID(m.Subscription).Target == id }) {
+			topics = append(topics, mapping.Topic(m.Shape))
+		}
+		return topics
+	}
 }
 
 // connectTo opens a datastore, and makes sure that it lets us in.
@@ -82,12 +97,12 @@ func (e *Engine) add(ctx context.Context, d catalog.Datastore) error {
 	return nil
 }
 
-// withDatastore runs work on a datastore, in its turn and any others.
-func (e *Engine) withDatastore(ctx context.Context, name string, work func(catalog.Datastore, *store) error, others ...uuid.UUID) error {
+// withDatastore runs work on a datastore, in its turn.
+func (e *Engine) withDatastore(ctx context.Context, name string, work func(catalog.Datastore, *store) error) error {
 	var d catalog.Datastore
 	release, err := e.takeTurns(ctx, func(state *catalog.State) (_ []uuid.UUID, err error) {
 		d, err = state.Datastore(name)
-		return append([]uuid.UUID{d.ID}, others...), err
+		return []uuid.UUID{d.ID}, err
 	})
 	if err != nil {
 		return err
@@ -112,13 +127,28 @@ func (e *Engine) putStore(s *store) {
 
 // ChangeDatastore gives a datastore a new URL, and moves its running work over to that.
 func (e *Engine) ChangeDatastore(ctx context.Context, name, url string, notify datastore.Notify) error {
-	return e.withDatastore(ctx, name, func(d catalog.Datastore, old *store) error {
-		if err := checkAttached(d); err != nil {
-			return err
+	var d catalog.Datastore
+	release, err := e.takeTurns(ctx, func(state *catalog.State) (_ []uuid.UUID, err error) {
+		d, err = state.Datastore(name)
+		turns := []uuid.UUID{d.ID, routing}
+		for _, sub := range state.Subscriptions.Where(using(d)) { // a cutover holds no other turn
+			turns = append(turns, sub.ID)
 		}
-		d.URL = url
-		return e.reconnect(ctx, d, old, notify)
-	}, routing)
+		return turns, err
+	})
+	if err != nil {
+		return err
+	}
+	defer release()
+	if err := checkAttached(d); err != nil {
+		return err
+	}
+	d.URL = url
+	return e.reconnect(ctx, d, e.store(d.ID), notify)
+}
+
+func using(d catalog.Datastore) func(catalog.Subscription) bool {
+	return func(sub catalog.Subscription) bool { return sub.Source == d.ID || sub.Target == d.ID }
 }
 
 func (e *Engine) reconnect(ctx context.Context, d catalog.Datastore, old *store, notify datastore.Notify) error {
@@ -132,7 +162,7 @@ func (e *Engine) reconnect(ctx context.Context, d catalog.Datastore, old *store,
 		return change.InvalidArgument.Errorf("%s is a %s datastore, and cannot become a %s one", d.Name, kind, d.Kind).
 			Hintf("Add the other database under a name of its own, with sp_cdc_add_datastore.")
 	}
-	uses := func(sub catalog.Subscription) bool { return sub.Source == d.ID || sub.Target == d.ID }
+	uses := using(d)
 	routes := e.routes(ctx)
 	routes.databases[d.ID] = db
 	for _, sub := range e.Catalog.State().Subscriptions.Where(uses) {
