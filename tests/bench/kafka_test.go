@@ -93,7 +93,10 @@ func (s *bus) addDebezium() {
 	c.Worker["producer.compression.type"], c.Worker["producer.acks"] = "snappy", "all"
 	c.Worker["producer.batch.size"], c.Worker["producer.linger.ms"] = "524288", "20"
 	const active = `SELECT active FROM pg_replication_slots WHERE slot_name = 'debezium'`
-	f.start = c.Resume
+	f.start = func() {
+		c.Resume()
+		s.source.Super.Await(active, "t")
+	}
 	f.stop = func() {
 		c.Suspend()
 		s.source.Super.Await(active, "f")
@@ -117,10 +120,16 @@ func (s *bus) addMillrace() {
 }
 
 // catchUp starts a follower, and times it until a consumer sees the last mark.
+// Millrace's time includes starting its process. Debezium's begins once it has taken its slot.
 func (s *bus) catchUp(f *follower) sample {
+	if f.millrace == nil {
+		f.start()
+	}
 	before := s.worker.cpu(s.b)
 	result := measure(s.b, postgresProcess(s.b, s.source), process(s.broker.PID()), func() {
-		f.start()
+		if f.millrace != nil {
+			f.start()
+		}
 		f.arrive()
 	})
 	if f.millrace == nil {
