@@ -129,7 +129,7 @@ func (w *twins) expectAlike(table, ops string, also *regexp.Regexp) {
 				got += "-"
 			}
 		}
-		if !regexp.MustCompile("^" + ops + "$").MatchString(got) || len(ours) != len(others) {
+		if !regexp.MustCompile("^"+ops+"$").MatchString(got) || len(ours) != len(others) {
 			t.Errorf("%s: %s sent %s, and not %s", table, side, got, ops)
 			return
 		}

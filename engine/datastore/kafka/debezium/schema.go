@@ -46,7 +46,7 @@ func (s schema) documented(doc string) schema {
 // with adds parameters, as names and values in turn.
 func (s schema) with(parameters ...string) schema {
 	s.tail += `,"parameters":{`
-	for i := 0; i < len(parameters); i += 2 {
+	for i := 0; i+1 < len(parameters); i += 2 {
 		s.tail += label(i, parameters[i]) + quote(parameters[i+1])
 	}
 	s.tail += "}"
