@@ -21,8 +21,9 @@ type segment struct {
 }
 
 type block struct {
-	data    []byte
-	changes uint64
+	// large follows data, and is taken from the writer without a copy. It fills its segment, so nothing follows it.
+	data, large []byte
+	changes     uint64
 }
 
 // flusher writes segments in the background, one at a time and in order.
@@ -100,7 +101,11 @@ func (s *segment) gather(txn *openTxn) {
 			b = new(block)
 			s.blocks[span.table] = b
 		}
-		b.data = append(b.data, txn.records[start:span.end]...)
+		if records := txn.records[start:span.end]; len(records) > largeBytes {
+			b.large = records
+		} else {
+			b.data = append(b.data, records...)
+		}
 		b.changes += span.changes
 		start = span.end
 	}
@@ -112,7 +117,7 @@ func (s *segment) empty() {
 		if b.changes == 0 || cap(b.data) > min(4*len(b.data), 2*segmentBytes) {
 			delete(s.blocks, table)
 		}
-		b.data, b.changes = b.data[:0], 0
+		b.data, b.large, b.changes = b.data[:0], nil, 0
 	}
 	clear(s.entries)
 	*s = segment{index: index{txns: s.txns[:0]}, blocks: s.blocks, entries: s.entries}
@@ -188,7 +193,7 @@ func (f *flusher) run() {
 
 // write stores a segment and, unless it is a mere part, syncs it and shows it to readers.
 func (l *Log) write(s *segment) error {
-	batch := l.db.NewBatchWithSize(s.size + 4096)
+	batch := l.db.NewBatchWithSize(min(s.size, largeBytes) + 4096)
 	defer batch.Close()
 	var err error
 	for table, b := range s.blocks {
@@ -196,12 +201,16 @@ func (l *Log) write(s *segment) error {
 			continue
 		}
 		key := l.keys.block(table, s.place())
+		s.index.blocks = append(s.index.blocks, indexedBlock{table, uint64(len(b.data) + len(b.large)), b.changes})
+		if b.large != nil {
+			err = errors.Join(err, l.setLarge(batch, key, b))
+			continue
+		}
 		op := batch.SetDeferred(len(key), 1+len(b.data))
 		copy(op.Key, key)
 		op.Value[0] = blockFormat
 		copy(op.Value[1:], b.data)
 		err = errors.Join(err, op.Finish())
-		s.index.blocks = append(s.index.blocks, indexedBlock{table, uint64(len(b.data)), b.changes})
 	}
 	if len(s.txns) > 0 {
 		err = errors.Join(err, batch.Set(l.keys.segment(s.place()), s.encode(), nil))

@@ -17,6 +17,7 @@ import (
 //	'd' number                 a table definition (JSON)
 //	's' LSN ordinal            a segment's index
 //	'b' table LSN ordinal      a block: one table's changes within that segment
+//	'l' LSN ordinal table at   a slice of a large block, from that byte on
 //	'm' LSN                    commits up to that one: n × (LSN time id), fixed in width
 //	'n' time LSN               nothing; it finds those commits by the last one's time
 //
@@ -25,6 +26,7 @@ import (
 //
 //	index:  version  open  n × (counter offset id time first count)  m × (table bytes changes)
 //	block:  version  records…
+//	stub:   version  size (8 bytes), in place of a block that is in slices
 //	record: counter  ordinal  op  definition  old values…  new values…
 //	value:  0 for absent, 1 for NULL, or 2+length and the bytes
 const (
@@ -34,10 +36,12 @@ const (
 	definitionKey = 'd'
 	segmentKey    = 's'
 	blockKey      = 'b'
+	sliceKey      = 'l'
 	commitsKey    = 'm'
 	timeKey       = 'n'
 
 	blockFormat = 1
+	stubFormat  = 2
 )
 
 // keyspace is the prefix of one log's keys.
@@ -173,8 +177,10 @@ type decoder struct {
 
 func newDecoder(value []byte) *decoder {
 	d := &decoder{rest: value}
-	if version := d.number(); version > blockFormat {
-		d.rest, d.err = nil, change.NewerFormat.Errorf("the change log has a block of format %d, and this Millrace reads up to %d", version, blockFormat).
+	if version := d.number(); version == stubFormat {
+		d.fail()
+	} else if version > stubFormat {
+		d.rest, d.err = nil, change.NewerFormat.Errorf("the change log has a block of format %d, and this Millrace reads up to %d", version, stubFormat).
 			Hintf("Run the release that wrote it, or a later one.")
 	}
 	return d

@@ -63,7 +63,7 @@ func TestANewerBlockFormatIsRefused(t *testing.T) {
 	l, keys, read := oneTxn(t)
 	for _, key := range keys {
 		good := stored(l, key)
-		check(t, l.db.Set(key, append([]byte{blockFormat + 1}, good[1:]...), pebble.NoSync))
+		check(t, l.db.Set(key, append([]byte{stubFormat + 1}, good[1:]...), pebble.NoSync))
 		equal(t, change.NewerFormat.Matches(read()), true)
 		check(t, l.db.Set(key, good, pebble.NoSync))
 		check(t, read())

@@ -13,6 +13,7 @@ import (
 	"encoding/json"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/google/uuid"
@@ -43,6 +44,9 @@ type Log struct {
 	db   *pebble.DB
 	keys keyspace
 
+	// handed is what the head's Written would be, if the open transaction ended with what it has stored.
+	handed atomic.Int64
+
 	mu       sync.Mutex
 	head     Head
 	advanced chan struct{}
@@ -54,6 +58,8 @@ type Log struct {
 	retention retention
 	// unreclaimed holds, for each table, the key before which blocks were deleted but may still take disk space.
 	unreclaimed map[change.TableID][]byte
+	// unreclaimedSlices is the same for slices, which are not kept by table.
+	unreclaimedSlices []byte
 	// trimmedAt is the head's Written at the last Trim.
 	trimmedAt int64
 }
@@ -135,6 +141,10 @@ func (l *Log) Destroy() error {
 
 // discardTail deletes the parts of a transaction that never ended.
 func (l *Log) discardTail(batch *pebble.Batch, head Head) (err error) {
+	l.handed.Store(0)
+	if err := l.discardSlices(batch, head.LSN); err != nil {
+		return err
+	}
 	start, end := place{lsn: head.LSN.Next()}, place{lsn: head.LSN.Next().Next()}
 	it, err := l.db.NewIter(&pebble.IterOptions{LowerBound: l.keys.segment(start), UpperBound: l.keys.segment(end)})
 	if err != nil {

@@ -1,7 +1,6 @@
 package changelog
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 
@@ -128,14 +127,22 @@ func (r *Reader) decode(x *index) ([]Piece, error) {
 		pieces[i].Changes, slots = slots[:t.count:t.count], slots[t.count:]
 	}
 	for _, b := range blocks {
-		data, closer, err := r.log.db.Get(r.log.keys.block(b.table, x.place()))
+		key := r.log.keys.block(b.table, x.place())
+		value, closer, err := r.log.db.Get(key)
 		if errors.Is(err, pebble.ErrNotFound) {
 			return nil, damaged("a block is missing")
 		} else if err != nil {
 			return nil, readError(err)
 		}
-		if err := errors.Join(r.decodeBlock(bytes.Clone(data), b.changes, x, pieces), closer.Close()); err != nil {
+		data, err := r.log.readBlock(nil, key, value, r.log.db.NewIter)
+		if err := errors.Join(err, closer.Close()); err != nil {
 			return nil, err
+		}
+		if err := r.decodeBlock(data, b.changes, x, pieces); err != nil {
+			return nil, err
+		}
+		if len(data) > segmentBytes/8 {
+			r.spare = nil // the rows that were cut from it would keep their block for as long as the next ones live
 		}
 	}
 	for i := range pieces {

@@ -93,6 +93,9 @@ func (l *Log) Size() int64 {
 	return l.Head().Written - l.retention.Freed
 }
 
+// Unfinished returns the bytes beyond Size that are stored of a transaction which has not ended. They stay until the next Writer is opened.
+func (l *Log) Unfinished() int64 { return max(0, l.handed.Load()-l.Head().Written) }
+
 func (l *Log) saveRetention() error {
 	batch := l.db.NewBatch()
 	defer batch.Close()

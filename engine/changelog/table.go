@@ -67,7 +67,9 @@ func (r *TableReader) Next() ([]Record, error) {
 		if err != nil {
 			return nil, readError(err)
 		}
-		r.data = append(r.data[:0], value...)
+		if r.data, err = r.log.readBlock(r.data, r.it.Key(), value, r.inView); err != nil {
+			return nil, err
+		}
 		if err := r.decode(last.Epoch); err != nil {
 			return nil, err
 		}
@@ -82,6 +84,10 @@ func (r *TableReader) Next() ([]Record, error) {
 		return nil, readError(err)
 	}
 	return r.records, nil
+}
+
+func (r *TableReader) inView(options *pebble.IterOptions) (*pebble.Iterator, error) {
+	return r.it.Clone(pebble.CloneOptions{IterOptions: options})
 }
 
 func (r *TableReader) decode(epoch uint16) error {

@@ -105,8 +105,11 @@ func (l *Log) trimBlocks(batch *pebble.Batch, next *retention, through change.LS
 		if first.Before(limit) {
 			end := l.keys.block(table, place{lsn: limit})
 			for ; it.Valid() && string(it.Key()) < string(end); it.Next() {
-				value := it.LazyValue()
-				next.Freed += int64(value.Len() - 1) // less the version
+				size, err := l.freeBlock(batch, it)
+				if err != nil {
+					return err
+				}
+				next.Freed += size
 			}
 			if err := batch.DeleteRange(l.keys.block(table, place{lsn: first}), end, nil); err != nil {
 				return err
@@ -121,9 +124,14 @@ func (l *Log) trimBlocks(batch *pebble.Batch, next *retention, through change.LS
 // Reclaim gives the disk space of trimmed blocks back now, as the store would by itself in time.
 func (l *Log) Reclaim(ctx context.Context) error {
 	l.retaining.Lock()
-	ends := l.unreclaimed
-	l.unreclaimed = map[change.TableID][]byte{}
+	ends, slicesEnd := l.unreclaimed, l.unreclaimedSlices
+	l.unreclaimed, l.unreclaimedSlices = map[change.TableID][]byte{}, nil
 	l.retaining.Unlock()
+	if slicesEnd != nil {
+		if err := l.db.Compact(ctx, l.keys.of(sliceKey), slicesEnd, false); err != nil {
+			return err
+		}
+	}
 	for table, end := range ends {
 		if err := l.db.Compact(ctx, l.keys.numbered(blockKey, uint64(table)), end, false); err != nil {
 			return err

@@ -2,10 +2,12 @@ package changelog
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -203,6 +205,9 @@ func (w *Writer) Change(c change.Change) error {
 			return err
 		}
 	}
+	if size := c.Old.Size() + c.New.Size(); size > segmentBytes { // so that no value is copied again to make room for the next
+		txn.records = slices.Grow(txn.records, size+binary.MaxVarintLen64*(4+len(c.Old)+len(c.New)))
+	}
 	txn.records = appendRecord(txn.records, place{txn.LSN, txn.first + txn.count}, t.Definition, c)
 	if n := len(txn.spans); n == 0 || txn.spans[n-1].table != c.Table.ID {
 		txn.spans = append(txn.spans, span{table: c.Table.ID})
@@ -240,11 +245,15 @@ func (w *Writer) handOver(head *Head, within time.Duration) error {
 	}
 	txn := &w.txn
 	w.head.Written += int64(len(txn.records))
+	w.log.handed.Store(w.head.Written)
 	err := w.flusher.add(txn, head, within)
+	if err == nil && len(txn.records) > largeBytes {
+		err = w.flusher.sync() // or several such would be on their way at once
+	}
 	txn.first, txn.count = txn.first+txn.count, 0
 	txn.records, txn.spans = txn.records[:0], txn.spans[:0]
-	if cap(txn.records) > 4*segmentBytes {
-		txn.records = nil // one large value must not pin its memory
+	if cap(txn.records) > largeBytes {
+		txn.records = nil // the flusher may have taken it, and one large value must not pin its memory
 	}
 	if head != nil {
 		clear(txn.entries)
