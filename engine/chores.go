@@ -45,15 +45,16 @@ func (e *Engine) trimAndSave(context.Context) {
 	}
 }
 
-// room returns an error if the logs are at their limit even without what nobody needs.
+// room returns an error if the logs are at their limit even without what nobody needs. None of a transaction
+// can be applied and freed before its end, so one that has the logs nearly to itself may go past the limit.
 func (e *Engine) room() error {
 	stores := e.allStores()
 	full := func() bool {
-		var total int64
+		var whole, unfinished int64
 		for _, s := range stores {
-			total += s.log.Size()
+			whole, unfinished = whole+s.log.Size(), unfinished+s.log.Unfinished()
 		}
-		return total >= e.MaxLogBytes
+		return whole+unfinished >= e.MaxLogBytes && whole > e.MaxLogBytes/10
 	}
 	if !full() {
 		return nil

@@ -45,7 +45,7 @@ func (e *Engine) Datastores(ctx context.Context) []*DatastoreStatus {
 		holder, _ := s.log.HeldBy()
 		status := &DatastoreStatus{
 			Name: d.Name, Kind: d.Kind, URL: s.db.URL(), Status: s.capture.Status(),
-			LogBytes: s.log.Size(), LogHeldBy: state.SubscriptionWithID(holder).Name,
+			LogBytes: s.log.Size() + s.log.Unfinished(), LogHeldBy: state.SubscriptionWithID(holder).Name,
 		}
 		if all = append(all, status); d.Published {
 			asking.Go(func() {

@@ -30,8 +30,20 @@ type sink struct {
 }
 
 func (s *sink) Change(c change.Change) error {
+	if err := s.checkRoom(); err != nil {
+		return err
+	}
 	s.unchecked += c.Old.Size() + c.New.Size() + 8
 	return s.Writer.Change(c)
+}
+
+// checkRoom ends the stream at the limit. The source sends an open transaction again.
+func (s *sink) checkRoom() error {
+	if s.unchecked < roomCheckSize {
+		return nil
+	}
+	s.unchecked = 0
+	return s.reader.Room()
 }
 
 func (s *sink) Marker(token string) { s.tokens = append(s.tokens, token) }
@@ -47,11 +59,10 @@ func (s *sink) Commit(end change.Position, age time.Duration) error {
 		}
 	}
 	s.reach(end.Offset, age)
-	if err := s.Writer.Commit(end, within); err != nil || s.unchecked < roomCheckSize {
+	if err := s.Writer.Commit(end, within); err != nil {
 		return err
 	}
-	s.unchecked = 0
-	return s.reader.Room()
+	return s.checkRoom()
 }
 
 // Idle stores the position, so that the source can free the log of tables that we do not read.
