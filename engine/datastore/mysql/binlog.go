@@ -83,12 +83,37 @@ type feed struct {
 	events chan *replication.BinlogEvent
 	// failed gets the error after the last event.
 	failed chan error
-	done   <-chan struct{}
-	close  func()
+	// taken tells that a large event has been dealt with.
+	taken chan struct{}
+	done  <-chan struct{}
+	close func()
 }
+
+// largeEvent is the size from which an event is the last in the queue, which is bounded by count.
+const largeEvent = 1 << 20
 
 // HandleEvent is called by the library.
 func (f *feed) HandleEvent(e *replication.BinlogEvent) error {
+	large := len(e.RawData) >= largeEvent
+	if err := f.queue(e); err != nil || !large {
+		return err
+	}
+	select {
+	case <-f.taken:
+		return nil
+	case <-f.done:
+		return context.Canceled
+	}
+}
+
+// release must follow the use of each event.
+func (f *feed) release(e *replication.BinlogEvent) {
+	if len(e.RawData) >= largeEvent {
+		f.taken <- struct{}{}
+	}
+}
+
+func (f *feed) queue(e *replication.BinlogEvent) error {
 	select {
 	case f.events <- e: // far cheaper than waiting on two channels
 		return nil
@@ -119,7 +144,7 @@ func (d *Datastore) openFeed(ctx context.Context, maria bool, from place) (*feed
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	f := &feed{events: make(chan *replication.BinlogEvent, queued), failed: make(chan error, 1), done: ctx.Done()}
+	f := &feed{events: make(chan *replication.BinlogEvent, queued), failed: make(chan error, 1), taken: make(chan struct{}, 1), done: ctx.Done()}
 	syncer := replication.NewBinlogSyncer(replication.BinlogSyncerConfig{
 		ServerID: d.replicaID, Flavor: flavor(maria), Host: d.address.hostPort, User: d.address.user, Password: password, TLSConfig: d.tlsConfig(),
 		Localhost: "millrace", RawModeEnabled: true, VerifyChecksum: true, HeartbeatPeriod: heartbeat,

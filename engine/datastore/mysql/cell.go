@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-mysql-org/go-mysql/utils"
 	"github.com/google/uuid"
 
 	"millrace/engine/change"
@@ -30,7 +31,7 @@ func (x *cell) append(ctx context.Context, dst []byte, decoded any) ([]byte, err
 	case string:
 		return x.appendString(ctx, dst, v)
 	case []byte:
-		return x.appendString(ctx, dst, string(v))
+		return x.appendString(ctx, dst, utils.ByteSliceToString(v)) // no copy, as nothing keeps it
 	case float32:
 		return strconv.AppendFloat(dst, float64(v), 'g', -1, 32), nil
 	case float64:

@@ -6,13 +6,14 @@ import (
 	"errors"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 )
 
 // appendString quotes text for a session with our settings.
 func appendString(dst, text []byte) []byte {
-	dst = append(dst, '\'')
+	dst = append(slices.Grow(dst, len(text)+len(text)/16), '\'') // so that a large text is not copied again for the quote after it
 	written := 0
 	for at, c := range text {
 		if escape := escapes[c]; escape != 0 {

@@ -111,10 +111,25 @@ func (w *watch) sendRows(ctx context.Context, d decoder, e event) error {
 		w.lapse(b.owner, change.Lapse{Cause: "had rows logged by another of its unique keys, in a session whose binlog_row_image is not FULL", Routine: true})
 		return nil
 	}
+	if len(e) >= largeEvent {
+		defer b.lend(len(e))()
+	}
 	if err := w.sendImages(ctx, b, rows); err != nil || b.past == nil {
 		return err
 	}
 	return w.sendImages(ctx, b.past, rows)
+}
+
+// lend gives a binding room for a large event's rows in one piece. It would otherwise keep them, as would every other table's.
+func (b *binding) lend(size int) (takeBack func()) {
+	b.text = make([]byte, 0, size+size/64)
+	return func() {
+		for ; b != nil; b = b.past {
+			b.text = nil
+			clear(b.old)
+			clear(b.next)
+		}
+	}
 }
 
 func (w *watch) sendImages(ctx context.Context, b *binding, rows *replication.RowsEvent) (err error) {

@@ -21,7 +21,8 @@ type spool struct {
 func (s *spool) size() int64 { return s.spilled + int64(len(s.tail)) }
 
 func (s *spool) add(e event) (err error) {
-	if s.tail = append(s.tail, e...); len(s.tail) < spoolMemory {
+	if len(s.tail)+len(e) < spoolMemory {
+		s.tail = append(s.tail, e...)
 		return nil
 	}
 	if s.file == nil {
@@ -32,10 +33,13 @@ func (s *spool) add(e event) (err error) {
 	if err == nil {
 		_, err = s.file.WriteAt(s.tail, s.spilled)
 	}
+	if err == nil {
+		_, err = s.file.WriteAt(e, s.size())
+	}
 	if err != nil {
 		return change.SourceNotReady.Errorf("cannot set a large transaction aside: %v", err).Hintf("Make room there, or point TMPDIR of millrace serve at a larger disk.")
 	}
-	s.spilled, s.tail = s.size(), nil
+	s.spilled, s.tail = s.size()+int64(len(e)), s.tail[:0]
 	return nil
 }
 

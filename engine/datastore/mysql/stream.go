@@ -98,11 +98,15 @@ func (s *stream) start(ctx context.Context, stored []byte) error {
 }
 
 func (s *stream) run(ctx context.Context, f *feed) (err error) {
+	take := func(e *replication.BinlogEvent) error {
+		defer f.release(e)
+		return s.take(ctx, e)
+	}
 	for err == nil {
 		select {
 		case e := <-f.events:
-			for err = s.take(ctx, e); err == nil && s.group != nil && len(f.events) > 0; { // the rest of a transaction needs no select
-				err = s.take(ctx, <-f.events)
+			for err = take(e); err == nil && s.group != nil && len(f.events) > 0; { // the rest of a transaction needs no select
+				err = take(<-f.events)
 			}
 		case <-s.source.progress.wake:
 		case err = <-f.failed:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	protocol "github.com/go-mysql-org/go-mysql/mysql"
+	"github.com/go-mysql-org/go-mysql/utils"
 	"github.com/google/uuid"
 
 	"millrace/engine/change"
@@ -148,7 +149,7 @@ const anyCount = -1
 
 // execute runs what has been built, and empties the builder. Several statements must each find so many rows.
 func (w *writer) execute(ctx context.Context, b *builder, rows int) (err error) {
-	sql, blanks := string(b.sql), b.blanks
+	sql, blanks := utils.ByteSliceToString(b.sql), b.blanks // no copy, as it is sent before the builder is used again
 	if b.sql, b.blanks = b.sql[:0], 0; b.err != nil {
 		return b.err
 	} else if len(sql)+headerSize > w.maxPacket {
