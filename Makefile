@@ -9,7 +9,7 @@ TAGS := gms_pure_go
 # Tests mostly wait on servers, so more of them run at once than there are cores.
 GOTEST = MILLRACE_TEST_BINARY="$(CURDIR)/bin/millrace" go test -count=1 -parallel 4 $(TESTFLAGS)
 
-.PHONY: bench docs build demo test test-all test-faults test-servers lint install clean
+.PHONY: bench docs build demo test test-all test-faults test-bounds test-servers lint install clean
 
 build:
 	go build -tags $(TAGS) -ldflags "-X main.version=$(VERSION)" -o bin/millrace ./cmd/millrace
@@ -29,6 +29,10 @@ test-all: build
 # SEED gives the faults another order.
 test-faults: test-servers build
 	$(GOTEST) -tags $(TAGS),slow -timeout 90m -v ./tests/faults -faults 1000 -seed $(or $(SEED),1)
+
+# Each bound at a tenth of its size, and in full. It needs 40 GB of disk.
+test-bounds: test-servers build
+	$(GOTEST) -tags $(TAGS),slow -timeout 120m -v ./tests/bounds -percent 10,100
 
 # As in: make bench BENCH=Stream/inserts BENCHFLAGS='-rounds 3 -scale 0.1'. BENCH=. adds change tables and derived columns.
 BENCH ?= Stream|Latency|Growth|Idle|Copy|MariaDB|Verify

@@ -1,9 +1,6 @@
 package bench_test
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -32,39 +29,7 @@ func must(b *testing.B, err error) {
 	}
 }
 
-// cpu returns the time that a process and its children, living or not, have had so far.
-func (p process) cpu(b *testing.B) (total time.Duration) {
-	const (
-		tick = 10 * time.Millisecond
-		// Places among the fields that follow the program's name. The times are user and system, its own and its dead children's.
-		parent, firstTime, lastTime = 1, 11, 14
-	)
-	paths, err := filepath.Glob("/proc/[0-9]*/stat")
-	must(b, err)
-	id := strconv.Itoa(int(p))
-	for _, path := range paths {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			continue // it has just ended
-		}
-		stat := string(text)
-		fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
-		if strings.HasPrefix(stat, id+" ") || fields[parent] == id {
-			for _, ticks := range fields[firstTime : lastTime+1] {
-				total += time.Duration(number(b, ticks)) * tick
-			}
-		}
-	}
-	return total
-}
-
-// peak returns the most bytes that a process has had in memory. Its rusage would count those of the parent that forked it.
-func (p process) peak(b *testing.B) int64 {
-	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p))
-	must(b, err)
-	_, rest, _ := strings.Cut(string(text), "VmHWM:")
-	return number(b, strings.Fields(rest)[0]) << 10
-}
+func (p process) cpu(b *testing.B) time.Duration { return rig.CPU(b, int(p)) }
 
 // measure times work, with the CPU that it costs two servers.
 func measure(b *testing.B, source, target process, work func()) sample {
@@ -77,7 +42,7 @@ func measure(b *testing.B, source, target process, work func()) sample {
 
 // with adds what Millrace has used since it was started.
 func (s sample) with(b *testing.B, m *rig.Millrace) sample {
-	s.between, s.peak = process(m.PID()).cpu(b), process(m.PID()).peak(b)
+	s.between, s.peak = process(m.PID()).cpu(b), rig.Peak(b, m.PID())
 	return s
 }
 
