@@ -95,7 +95,7 @@ func (s *State) TablesCaptured(database uuid.UUID) (tables []change.TableID) {
 func (s *State) Instance(database uuid.UUID, name string) (Instance, bool) {
 	for _, i := range s.Instances.items {
 		if i.Database == database && fold(i.Name) == fold(name) {
-			return i, true
+			return *i, true
 		}
 	}
 	return Instance{}, false

@@ -2,7 +2,7 @@ package catalog
 
 import (
 	"cmp"
-	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -128,11 +128,9 @@ func (m Mapping) Unit() uuid.UUID { return cmp.Or(m.HistoryOf, m.ID) }
 
 // MappingsOf returns a subscription's mappings, in the order of their source tables' names.
 func (s *State) MappingsOf(subscription uuid.UUID) []Mapping {
-	found := s.Mappings.Where(func(m Mapping) bool { return m.Subscription == subscription })
-	slices.SortFunc(found, func(a, b Mapping) int {
-		return cmp.Or(cmp.Compare(a.Source.Name.Schema, b.Source.Name.Schema), cmp.Compare(a.Source.Name.Name, b.Source.Name.Name))
+	return s.Mappings.sorted(func(m Mapping) bool { return m.Subscription == subscription }, func(a, b *Mapping) int {
+		return cmp.Or(strings.Compare(a.Source.Name.Schema, b.Source.Name.Schema), strings.Compare(a.Source.Name.Name, b.Source.Name.Name))
 	})
-	return found
 }
 
 // MappingWithID returns a mapping, or the zero value if it is gone.

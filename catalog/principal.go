@@ -78,7 +78,7 @@ func (s *State) PrincipalsOf(database uuid.UUID) []Principal {
 func (s *State) userFor(database uuid.UUID, login Login) (Principal, bool) {
 	for _, p := range s.Principals.items {
 		if p.Database == database && p.Login == login.Name {
-			return p, true
+			return *p, true
 		}
 	}
 	return Principal{}, false

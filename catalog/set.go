@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/google/uuid"
@@ -22,7 +23,8 @@ type storedSet interface {
 // Set holds the entries of one kind, each stored as JSON under its own key.
 // Entries are values: to change one, Put a changed copy inside Catalog.Update.
 type Set[T entry] struct {
-	items map[string]T
+	// items are never changed in place, so states share them and a copy of the map is cheap.
+	items map[string]*T
 	dirty map[string]bool
 }
 
@@ -31,24 +33,53 @@ func (s *Set[T]) All() []T { return s.Where(func(T) bool { return true }) }
 
 // Where returns the entries that keep accepts, in key order.
 func (s *Set[T]) Where(keep func(T) bool) []T {
-	var found []T
-	for _, key := range slices.Sorted(maps.Keys(s.items)) {
-		if item := s.items[key]; keep(item) {
-			found = append(found, item)
+	return s.sorted(keep, func(_, _ *T) int { return 0 })
+}
+
+// sorted is Where in some order, and in key order among equals. It moves only pointers, as entries can be large and many.
+func (s *Set[T]) sorted(keep func(T) bool, compare func(a, b *T) int) []T {
+	type keyed struct {
+		key  string
+		item *T
+	}
+	var kept []keyed
+	for key, item := range s.items {
+		if keep(*item) {
+			kept = append(kept, keyed{key, item})
 		}
 	}
+	slices.SortFunc(kept, func(a, b keyed) int {
+		if order := compare(a.item, b.item); order != 0 {
+			return order
+		}
+		return strings.Compare(a.key, b.key)
+	})
+	found := slices.Grow([]T(nil), len(kept))
+	for _, k := range kept {
+		found = append(found, *k.item)
+	}
 	return found
+}
+
+// Has reports whether keep accepts any entry.
+func (s *Set[T]) Has(keep func(T) bool) bool {
+	for _, item := range s.items {
+		if keep(*item) {
+			return true
+		}
+	}
+	return false
 }
 
 // Put adds or replaces an entry.
 func (s *Set[T]) Put(item T) {
 	s.touch(item.key())
-	s.items[item.key()] = item
+	s.items[item.key()] = &item
 }
 
 // Edit changes the entry with this id, if it is still there.
 func (s *Set[T]) Edit(id uuid.UUID, edit func(*T)) {
-	if item, ok := s.items[id.String()]; ok {
+	if item, ok := s.get(id.String()); ok {
 		edit(&item)
 		s.Put(item)
 	}
@@ -60,9 +91,11 @@ func (s *Set[T]) Delete(item T) {
 	delete(s.items, item.key())
 }
 
-func (s *Set[T]) get(key string) (T, bool) {
-	item, ok := s.items[key]
-	return item, ok
+func (s *Set[T]) get(key string) (none T, found bool) {
+	if item := s.items[key]; item != nil {
+		return *item, true
+	}
+	return none, false
 }
 
 // touch copies the map on first write, since earlier states share it.
@@ -79,13 +112,13 @@ func (s *Set[T]) load(db *pebble.DB, prefix string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, it.Close()) }()
-	s.items = map[string]T{}
+	s.items = map[string]*T{}
 	for it.First(); it.Valid(); it.Next() {
 		var item T
 		if err := json.Unmarshal(it.Value(), &item); err != nil {
 			return change.Damaged.Errorf("cannot read the catalog entry %q: %v", it.Key(), err)
 		}
-		s.items[item.key()] = item
+		s.items[item.key()] = &item
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/google/uuid"
 
@@ -16,9 +17,10 @@ type Link struct{ Parent, Child catalog.Mapping }
 
 // Links returns those between some mappings.
 func Links(mappings []catalog.Mapping) (links []Link) {
+	parentOf := parentFinder(mappings)
 	for _, child := range mappings {
 		for _, key := range child.Source.Cascades {
-			if parent, ok := parentOf(key, mappings); ok && child.Method == catalog.Mirror && relays(parent.Source, key) {
+			if parent, ok := parentOf(key); ok && child.Method == catalog.Mirror && relays(parent.Source, key) {
 				links = append(links, Link{parent, child})
 			}
 		}
@@ -28,10 +30,10 @@ func Links(mappings []catalog.Mapping) (links []Link) {
 
 // WithParents returns some mappings, and the others among all whose changes cascade to them. The source must log those even if they are parked.
 func WithParents(some, all []catalog.Mapping) []catalog.Mapping {
-	with := slices.Clone(some)
+	with, parentOf := slices.Clone(some), parentFinder(all)
 	for _, child := range some {
 		for _, key := range child.Source.Cascades {
-			parent, ok := parentOf(key, all)
+			parent, ok := parentOf(key)
 			if ok && child.Method == catalog.Mirror && !slices.ContainsFunc(with, func(m catalog.Mapping) bool { return m.ID == parent.ID }) {
 				with = append(with, parent)
 			}
@@ -40,13 +42,23 @@ func WithParents(some, all []catalog.Mapping) []catalog.Mapping {
 	return with
 }
 
-func parentOf(key change.Cascade, mappings []catalog.Mapping) (catalog.Mapping, bool) {
-	for _, m := range mappings {
-		if m.Source.Name == key.Parent && m.Method == catalog.Mirror {
-			return m, true
+// parentFinder returns a function that finds the mirrored mapping that a key refers to. Most sources never call it.
+func parentFinder(mappings []catalog.Mapping) func(change.Cascade) (catalog.Mapping, bool) {
+	byName := sync.OnceValue(func() map[change.TableName]int {
+		index := make(map[change.TableName]int, len(mappings))
+		for i := range slices.Backward(mappings) {
+			if mappings[i].Method == catalog.Mirror {
+				index[mappings[i].Source.Name] = i
+			}
 		}
+		return index
+	})
+	return func(key change.Cascade) (catalog.Mapping, bool) {
+		if i, found := byName()[key.Parent]; found {
+			return mappings[i], true
+		}
+		return catalog.Mapping{}, false
 	}
-	return catalog.Mapping{}, false
 }
 
 func overlap(a, b []int) bool {
@@ -62,6 +74,7 @@ func relays(parent *change.Table, key change.Cascade) bool {
 
 // Tangled reports whether the order of deletes can matter: one key's SET NULL hides rows from another key, or sets one off.
 func Tangled(mappings []catalog.Mapping) bool {
+	parentOf := parentFinder(mappings)
 	nulled := func(t *change.Table, columns []int, but int) bool {
 		for i, key := range t.Cascades {
 			if i != but && key.OnDelete == change.SetNull && overlap(key.Columns, columns) {
@@ -72,7 +85,7 @@ func Tangled(mappings []catalog.Mapping) bool {
 	}
 	for _, m := range mappings {
 		for i, key := range m.Source.Cascades {
-			if parent, ok := parentOf(key, mappings); nulled(m.Source, key.Columns, i) || ok && nulled(parent.Source, key.Referenced(parent.Source), -1) {
+			if parent, ok := parentOf(key); nulled(m.Source, key.Columns, i) || ok && nulled(parent.Source, key.Referenced(parent.Source), -1) {
 				return true
 			}
 		}
@@ -145,8 +158,9 @@ func CheckCascades(m catalog.Mapping, all []catalog.Mapping) error {
 	if err := CheckActions(m); err != nil {
 		return err
 	}
+	parentOf := parentFinder(all)
 	for _, key := range m.Source.Cascades {
-		parent, mirrored := parentOf(key, all)
+		parent, mirrored := parentOf(key)
 		switch name := key.Parent.String(); {
 		case !mirrored:
 			return errCascade(m.Source, key, "Mirror "+name+" too: map it first, or both at once with 'schema.*'.", "the subscription would not mirror "+name)
