@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"slices"
 	"sync"
 
 	"github.com/dustin/go-humanize/english"
@@ -127,7 +126,7 @@ func (r *Runner) SaveCounts() error {
 // Status returns the subscription's state.
 func (r *Runner) Status() Status {
 	source := r.Capture.Status()
-	refreshing := slices.ContainsFunc(r.mappings(), catalog.Mapping.Flagged) || r.RefreshOnly
+	refreshing := r.hasFlagged(r.Catalog.State()) || r.RefreshOnly
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	status := Status{State: Mirroring, Err: cmp.Or(r.trouble, source.Err), Activity: cmp.Or(source.Waiting, r.blocked, r.activity), Applied: r.applied, Refresh: r.copying.status()}

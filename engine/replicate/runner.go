@@ -106,6 +106,10 @@ func (r *Runner) mappings() []catalog.Mapping {
 	return slices.DeleteFunc(r.Catalog.State().MappingsOf(r.Subscription), func(m catalog.Mapping) bool { return m.Status == catalog.Parked })
 }
 
+func (r *Runner) hasFlagged(s *catalog.State) bool {
+	return s.Mappings.Has(func(m catalog.Mapping) bool { return m.Subscription == r.Subscription && m.Flagged() })
+}
+
 func (r *Runner) run(ctx context.Context) error {
 	delay, reported := firstRetry, ""
 	for {
@@ -220,7 +224,7 @@ func (r *Runner) Wait(ctx context.Context) error {
 
 // AwaitRefresh returns once no table is flagged.
 func (r *Runner) AwaitRefresh(ctx context.Context) error {
-	return r.await(ctx, func(*progress) bool { return !slices.ContainsFunc(r.mappings(), catalog.Mapping.Flagged) })
+	return r.await(ctx, func(*progress) bool { return !r.hasFlagged(r.Catalog.State()) })
 }
 
 func (r *Runner) await(ctx context.Context, met func(*progress) bool) error {

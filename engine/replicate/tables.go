@@ -125,7 +125,7 @@ func (m *mirror) record(s *catalog.State, arrived []catalog.Mapping) {
 			}
 		})
 	}
-	if all := s.MappingsOf(m.Subscription); refreshed && !slices.ContainsFunc(all, catalog.Mapping.Flagged) {
-		s.EditUnits(slices.DeleteFunc(all, func(m catalog.Mapping) bool { return m.Order == nil }), func(m *catalog.Mapping) { m.Order = nil })
+	if refreshed && !m.hasFlagged(s) {
+		s.EditUnits(slices.DeleteFunc(s.MappingsOf(m.Subscription), func(m catalog.Mapping) bool { return m.Order == nil }), func(m *catalog.Mapping) { m.Order = nil })
 	}
 }
