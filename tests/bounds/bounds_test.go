@@ -18,6 +18,8 @@ var percents = flag.String("percent", "2", "the sizes to run, as a `list` of per
 
 const bound = 512 << 20
 
+func init() { rig.Patience = time.Hour } // one statement can move gigabytes
+
 // atEachSize runs a case with each share of its full size.
 func atEachSize(t *testing.T, full int, run func(t *testing.T, size int)) {
 	for text := range strings.SplitSeq(*percents, ",") {

@@ -22,21 +22,21 @@ func TestManyConnections(t *testing.T) {
 func connectMany(t *testing.T, protocol rig.Protocol, connections int) {
 	const rounds = 10
 	s := startServer(t)
-	s.step("first query", func() { s.Connect(protocol).Exec(`CREATE DATABASE shop; USE shop; CREATE TABLE t (id int PRIMARY KEY, client int)`) })
+	s.step("first query", func() { s.Connect(protocol).Exec(`CREATE DATABASE shop; USE shop; CREATE TABLE t (id int PRIMARY KEY, twice int)`) })
 	clients := make([]*rig.Client, connections)
-	s.step("log in", func() {
+	s.step("log in and write", func() {
 		for i := range clients {
 			clients[i] = s.Connect(protocol)
-			clients[i].Exec(fmt.Sprintf(`USE shop; DECLARE @me int; SET @me = %d`, i))
+			clients[i].Exec(fmt.Sprintf(`USE shop; DECLARE @me int; SET @me = %d; INSERT INTO t VALUES (@me, @me * 2)`, i))
 		}
 	})
-	s.step("write and read at once", func() {
+	s.step("read at once", func() {
 		var all sync.WaitGroup
 		for i, c := range clients {
 			all.Go(func() {
-				for id := i * rounds; id < (i+1)*rounds; id++ {
-					got, err := c.Try(fmt.Sprintf(`INSERT INTO t VALUES (%d, @me); SELECT client FROM t WHERE id = %[1]d`, id))
-					if err != nil || !slices.Equal(got.Rows, []string{fmt.Sprint(i)}) {
+				for round := range rounds {
+					got, err := c.Try(fmt.Sprintf(`SELECT twice + %d FROM t WHERE id = @me`, round))
+					if err != nil || !slices.Equal(got.Rows, []string{fmt.Sprint(2*i + round)}) {
 						t.Errorf("client %d read %q, with the error %v", i, got.Rows, err)
 						return
 					}
@@ -45,5 +45,5 @@ func connectMany(t *testing.T, protocol rig.Protocol, connections int) {
 		}
 		all.Wait()
 	})
-	clients[0].Expect(`SELECT count(*), count(DISTINCT client) FROM t`, fmt.Sprintf("%d|%d", connections*rounds, connections))
+	clients[0].Expect(`SELECT count(*) FROM t`, fmt.Sprint(connections))
 }

@@ -45,12 +45,17 @@ func readMessage(r io.Reader, sequence byte, limit int) message {
 	}
 }
 
+// maxScratch keeps an idle connection from holding on to its largest row.
+const maxScratch = 64 << 10
+
 // packet starts a message, in a buffer that is reused once it has been sent.
 func (c *conn) packet() packet { return c.scratch[:0] }
 
 // send queues a message.
 func (c *conn) send(p packet) {
-	c.scratch = p
+	if c.scratch = p; cap(p) > maxScratch {
+		c.scratch = nil
+	}
 	for more := true; more && c.failed == nil; c.sequence++ {
 		size := min(len(p), maxFrame)
 		if _, c.failed = c.out.Write([]byte{byte(size), byte(size >> 8), byte(size >> 16), c.sequence}); c.failed == nil {

@@ -138,6 +138,10 @@ func (c *conn) send(msg pgproto3.BackendMessage) {
 	if c.scratch, c.failed = msg.Encode(c.scratch[:0]); c.failed == nil {
 		_, c.failed = c.out.Write(c.scratch)
 	}
+	const maxScratch = 64 << 10 // an idle connection must not hold on to its largest row
+	if cap(c.scratch) > maxScratch {
+		c.scratch = nil
+	}
 }
 
 func (c *conn) flush() error {

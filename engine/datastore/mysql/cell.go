@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-mysql-org/go-mysql/utils"
 	"github.com/google/uuid"
 
 	"millrace/engine/change"
@@ -25,13 +24,19 @@ type cell struct {
 	convert converter
 }
 
+// verbatim reports whether a decoded value is large, and append would only copy it.
+func (x *cell) verbatim(decoded any) bool {
+	v, isBytes := decoded.([]byte)
+	return isBytes && len(v) >= largeEvent && x.convert == nil && x.class != jsonClass
+}
+
 // append takes a value as the library decodes it.
 func (x *cell) append(ctx context.Context, dst []byte, decoded any) ([]byte, error) {
 	switch v := decoded.(type) {
 	case string:
 		return x.appendString(ctx, dst, v)
 	case []byte:
-		return x.appendString(ctx, dst, utils.ByteSliceToString(v)) // no copy, as nothing keeps it
+		return x.appendString(ctx, dst, string(v))
 	case float32:
 		return strconv.AppendFloat(dst, float64(v), 'g', -1, 32), nil
 	case float64:

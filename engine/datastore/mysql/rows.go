@@ -112,7 +112,7 @@ func (w *watch) sendRows(ctx context.Context, d decoder, e event) error {
 		return nil
 	}
 	if len(e) >= largeEvent {
-		defer b.lend(len(e))()
+		defer b.forget()
 	}
 	if err := w.sendImages(ctx, b, rows); err != nil || b.past == nil {
 		return err
@@ -120,15 +120,12 @@ func (w *watch) sendRows(ctx context.Context, d decoder, e event) error {
 	return w.sendImages(ctx, b.past, rows)
 }
 
-// lend gives a binding room for a large event's rows in one piece. It would otherwise keep them, as would every other table's.
-func (b *binding) lend(size int) (takeBack func()) {
-	b.text = make([]byte, 0, size+size/64)
-	return func() {
-		for ; b != nil; b = b.past {
-			b.text = nil
-			clear(b.old)
-			clear(b.next)
-		}
+// forget lets go of the last rows, or each table would keep its largest.
+func (b *binding) forget() {
+	for ; b != nil; b = b.past {
+		b.text = nil
+		clear(b.old)
+		clear(b.next)
 	}
 }
 
@@ -190,6 +187,8 @@ func (b *binding) image(ctx context.Context, row change.Row, rows *replication.R
 			row[at] = change.Value{}
 		case rows.Rows[i][x.place] == nil:
 			row[at] = change.ValueOf(nil)
+		case x.verbatim(rows.Rows[i][x.place]):
+			row[at] = change.ValueOf(rows.Rows[i][x.place].([]byte))
 		default:
 			if b.text, err = x.append(ctx, either(b.text == nil, []byte{}, b.text), rows.Rows[i][x.place]); err != nil {
 				return nil, err

@@ -14,6 +14,8 @@ import (
 	"millrace/engine/datastore"
 )
 
+const largeRow = 32 << 10
+
 // decode passes one pgoutput message on to the sink.
 func (s *stream) decode(ctx context.Context, x pglogrepl.XLogData) error {
 	switch kind := pglogrepl.MessageType(x.WALData[0]); kind {
@@ -142,7 +144,12 @@ func (s *stream) row(ctx context.Context, op change.Op, data []byte) error {
 	if op == change.Update {
 		b.complete(c.Old, c.New, hasOld)
 	}
-	return s.sink.Change(c)
+	err = s.sink.Change(c)
+	if len(data) > largeRow { // or each table would keep its last such message
+		clear(b.old)
+		clear(b.new)
+	}
+	return err
 }
 
 // complete fills each image from the other: an update sends no old key that it left
