@@ -3,6 +3,7 @@ package dialect
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"sort"
 	"strings"
@@ -43,6 +44,16 @@ var compileParser = sync.OnceFunc(func() {
 	go debug.FreeOSMemory()
 })
 
+// parsers bounds how many run at once, since the library keeps for good an instance, with its stack, for each.
+var parsers = make(chan struct{}, 2*runtime.GOMAXPROCS(0))
+
+func parseText(text string) (*pg.ParseResult, error) {
+	compileParser()
+	parsers <- struct{}{}
+	defer func() { <-parsers }()
+	return pgquery.Parse(text)
+}
+
 // Tree parses a query of the postgres dialect, once.
 func (q *Query) Tree() (*Tree, error) {
 	if q.tree != nil {
@@ -57,8 +68,7 @@ func (q *Query) Tree() (*Tree, error) {
 	if err := pgtypes.CheckText(text); err != nil {
 		return nil, &LineError{t.Line(int32(strings.IndexAny(text, "\x00\uFFFD"))), change.Explain(err)}
 	}
-	compileParser()
-	parsed, err := pgquery.Parse(text)
+	parsed, err := parseText(text)
 	if syntax, ok := errors.AsType[*pgparser.Error](err); ok {
 		return nil, t.syntaxError(text, syntax)
 	} else if err != nil {
