@@ -3,7 +3,7 @@
 // The bookmark commits with the rows, and is the truth after any crash. So every connection to
 // the target starts alike: read the bookmark, take it over, and go on from there.
 //
-// One goroutine, the mirror, commits every bookmark. A refresh copies on a second connection while
+// One goroutine, the mirror, commits every bookmark. A refresh copies on connections of its own while
 // the other tables keep flowing, and hands each table's open transaction to the mirror to commit.
 // The mirror then goes back over the log for that table alone, until it is level with the rest.
 package replicate
@@ -40,6 +40,8 @@ type Config struct {
 	RefreshOnly bool
 	// Report records an event; table may be empty.
 	Report func(severity catalog.Severity, table, message string)
+	// Moved hears of the rows that a mapping has just mirrored or copied. It must not wait.
+	Moved func(mapping uuid.UUID, more catalog.Counts)
 }
 
 // Runner runs one subscription until it is stopped or fails.
@@ -72,7 +74,7 @@ func Start(config Config) *Runner {
 		working: make(chan struct{}, 1), errands: make(chan *errand),
 	}
 	r.finish = sync.OnceFunc(func() { close(r.finishing) })
-	r.init(r.Catalog.State().MappingsOf(r.Subscription))
+	r.init(r.Catalog.State().MappingsOf(r.Subscription), r.Moved)
 	go func() {
 		defer close(r.done)
 		defer cancel()
