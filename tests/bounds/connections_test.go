@@ -22,7 +22,9 @@ func TestManyConnections(t *testing.T) {
 func connectMany(t *testing.T, protocol rig.Protocol, connections int) {
 	const rounds = 10
 	s := startServer(t)
-	s.step("first query", func() { s.Connect(protocol).Exec(`CREATE DATABASE shop; USE shop; CREATE TABLE t (id int PRIMARY KEY, twice int)`) })
+	s.step("first query", func() {
+		s.Connect(protocol).Exec(`CREATE DATABASE shop; USE shop; CREATE TABLE t (id int PRIMARY KEY, twice int)`)
+	})
 	clients := make([]*rig.Client, connections)
 	s.step("log in and write", func() {
 		for i := range clients {

@@ -5,7 +5,6 @@ package bounds_test
 import (
 	"fmt"
 	"testing"
-
 )
 
 func TestTheLogsLimit(t *testing.T) {
