@@ -24,6 +24,12 @@ type cell struct {
 	convert converter
 }
 
+// verbatim reports whether a decoded value is large, and append would only copy it.
+func (x *cell) verbatim(decoded any) bool {
+	v, isBytes := decoded.([]byte)
+	return isBytes && len(v) >= largeEvent && x.convert == nil && x.class != jsonClass
+}
+
 // append takes a value as the library decodes it.
 func (x *cell) append(ctx context.Context, dst []byte, decoded any) ([]byte, error) {
 	switch v := decoded.(type) {

@@ -111,10 +111,22 @@ func (w *watch) sendRows(ctx context.Context, d decoder, e event) error {
 		w.lapse(b.owner, change.Lapse{Cause: "had rows logged by another of its unique keys, in a session whose binlog_row_image is not FULL", Routine: true})
 		return nil
 	}
+	if len(e) >= largeEvent {
+		defer b.forget()
+	}
 	if err := w.sendImages(ctx, b, rows); err != nil || b.past == nil {
 		return err
 	}
 	return w.sendImages(ctx, b.past, rows)
+}
+
+// forget lets go of the last rows, or each table would keep its largest.
+func (b *binding) forget() {
+	for ; b != nil; b = b.past {
+		b.text = nil
+		clear(b.old)
+		clear(b.next)
+	}
 }
 
 func (w *watch) sendImages(ctx context.Context, b *binding, rows *replication.RowsEvent) (err error) {
@@ -175,6 +187,8 @@ func (b *binding) image(ctx context.Context, row change.Row, rows *replication.R
 			row[at] = change.Value{}
 		case rows.Rows[i][x.place] == nil:
 			row[at] = change.ValueOf(nil)
+		case x.verbatim(rows.Rows[i][x.place]):
+			row[at] = change.ValueOf(rows.Rows[i][x.place].([]byte))
 		default:
 			if b.text, err = x.append(ctx, either(b.text == nil, []byte{}, b.text), rows.Rows[i][x.place]); err != nil {
 				return nil, err
