@@ -133,7 +133,7 @@ func (s *bus) catchUp(f *follower) sample {
 		f.arrive()
 	})
 	if f.millrace == nil {
-		result.between, result.peak = s.worker.cpu(s.b)-before, s.worker.peak(s.b)
+		result.between, result.peak = s.worker.cpu(s.b)-before, rig.Peak(s.b, int(s.worker))
 	} else {
 		result = result.with(s.b, f.millrace)
 	}

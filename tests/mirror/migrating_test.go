@@ -8,19 +8,19 @@ import (
 
 func TestACancelledVerifyLeavesNothingBehind(t *testing.T) {
 	// Each case holds a verify up at one stage. It returns what waits for that, and what clears the way.
-	each(t, map[string]func(p *pair) (arrived, clear func()){
-		"waiting for its snapshot": func(p *pair) (arrived, clear func()) {
+	each(t, map[string]func(p *pair) (arrived, release func()){
+		"waiting for its snapshot": func(p *pair) (arrived, release func()) {
 			open := p.source.Connect()
 			open.Exec(`BEGIN; INSERT INTO k VALUES ('open')`)
 			return func() { p.source.Await(`SELECT count(*) FROM pg_replication_slots WHERE temporary`, "1") }, func() { open.Exec(`COMMIT`) }
 		},
-		"reading the source": func(p *pair) (arrived, clear func()) { return p.sourceNet.HoldData("middle").Await, p.sourceNet.Resume },
-		"reading the target": func(p *pair) (arrived, clear func()) { return p.targetNet.HoldData("middle").Await, p.targetNet.Resume },
-	}, func(t *testing.T, holdUp func(p *pair) (arrived, clear func())) {
+		"reading the source": func(p *pair) (arrived, release func()) { return p.sourceNet.HoldData("middle").Await, p.sourceNet.Resume },
+		"reading the target": func(p *pair) (arrived, release func()) { return p.targetNet.HoldData("middle").Await, p.targetNet.Resume },
+	}, func(t *testing.T, holdUp func(p *pair) (arrived, release func())) {
 		p := newPair(t, setup{source: ownDatabase(t)})
 		p.mirror(keylessTable, `INSERT INTO k `+rowsAround("middle", 10_000))
 		notRefreshed := p.forbidRefresh("k")
-		arrived, clear := holdUp(p)
+		arrived, release := holdUp(p)
 		var said strings.Builder
 		command := p.Command("sql", "-c", `EXEC sp_cdc_verify 'FINANCE', @repair = 1`)
 		command.Stderr = &said
@@ -31,7 +31,7 @@ func TestACancelledVerifyLeavesNothingBehind(t *testing.T) {
 		if err := command.Process.Signal(os.Interrupt); err != nil || command.Wait() == nil || !strings.Contains(said.String(), "cancel") {
 			t.Fatalf("the command was not cancelled: %v\n%s", err, &said)
 		}
-		clear()
+		release()
 
 		p.write("after")
 		p.level()
