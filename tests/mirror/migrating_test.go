@@ -14,8 +14,12 @@ func TestACancelledVerifyLeavesNothingBehind(t *testing.T) {
 			open.Exec(`BEGIN; INSERT INTO k VALUES ('open')`)
 			return func() { p.source.Await(`SELECT count(*) FROM pg_replication_slots WHERE temporary`, "1") }, func() { open.Exec(`COMMIT`) }
 		},
-		"reading the source": func(p *pair) (arrived, release func()) { return p.sourceNet.HoldData("middle").Await, p.sourceNet.Resume },
-		"reading the target": func(p *pair) (arrived, release func()) { return p.targetNet.HoldData("middle").Await, p.targetNet.Resume },
+		"reading the source": func(p *pair) (arrived, release func()) {
+			return p.sourceNet.HoldData("middle").Await, p.sourceNet.Resume
+		},
+		"reading the target": func(p *pair) (arrived, release func()) {
+			return p.targetNet.HoldData("middle").Await, p.targetNet.Resume
+		},
 	}, func(t *testing.T, holdUp func(p *pair) (arrived, release func())) {
 		p := newPair(t, setup{source: ownDatabase(t)})
 		p.mirror(keylessTable, `INSERT INTO k `+rowsAround("middle", 10_000))
