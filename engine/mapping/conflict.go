@@ -43,7 +43,7 @@ func (p *Plan) arbitrate(s catalog.Shape) error {
 			a.watched = append(a.watched, i)
 		}
 		a.lenient = append(a.lenient, f.lenient)
-		a.text, a.order = append(a.text, printer(c)), append(a.order, value.Comparer(p.meaning(i)))
+		a.text, a.order = append(a.text, value.Printer(c)), append(a.order, value.Comparer(p.meaning(i)))
 	}
 	p.Arbiter = a
 	return nil

@@ -1,11 +1,9 @@
 package mapping
 
 import (
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"millrace/catalog"
 	"millrace/engine/change"
@@ -72,23 +70,5 @@ func (p *Plan) describe(row change.Row) string {
 	if len(key) == 0 {
 		key = p.Source.Key
 	}
-	var parts []string
-	for _, at := range key {
-		if c := p.Source.Columns[at]; row != nil && row[at].State == change.Present && !slices.Contains(p.excluded, c.Name) {
-			text := fmt.Sprintf("%.100q", printer(c)(row[at].Data))
-			parts = append(parts, p.Source.Columns[at].Name+" = "+text[1:len(text)-1])
-		}
-	}
-	if len(parts) == 0 {
-		return "a row"
-	}
-	return "the row (" + strings.Join(parts, ", ") + ")"
-}
-
-// printer returns the way to a column's text, which is hex if only its server could print it.
-func printer(c change.Column) value.Transcode {
-	if text := value.AsText(c); text != nil {
-		return text
-	}
-	return func(data []byte) []byte { return hex.AppendEncode([]byte(`\x`), data) }
+	return value.NameRow(p.Source, slices.DeleteFunc(slices.Clone(key), func(at int) bool { return slices.Contains(p.excluded, p.Source.Columns[at].Name) }), row)
 }

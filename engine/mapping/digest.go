@@ -125,7 +125,7 @@ func (d *Digester) Name(row change.Row) string {
 	for _, at := range columns {
 		c, text := d.table.Columns[at], "NULL"
 		if row[at].State == change.Present {
-			text = fmt.Sprintf("%.60q", printer(c)(row[at].Data))
+			text = fmt.Sprintf("%.60q", value.Printer(c)(row[at].Data))
 			text = text[1 : len(text)-1]
 		}
 		parts = append(parts, c.Name+" = "+text)

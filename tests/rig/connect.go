@@ -40,7 +40,7 @@ func (k *Kafka) NewConnect(t testing.TB, plugin Plugin, connector Properties) *C
 	t.Helper()
 	dir, err := tempDir("connect-")
 	must(t, err)
-	c := &Connect{Java: frugalJava, t: t, dir: dir, rest: "http://" + loopback(freePort())}
+	c := &Connect{Java: frugalJava, t: t, dir: dir, rest: "http://" + loopback(FreePort())}
 	c.Worker = Properties{
 		"bootstrap.servers": k.Addr(), "listeners": c.rest, "offset.storage.file.filename": filepath.Join(dir, "offsets"),
 		"plugin.path": filepath.Dir(kafkaJars(t, filepath.Join(plugin.folder, "debezium"))), "plugin.discovery": "service_load",

@@ -98,7 +98,7 @@ func BrokerJava(flags ...string) KafkaOption {
 // Its properties begin with "listener.name.secure.". The one at Addr stays open, for the rig's own clients.
 func SecureListener(protocol string) KafkaOption {
 	return func(k *Kafka) {
-		k.secondPort = freePort()
+		k.secondPort = FreePort()
 		k.properties["listeners"] += ",SECURE://" + k.SecureAddr()
 		k.properties["advertised.listeners"] += ",SECURE://" + k.SecureAddr()
 		k.properties["listener.security.protocol.map"] += ",SECURE:" + protocol
@@ -117,7 +117,7 @@ func StartKafka(t testing.TB, options ...KafkaOption) *Kafka {
 	t.Helper()
 	dir, err := tempDir("kafka-")
 	must(t, err)
-	k, controller := &Kafka{t: t, dir: dir, port: freePort(), java: frugalJava}, loopback(freePort())
+	k, controller := &Kafka{t: t, dir: dir, port: FreePort(), java: frugalJava}, loopback(FreePort())
 	k.properties = Properties{
 		"process.roles": "broker,controller", "node.id": "1", "log.dirs": filepath.Join(dir, "data"),
 		"controller.quorum.voters": "1@" + controller, "controller.listener.names": "CONTROLLER", "inter.broker.listener.name": "PLAINTEXT",

@@ -128,7 +128,7 @@ func newMySQL(flavor Flavor, flags ...string) (*MySQLServer, error) {
 		return nil, err
 	}
 	for range 5 { // another process may take the port before the server binds it
-		s.Port = freePort()
+		s.Port = FreePort()
 		if err = s.start(); err == nil {
 			return s, nil
 		}

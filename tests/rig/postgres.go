@@ -118,7 +118,7 @@ func NewPostgres(options ...Option) (*Postgres, error) {
 		return nil, err
 	}
 	for range 5 { // another process may take the port before the server binds it
-		p.Port = freePort()
+		p.Port = FreePort()
 		if err = p.start(); err == nil {
 			return p, nil
 		}
@@ -126,9 +126,9 @@ func NewPostgres(options ...Option) (*Postgres, error) {
 	return nil, err
 }
 
-// freePort picks below the kernel's range for outgoing connections, so that none of
+// FreePort picks below the kernel's range for outgoing connections, so that none of
 // those takes the port while its server restarts.
-func freePort() int {
+func FreePort() int {
 	var port int
 	for range 100 {
 		port = 10000 + rand.IntN(20000)
@@ -138,9 +138,6 @@ func freePort() int {
 	}
 	return port
 }
-
-// FreePort is for a server that a test starts itself.
-func FreePort() int { return freePort() }
 
 func loopback(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
 

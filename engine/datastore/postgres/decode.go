@@ -128,6 +128,7 @@ func (s *stream) bound(ctx context.Context, relation uint32) (*binding, error) {
 }
 
 func (s *stream) row(ctx context.Context, op change.Op, t *tuples) error {
+	size := len(t.rest)
 	b, err := s.bound(ctx, t.uint32())
 	if b == nil {
 		return err
@@ -160,7 +161,7 @@ func (s *stream) row(ctx context.Context, op change.Op, t *tuples) error {
 		b.complete(c.Old, c.New, hasOld)
 	}
 	err = s.sink.Change(c)
-	if c.Old.Size()+c.New.Size() > largeRow { // or each table would keep its last such message
+	if size > largeRow { // or each table would keep its last such message
 		clear(b.old)
 		clear(b.new)
 	}

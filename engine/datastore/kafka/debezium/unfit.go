@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"millrace/engine/change"
 	"millrace/engine/value"
@@ -56,15 +55,5 @@ func (f *Format) errAbsent(at int) error {
 
 // Describe names a row by its key, for a message.
 func (f *Format) Describe(row change.Row) string {
-	var key []string
-	for _, at := range f.table.Identity {
-		if c := f.table.Columns[at]; row[at].State == change.Present {
-			text := fmt.Sprintf("%.100q", value.AsText(c)(row[at].Data))
-			key = append(key, c.Name+" = "+text[1:len(text)-1])
-		}
-	}
-	if key == nil {
-		return "a row"
-	}
-	return "the row (" + strings.Join(key, ", ") + ")"
+	return value.NameRow(f.table, f.table.Identity, row)
 }
