@@ -1,8 +1,12 @@
 package changelog
 
 import (
+	"bytes"
 	"encoding/binary"
 	"slices"
+	"sync"
+	"unsafe"
+	"weak"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -75,6 +79,33 @@ func (l *Log) readBlock(buffer, key, value []byte, open opener) (_ []byte, err e
 		}
 	}
 	return nil, damaged("part of a block is missing")
+}
+
+// lastLarge is the large block that a Reader loaded last, for as long as any of its rows is in use.
+type lastLarge struct {
+	sync.Mutex
+	key   string
+	size  int
+	start weak.Pointer[byte]
+}
+
+// sharedBlock is readBlock for a committed block, which never changes. Each subscription
+// and the capture job come to a large one at about the same time, and get one copy between them.
+func (l *Log) sharedBlock(key, value []byte) ([]byte, error) {
+	if _, isStub := stubSize(value); !isStub {
+		return bytes.Clone(value), nil
+	}
+	last := &l.lastLarge
+	last.Lock()
+	defer last.Unlock()
+	if start := last.start.Value(); start != nil && last.key == string(key) {
+		return unsafe.Slice(start, last.size), nil //nolint:gosec // the slice that it was, which cannot itself be held weakly
+	}
+	data, err := l.readBlock(nil, key, value, l.db.NewIter)
+	if len(data) > 0 {
+		last.key, last.size, last.start = string(key), len(data), weak.Make(&data[0])
+	}
+	return data, err
 }
 
 // freeBlock returns the bytes of changes in the block that an iterator is at, and deletes its slices if it has any.

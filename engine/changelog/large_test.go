@@ -3,6 +3,7 @@ package changelog
 import (
 	"encoding/binary"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -100,4 +101,24 @@ func TestALargeBlockThatDoesNotAddUpIsDamage(t *testing.T) {
 	check(t, l.db.Set(key, stub, pebble.NoSync))
 	check(t, l.db.Delete(sliceAt(l.keys.slicesOf(key), 1), pebble.NoSync))
 	expectDamage()
+}
+
+func TestReadersShareALargeBlockWhileItIsInUse(t *testing.T) {
+	l := pinnedLog(t, vfs.NewMem())
+	start, w := l.Head().LSN, openWriter(t, l)
+	want := []change.Change{largeNote(1, largeBytes), largeNote(2, largeBytes)}
+	first := commit(t, w, 10, want[0])
+	commit(t, w, 20, want[1])
+	read := func(after change.LSN) []change.Change {
+		return slices.DeleteFunc(must(l.Read(after, everyTable).Next(l.Head().LSN))[0].Changes, isDefine)
+	}
+
+	one, other := read(start), read(start)
+	equal(t, &one[0].New[0].Data[0] == &other[0].New[0].Data[0], true)
+	expectChanges(t, other, want[:1])
+	expectChanges(t, read(first), want[1:])
+
+	runtime.GC()
+	equal(t, l.lastLarge.start.Value() == nil, true)
+	expectChanges(t, read(first), want[1:])
 }

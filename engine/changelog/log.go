@@ -53,6 +53,8 @@ type Log struct {
 	// recent has the segments written last, by the counter that each begins with.
 	recent [recentSegments]struct{ from, name place }
 
+	lastLarge lastLarge
+
 	// retaining is taken before mu.
 	retaining sync.Mutex
 	retention retention

@@ -12,7 +12,7 @@ import (
 // Piece is a transaction, or as much of a large one as a segment holds.
 type Piece struct {
 	change.Txn
-	// Changes has those of the wanted tables, in the source's order. They stay valid.
+	// Changes has those of the wanted tables, in the source's order. They stay valid, and their values' bytes may be shared.
 	Changes []change.Change
 	// Last is set on the piece that ends the transaction.
 	Last bool
@@ -134,7 +134,7 @@ func (r *Reader) decode(x *index) ([]Piece, error) {
 		} else if err != nil {
 			return nil, readError(err)
 		}
-		data, err := r.log.readBlock(nil, key, value, r.log.db.NewIter)
+		data, err := r.log.sharedBlock(key, value)
 		if err := errors.Join(err, closer.Close()); err != nil {
 			return nil, err
 		}

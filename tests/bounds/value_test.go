@@ -12,8 +12,8 @@ import (
 )
 
 // copiesAllowed is how many times over the server may hold the largest value, beyond the bound:
-// three copies of an update, which has the old value and the new.
-const copiesAllowed = 6
+// two copies of an update, which has the old value and the new.
+const copiesAllowed = 4
 
 // noise is an expression for a text that the store cannot compress: it repeats itself only after a megabyte.
 func (p *pair) noise(seed string, size int) string {

@@ -101,8 +101,9 @@ func (w *writer) Load(ctx context.Context, table *change.Table, rows datastore.R
 			return err
 		}
 		if row != nil {
-			batch = append(batch, change.Change{Table: table, Op: change.Insert, New: row.Clone()})
+			batch = append(batch, change.Change{Table: table, Op: change.Insert, New: row})
 			if size += row.Size() + 4*len(row); size < batchBytes {
+				batch[len(batch)-1].New = row.Clone() // the last is sent as it is, and may be huge
 				continue
 			}
 		}

@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/binary"
@@ -79,7 +78,7 @@ func (w *writer) copy(ctx context.Context, l *layout, rows datastore.Rows, freez
 	}
 	defer w.target.guard(w.conn.PgConn(), always)()
 	data := &copyData{rows: rows, format: l.copyFormat()}
-	data.buffer.WriteString(data.format.header)
+	data.buffer = []byte(data.format.header)
 	_, err := w.conn.PgConn().CopyFrom(ctx, data, fmt.Sprintf("COPY %s %s FROM STDIN (FORMAT %s, FREEZE %t)",
 		quoteTable(l.target.Name), columnList(l.names()), data.format.name, freeze))
 	return cmp.Or(data.stop(), err)
@@ -99,7 +98,9 @@ type copyData struct {
 	mu     sync.Mutex
 	rows   datastore.Rows
 	format *copyFormat
-	buffer bytes.Buffer
+	// buffer has been read up to sent.
+	buffer []byte
+	sent   int
 	ended  bool
 	err    error
 }
@@ -107,21 +108,25 @@ type copyData struct {
 func (c *copyData) Read(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for !c.ended && c.buffer.Len() < len(p) {
+	if len(c.buffer)-c.sent < len(p) {
+		c.buffer, c.sent = append(c.buffer[:0], c.buffer[c.sent:]...), 0
+	}
+	for !c.ended && len(c.buffer) < len(p) {
 		var row change.Row
 		if row, c.err = c.rows(); c.err != nil {
 			return 0, c.err
 		}
 		if c.ended = row == nil; c.ended {
-			c.buffer.WriteString(c.format.trailer)
+			c.buffer = append(c.buffer, c.format.trailer...)
 		} else {
-			c.buffer.Write(c.format.appendRow(c.buffer.AvailableBuffer(), row))
+			c.buffer = c.format.appendRow(c.buffer, row)
 		}
 	}
-	if c.buffer.Len() == 0 {
+	n := copy(p, c.buffer[c.sent:])
+	if c.sent += n; n == 0 {
 		return 0, io.EOF
 	}
-	return c.buffer.Read(p)
+	return n, nil
 }
 
 // stop ends the reading of rows, and returns their error.

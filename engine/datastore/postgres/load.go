@@ -74,14 +74,18 @@ func (w *writer) Building() bool { return w.building }
 func lookAhead(rows datastore.Rows) (_ datastore.Rows, large bool, _ error) {
 	const enoughRows, mostBytes = 10_000, 4 << 20
 	var ahead []change.Row
-	for size := 0; !large; large = len(ahead) >= enoughRows || size >= mostBytes {
+	for size := 0; !large; {
 		row, err := rows()
 		if err != nil {
 			return nil, false, err
 		} else if row == nil {
 			break
 		}
-		ahead, size = append(ahead, row.Clone()), size+row.Size()+32*len(row)
+		size += row.Size() + 32*len(row)
+		if large = len(ahead)+1 >= enoughRows || size >= mostBytes; !large {
+			row = row.Clone() // the last stays valid as it is, and may be huge
+		}
+		ahead = append(ahead, row)
 	}
 	return func() (row change.Row, _ error) {
 		if len(ahead) > 0 {
