@@ -9,7 +9,7 @@ TAGS := gms_pure_go
 # Tests mostly wait on servers, so more of them run at once than there are cores.
 GOTEST = MILLRACE_TEST_BINARY="$(CURDIR)/bin/millrace" go test -count=1 -parallel 4 $(TESTFLAGS)
 
-.PHONY: bench docs build demo test test-all test-faults test-bounds test-servers lint install clean
+.PHONY: bench docs build demo test test-all test-faults test-bounds test-servers lint install dist clean
 
 build:
 	go build -tags $(TAGS) -ldflags "-X main.version=$(VERSION)" -o bin/millrace ./cmd/millrace
@@ -57,10 +57,12 @@ lint:
 install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install -m 755 bin/millrace "$(DESTDIR)$(PREFIX)/bin/millrace"
-	for name in dmreassigntable dmreaddtable dmflagforrefresh dmmarktablecapturepoint dmpark \
-		dmstartmirror dmendreplication dmrefresh dmgetsubscriptionstatus dmshowevents; do \
-		ln -sf millrace "$(DESTDIR)$(PREFIX)/bin/$$name" || exit; \
-	done
+	scripts/link-commands "$(DESTDIR)$(PREFIX)/bin"
+
+DIST      ?= dist
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+dist:
+	@scripts/dist "$(DIST)" "$(VERSION)" $(PLATFORMS)
 
 clean:
-	rm -rf bin
+	rm -rf bin dist

@@ -1,4 +1,4 @@
-// Package examples holds the script that the binary itself runs, and alert rules for Prometheus.
+// Package examples holds the script that the binary itself runs, a systemd unit, and alert rules for Prometheus.
 package examples
 
 import _ "embed" // for the scripts

@@ -21,7 +21,7 @@ type dmCommand struct {
 	run         func(context.Context, *client, dmArgs) error
 }
 
-// dmCommands are also named in the Makefile, which links to them.
+// dmCommands are also named in scripts/link-commands, which links to them.
 var dmCommands = []dmCommand{
 	reassignTable, readdTable, flagForRefresh, markCapturePoint, park,
 	startMirror, endReplication, refresh, getSubscriptionStatus, showEvents,

@@ -101,7 +101,7 @@ func TestAnEventIsOneLineOfSevenFields(t *testing.T) {
 }
 
 func TestEveryDMCommandIsInstalledAndDocumented(t *testing.T) {
-	for _, path := range []string{"../../Makefile", "../../docs/commands.md"} {
+	for _, path := range []string{"../../scripts/link-commands", "../../docs/commands.md"} {
 		named := regexp.MustCompile(`\bdm[a-z]+`).FindAllString(string(must(os.ReadFile(path))), -1)
 		for _, d := range dmCommands {
 			if !slices.Contains(named, d.name) {
