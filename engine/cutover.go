@@ -11,7 +11,6 @@ import (
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/datastore"
-	"millrace/engine/datastore/kafka"
 	"millrace/engine/mapping"
 )
 
@@ -39,7 +38,7 @@ type placed struct {
 // If that fails it can be called again, and does what is left.
 func (e *Engine) Cutover(ctx context.Context, name string, timeout time.Duration, notify datastore.Notify) ([]Leftover, error) {
 	if sub, err := e.Catalog.State().Subscription(name); err == nil && e.Catalog.State().ToKafka(sub) {
-		return nil, kafka.ErrNoRows
+		return nil, errNoRows
 	}
 	if err := e.Wait(ctx, name, timeout, notify); err != nil {
 		return nil, err

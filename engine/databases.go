@@ -106,7 +106,7 @@ func (e *Engine) Tables(ctx context.Context, database uuid.UUID) (datastore.List
 	if s == nil {
 		return datastore.Listing{}, nil
 	}
-	return s.db.Tables(ctx)
+	return s.datastore.Tables(ctx)
 }
 
 // Describe returns the definitions of some of a database's own tables.
@@ -115,5 +115,5 @@ func (e *Engine) Describe(ctx context.Context, database uuid.UUID, tables []chan
 	if s == nil {
 		return nil, nil
 	}
-	return s.db.Describe(ctx, tables)
+	return s.datastore.Describe(ctx, tables)
 }

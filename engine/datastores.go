@@ -13,43 +13,7 @@ import (
 	"millrace/engine/change"
 	"millrace/engine/changelog"
 	"millrace/engine/datastore"
-	"millrace/engine/datastore/embedded"
-	"millrace/engine/datastore/kafka"
-	"millrace/engine/datastore/mysql"
-	"millrace/engine/datastore/postgres"
-	"millrace/engine/mapping"
 )
-
-// open returns a datastore without connecting to it. An outside one gets its kind from its URL.
-func (e *Engine) open(d *catalog.Datastore) (datastore.Datastore, error) {
-	if d.Kind == catalog.Embedded {
-		return embedded.Open(e.DB, d.ID, e.guard(d.ID))
-	}
-	switch scheme, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(d.URL)), "://"); scheme {
-	case "postgres", "postgresql":
-		d.Kind = catalog.Postgres
-		return postgres.Open(d.ID, d.URL)
-	case "mysql", "mariadb":
-		d.Kind = catalog.MySQL
-		return mysql.Open(e.DB, d.ID, d.URL)
-	case "kafka":
-		d.Kind = catalog.Kafka
-		return kafka.Open(kafka.Config{URL: d.URL, Version: e.Version, Tables: e.topicsOf(d.ID)})
-	}
-	return nil, change.InvalidArgument.Errorf("that is not a datastore's URL").
-		Hintf("Write postgres://user:password@host:5432/database, mysql://user:password@host:3306/database or kafka://host:9092.")
-}
-
-// topicsOf describes a Kafka datastore's topics by their mappings.
-func (e *Engine) topicsOf(id uuid.UUID) func() []*change.Table {
-	return func() (topics []*change.Table) {
-		state := e.Catalog.State()
-		for _, m := range state.Mappings.Where(func(m catalog.Mapping) bool { return state.SubscriptionWithID(m.Subscription).Target == id }) {
-			topics = append(topics, mapping.Topic(m.Shape))
-		}
-		return topics
-	}
-}
 
 // connectTo opens a datastore, and makes sure that it lets us in.
 func (e *Engine) connectTo(ctx context.Context, d *catalog.Datastore) (datastore.Datastore, error) {
@@ -117,12 +81,6 @@ func checkAttached(d catalog.Datastore) error {
 			Hintf("It has no URL, and DROP DATABASE removes it.")
 	}
 	return nil
-}
-
-func (e *Engine) putStore(s *store) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.stores[s.id] = s
 }
 
 // ChangeDatastore gives a datastore a new URL, and moves its running work over to that.
@@ -215,8 +173,12 @@ func sameDatabase(ctx context.Context, old, next datastore.Datastore) bool {
 // CheckDatastore tests a datastore's prerequisites.
 func (e *Engine) CheckDatastore(ctx context.Context, name string) (all []datastore.Prerequisite, _ error) {
 	err := e.withDatastore(ctx, name, func(_ catalog.Datastore, s *store) error {
-		for _, role := range []datastore.Role{datastore.AsSource, datastore.AsTarget} {
-			some, err := s.db.Check(ctx, role)
+		roles := []datastore.Role{datastore.AsSource, datastore.AsTarget}
+		if s.db == nil {
+			roles = roles[1:]
+		}
+		for _, role := range roles {
+			some, err := s.datastore.Check(ctx, role)
 			if err != nil {
 				return err
 			}
@@ -279,12 +241,6 @@ func (e *Engine) remove(d catalog.Datastore, s *store) error {
 	}
 	e.report(catalog.Event{Datastore: d.Name, Severity: catalog.Info, Message: "dropped the database"})
 	s.capture.Stop()
-	if db, ok := s.db.(*embedded.Database); ok {
-		return errors.Join(db.Destroy(), s.log.Destroy())
-	}
-	s.db.Close()
-	if db, ok := s.db.(*mysql.Datastore); ok {
-		return errors.Join(db.Forget(), s.log.Destroy())
-	}
-	return s.log.Destroy()
+	s.datastore.Close()
+	return errors.Join(erase(s.datastore), s.log.Destroy())
 }

@@ -47,7 +47,7 @@ func (e *Engine) EnableTable(ctx context.Context, database string, request NewIn
 }
 
 // checkIndexIsAbsent tells an index that cannot identify rows from one that does not exist.
-func checkIndexIsAbsent(ctx context.Context, db datastore.Datastore, table *change.Table, name string) error {
+func checkIndexIsAbsent(ctx context.Context, db datastore.Database, table *change.Table, name string) error {
 	names, err := db.Indexes(ctx, table.ID)
 	if found, _ := (word{text: name}).pick(names); found != "" {
 		return indexNotUnique.Errorf("index %s does not identify a row of %s", found, table.Name).Hintf(indexRule)
@@ -71,21 +71,14 @@ func (e *Engine) removeIfDropped(ctx context.Context, s *store, name string) err
 
 // startInstance passes remark what holds only if it succeeds, and waiting what holds it up.
 func (e *Engine) startInstance(ctx context.Context, s *store, instance catalog.Instance, remark, waiting datastore.Notify) error {
-	setEnabling := func(enabling bool) {
-		_ = e.switchOver(func() error { s.enabling = enabling; return nil })
-	}
-	if err := e.Catalog.Update(func(state *catalog.State) error {
-		state.Datastores.Edit(s.id, func(d *catalog.Datastore) { d.Published = true })
-		return nil
-	}); err != nil {
+	if err := e.setPublished(s, true); err != nil {
 		return err
 	}
 	if err := s.db.PublishWhole(ctx, []change.TableID{instance.Table}, remark); err != nil {
 		return err
 	}
 	s.retryCapture()
-	setEnabling(true)
-	defer setEnabling(false)
+	defer e.demand(&s.enabling, true)()
 	addJobsAndRole := func(state *catalog.State) error {
 		if len(state.InstancesOf(s.id)) == 1 {
 			for _, job := range state.AddDefaultJobs(state.DatastoreWithID(s.id)) {

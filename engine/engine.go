@@ -9,19 +9,15 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/google/uuid"
 
 	"millrace/catalog"
 	"millrace/engine/capture"
-	"millrace/engine/change"
 	"millrace/engine/changelog"
-	"millrace/engine/datastore"
 	"millrace/engine/replicate"
 )
 
@@ -55,21 +51,6 @@ type Engine struct {
 
 	stopChores context.CancelFunc
 	chores     sync.WaitGroup
-}
-
-// store is an attached datastore at one URL.
-type store struct {
-	id      uuid.UUID
-	db      datastore.Datastore
-	log     *changelog.Log
-	capture *capture.Reader
-	scanner *capture.Scanner
-	jobs    *capture.Jobs
-	// tidy is set once the database is known to have just what the catalog calls for.
-	tidy atomic.Bool
-	// enabling is set while a capture instance is being added, marking while a place in the log is wanted, and
-	// wantsText while a mapping is being changed so that it needs text. They need switching.
-	enabling, marking, wantsText bool
 }
 
 // Open resumes whatever was running when the instance last stopped.
@@ -118,51 +99,6 @@ func (e *Engine) Close() error {
 	return nil
 }
 
-func (e *Engine) newStore(d catalog.Datastore, db datastore.Datastore, log *changelog.Log) *store {
-	s := &store{id: d.ID, db: db, log: log}
-	s.capture = capture.New(capture.Config{
-		Source: db, Log: log, Room: e.room,
-		Prepare: func(ctx context.Context) error { return e.publishCaptured(ctx, s, e.noteFor(s)) },
-		Report:  func(severity catalog.Severity, message string) { e.reportOn(s, severity, message) },
-	})
-	s.scanner = capture.NewScanner(d.ID, e.Catalog, s.capture, func() { s.tidy.Store(false) })
-	s.jobs = capture.NewJobs(s.scanner)
-	return s
-}
-
-// retryCapture has a reader that is in trouble try again at once, since the cause may have been cured.
-func (s *store) retryCapture() {
-	if s.capture.Status().Err != nil {
-		s.capture.Start()
-	}
-}
-
-func (s *store) close() {
-	s.jobs.Close()
-	s.capture.Stop()
-	s.db.Close()
-}
-
-func (e *Engine) store(id uuid.UUID) *store {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.stores[id]
-}
-
-// liveStore is store for a caller that does not have the turn.
-func (e *Engine) liveStore(id uuid.UUID) (*store, error) {
-	if s := e.store(id); s != nil {
-		return s, nil
-	}
-	return nil, change.NotFound.Errorf("the database was dropped just now")
-}
-
-func (e *Engine) allStores() []*store {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return slices.Collect(maps.Values(e.stores))
-}
-
 // runner returns a subscription's runner, or nil if none is at work.
 func (e *Engine) runner(subscription uuid.UUID) *replicate.Runner {
 	e.mu.Lock()
@@ -190,6 +126,9 @@ func (e *Engine) running(sub catalog.Subscription) bool {
 func (e *Engine) reconcile() {
 	state := e.Catalog.State()
 	for _, s := range e.allStores() {
+		if s.db == nil {
+			continue
+		}
 		subs := state.SubscriptionsFrom(s.id)
 		started := s.marking || slices.ContainsFunc(subs, e.running)
 		captured := s.enabling || len(state.InstancesOf(s.id)) > 0
@@ -226,6 +165,13 @@ func (e *Engine) switchOver(edit func() error) error {
 	return edit()
 }
 
+// demand sets one of a store's passing needs of its reader, until the function that it returns is called.
+func (e *Engine) demand(need *bool, wanted bool) (withdraw func()) {
+	set := func(to bool) { _ = e.switchOver(func() error { *need = to; return nil }) }
+	set(wanted)
+	return func() { set(false) }
+}
+
 // update changes the catalog, and what is running with it.
 func (e *Engine) update(edit func(*catalog.State) error) error {
 	return e.switchOver(func() error { return e.Catalog.Update(edit) })
@@ -234,7 +180,7 @@ func (e *Engine) update(edit func(*catalog.State) error) error {
 func (e *Engine) launch(sub catalog.Subscription, refreshOnly bool) *replicate.Runner {
 	source, target := e.store(sub.Source), e.store(sub.Target)
 	r := replicate.Start(replicate.Config{
-		Subscription: sub.ID, Catalog: e.Catalog, Source: source.db, Target: target.db, Log: source.log, Capture: source.capture,
+		Subscription: sub.ID, Catalog: e.Catalog, Source: source.db, Target: target.datastore, Log: source.log, Capture: source.capture,
 		RefreshOnly: refreshOnly,
 		Moved:       func(mapping uuid.UUID, more catalog.Counts) { e.vitals.moved(sub.ID, mapping, more) },
 		Report: func(severity catalog.Severity, table, message string) {

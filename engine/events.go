@@ -36,3 +36,20 @@ func (e *Engine) reportOn(s *store, severity catalog.Severity, message string) {
 func (e *Engine) noteFor(s *store) datastore.Notify {
 	return func(text string) { e.reportOn(s, catalog.Info, text) }
 }
+
+func (e *Engine) note(sub catalog.Subscription, table, message string) {
+	e.report(catalog.Event{Subscription: sub.Name, SubscriptionID: sub.ID, SourceTable: table, Severity: catalog.Info, Message: message})
+}
+
+func (e *Engine) noteEach(sub subscription, mappings []catalog.Mapping, done string) {
+	for _, m := range mappings {
+		e.note(sub.Subscription, m.Source.Name.String(), done)
+	}
+}
+
+// tell passes on the remarks of a call that has succeeded.
+func tell(remarks []string, notify datastore.Notify) {
+	for _, remark := range remarks {
+		notify(remark)
+	}
+}

@@ -22,7 +22,7 @@ func (e *Engine) houseDerived(ctx context.Context, sub subscription, notify data
 	return e.paused(ctx, []subscription{sub}, func() error {
 		revisions, err := e.revise(ctx, sub, e.fresh(waiting), func(*catalog.Mapping, *change.Table) error { return nil })
 		for _, r := range revisions {
-			if err := addDerivedColumns(ctx, sub.target.db, r); err != nil {
+			if err := addDerivedColumns(ctx, sub.target.datastore, r); err != nil {
 				return err
 			}
 		}

@@ -143,7 +143,7 @@ func (m *mapper) name(ctx context.Context, ids []change.TableID) error {
 	if err != nil {
 		return err
 	}
-	listing, err := m.sub.target.db.Tables(ctx)
+	listing, err := m.sub.target.datastore.Tables(ctx)
 	if err != nil {
 		return err
 	}

@@ -72,12 +72,6 @@ func checkedEdit(s *catalog.State, subscription uuid.UUID, edit func()) error {
 	return mapping.CheckEdit(before, s.MappingsOf(subscription))
 }
 
-func (e *Engine) noteEach(sub subscription, mappings []catalog.Mapping, done string) {
-	for _, m := range mappings {
-		e.note(sub.Subscription, m.Source.Name.String(), done)
-	}
-}
-
 // chooseMappings returns the mappings that a list names by their source tables, in its order. A table and its history go together.
 func chooseMappings(mappings []catalog.Mapping, tables, who string) (chosen []catalog.Mapping, err error) {
 	list := SplitList(tables)
@@ -158,7 +152,7 @@ func (e *Engine) paused(ctx context.Context, subs []subscription, work func() er
 			defer release()
 			defer r.Changed()
 		}
-		if err := replicate.Recover(ctx, e.Catalog, sub.target.db, sub.ID); err != nil {
+		if err := replicate.Recover(ctx, e.Catalog, sub.target.datastore, sub.ID); err != nil {
 			return err
 		}
 	}

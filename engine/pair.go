@@ -17,7 +17,7 @@ import (
 
 // pairColumns fills in each mapping's columns, and vets the target tables that exist.
 func (m *mapper) pairColumns(ctx context.Context) error {
-	targets, err := describeTargets(ctx, m.sub.target.db, m.mappings)
+	targets, err := describeTargets(ctx, m.sub.target.datastore, m.mappings)
 	if err != nil {
 		return err
 	}
@@ -114,6 +114,9 @@ func setKeyColumns(s *catalog.Shape, list string, target *change.Table) error {
 // vet checks a target table that was there before its mapping.
 func (m *mapper) vet(ctx context.Context, s catalog.Shape) error {
 	db := m.sub.target.db
+	if db == nil {
+		return errNoRows
+	}
 	if err := checkAccepted(ctx, db, s); err != nil {
 		return err
 	}
@@ -145,7 +148,7 @@ func (m *mapper) setUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := m.sub.target.db.Create(ctx, m.missing, types); err != nil {
+	if err := m.sub.target.datastore.Create(ctx, m.missing, types); err != nil {
 		return err
 	}
 	return m.update(func(s *catalog.State) error {
@@ -165,10 +168,7 @@ func (m *mapper) setUp(ctx context.Context) error {
 
 // publish has the source log what some mappings need, having noted that it must be tidied one day.
 func (e *Engine) publish(ctx context.Context, sub subscription, mappings []catalog.Mapping, notify datastore.Notify) error {
-	if err := e.Catalog.Update(func(s *catalog.State) error {
-		s.Datastores.Edit(sub.Source, func(d *catalog.Datastore) { d.Published = true })
-		return nil
-	}); err != nil {
+	if err := e.setPublished(sub.source, true); err != nil {
 		return err
 	}
 	return replicate.Publish(ctx, sub.source.db, mappings, notify)

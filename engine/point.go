@@ -52,7 +52,7 @@ func (e *Engine) asTheyAre(ctx context.Context, sub subscription, mappings []cat
 			m.Shape = mapping.Rebound(m.Shape, present[i])
 			sub.source.tidy.Store(false)
 		}
-		step, err := replicate.StepTo(ctx, sub.target.db, m.Shape, present[i], true)
+		step, err := replicate.StepTo(ctx, sub.target.datastore, m.Shape, present[i], true)
 		if err != nil {
 			return nil, err
 		}
@@ -112,11 +112,7 @@ func (e *Engine) setPoint(ctx context.Context, sub subscription, chosen []catalo
 func (e *Engine) mark(ctx context.Context, sub subscription, waiting datastore.Notify) (lsn change.LSN, err error) {
 	s := sub.source
 	s.retryCapture()
-	setMarking := func(marking bool) {
-		_ = e.switchOver(func() error { s.marking = marking; return nil })
-	}
-	setMarking(true)
-	defer setMarking(false)
+	defer e.demand(&s.marking, true)()
 	err = s.capture.WhileConnected(ctx, waiting, func(ctx context.Context) (err error) {
 		lsn, err = s.capture.Mark(ctx)
 		return err

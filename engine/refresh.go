@@ -136,7 +136,7 @@ func checkOrder(ctx context.Context, sub subscription, flagged []catalog.Mapping
 	if !slices.ContainsFunc(flagged, func(m catalog.Mapping) bool { return m.Order != nil }) {
 		return nil
 	}
-	parents, err := sub.target.db.Parents(ctx)
+	parents, err := sub.target.datastore.Parents(ctx)
 	if err == nil {
 		_, err = replicate.Ordered(flagged, parents)
 	}
@@ -162,7 +162,7 @@ func (e *Engine) RefreshOrder(ctx context.Context, keep func(catalog.Subscriptio
 		mappings := e.inScope(subscription{Subscription: sub}, true)
 		brief, cancel := context.WithTimeout(ctx, viewTimeout)
 		sizes, _ := source.db.Sizes(brief, catalog.SourceTables(mappings))
-		parents, _ := target.db.Parents(brief)
+		parents, _ := target.datastore.Parents(brief)
 		cancel()
 		units, _ := replicate.Ordered(mappings, parents)
 		for _, unit := range units {

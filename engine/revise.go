@@ -24,12 +24,9 @@ func (e *Engine) reshape(ctx context.Context, sub subscription, chosen []catalog
 	if err != nil {
 		return err
 	}
-	setText := func(wanted bool) {
-		_ = e.switchOver(func() error { sub.source.wantsText = wanted; return nil })
-	}
-	setText(slices.ContainsFunc(revisions, func(r revision) bool { return r.next.NeedsText }))
+	withdraw := e.demand(&sub.source.wantsText, slices.ContainsFunc(revisions, func(r revision) bool { return r.next.NeedsText }))
 	defer func() {
-		setText(false)
+		withdraw()
 		sub.source.tidy.Store(false)
 		e.tidyOrDefer(ctx, sub.source, notify)
 	}()
@@ -96,7 +93,7 @@ func firstUnready(revisions []revision) (err error) {
 
 // revise edits each mapping, and pairs its columns with those that its target has now. It stores nothing.
 func (e *Engine) revise(ctx context.Context, sub subscription, mappings []catalog.Mapping, edit func(*catalog.Mapping, *change.Table) error) (revisions []revision, err error) {
-	targets, err := describeTargets(ctx, sub.target.db, mappings)
+	targets, err := describeTargets(ctx, sub.target.datastore, mappings)
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +116,7 @@ func (e *Engine) revise(ctx context.Context, sub subscription, mappings []catalo
 		if m.IsActive() {
 			r.next.Stale = slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.Stale, r.effect.Stale))))
 		}
-		if err := checkTypes(ctx, sub.target.db, r.next.Shape, ahead); err != nil {
+		if err := checkTypes(ctx, sub.target.datastore, r.next.Shape, ahead); err != nil {
 			return nil, err
 		}
 		r.wasReady, r.unready = mapping.CheckReady(m.Shape, target, ahead) == nil, mapping.CheckReady(r.next.Shape, target, ahead)

@@ -30,7 +30,7 @@ func (e *Engine) routes(ctx context.Context) *routes {
 		identify: func(db datastore.Datastore) (string, error) { return db.Identify(ctx) },
 	}
 	for _, s := range e.allStores() {
-		r.databases[s.id] = s.db
+		r.databases[s.id] = s.datastore
 	}
 	return r
 }

@@ -108,7 +108,7 @@ func (e *Engine) checkStartable(ctx context.Context, sub subscription, all bool)
 	if err := checkOrder(ctx, sub, e.inScope(sub, all)); err != nil {
 		return err
 	}
-	if err := replicate.Recover(ctx, e.Catalog, sub.target.db, sub.ID); err != nil {
+	if err := replicate.Recover(ctx, e.Catalog, sub.target.datastore, sub.ID); err != nil {
 		return err
 	}
 	if err := e.rebind(ctx, sub, e.inScope(sub, all)); err != nil {
@@ -118,7 +118,7 @@ func (e *Engine) checkStartable(ctx context.Context, sub subscription, all bool)
 	if err := e.routes(ctx).check(mappings); err != nil {
 		return err
 	}
-	targets, err := describeTargets(ctx, sub.target.db, mappings)
+	targets, err := describeTargets(ctx, sub.target.datastore, mappings)
 	if err != nil {
 		return err
 	}
@@ -128,7 +128,7 @@ func (e *Engine) checkStartable(ctx context.Context, sub subscription, all bool)
 	}
 	for _, m := range mappings {
 		ahead := cmp.Or(sources[m.Source.ID], m.Source)
-		err := checkTypes(ctx, sub.target.db, m.Shape, ahead)
+		err := checkTypes(ctx, sub.target.datastore, m.Shape, ahead)
 		if target := targets[m.Target]; err == nil && target != nil {
 			if err = mapping.CheckReady(m.Shape, target, ahead); err != nil {
 				err = change.Explain(err).Hintf("%s %s", change.Explain(err).Hint, datastore.Reassign)

@@ -59,7 +59,7 @@ func (e *Engine) Datastores(ctx context.Context) []*DatastoreStatus {
 		}
 		holder, _ := s.log.HeldBy()
 		status := &DatastoreStatus{
-			Name: d.Name, Kind: d.Kind, URL: s.db.URL(), Status: s.capture.Status(),
+			Name: d.Name, Kind: d.Kind, URL: s.datastore.URL(), Status: s.capture.Status(),
 			LogBytes: s.log.Size() + s.log.Unfinished(), LogHeldBy: state.SubscriptionWithID(holder).Name, Troubles: e.vitals.troublesOf(d.ID),
 		}
 		if len(state.InstancesOf(d.ID)) > 0 {

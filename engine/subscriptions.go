@@ -9,7 +9,6 @@ import (
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/datastore"
-	"millrace/engine/datastore/kafka"
 )
 
 // subscription is a subscription with its two ends.
@@ -66,11 +65,7 @@ func (sub subscription) checkEnds(ctx context.Context) error {
 	if err := datastore.Require(ctx, sub.source.db, datastore.AsSource); err != nil {
 		return err
 	}
-	return datastore.Require(ctx, sub.target.db, datastore.AsTarget)
-}
-
-func (e *Engine) note(sub catalog.Subscription, table, message string) {
-	e.report(catalog.Event{Subscription: sub.Name, SubscriptionID: sub.ID, SourceTable: table, Severity: catalog.Info, Message: message})
+	return datastore.Require(ctx, sub.target.datastore, datastore.AsTarget)
 }
 
 // AddSubscription defines a subscription that has no tables yet.
@@ -86,8 +81,8 @@ func (e *Engine) AddSubscription(ctx context.Context, name, source, target strin
 		return err
 	}
 	defer release()
-	if from.Kind == catalog.Kafka {
-		return kafka.ErrNoSource
+	if e.store(from.ID).db == nil {
+		return errNoSource
 	}
 	sub := catalog.Subscription{ID: uuid.New(), Name: name, Source: from.ID, Target: to.ID, OnDDL: onDDL}
 	if err := e.update(func(s *catalog.State) error { return s.AddSubscription(sub) }); err != nil {

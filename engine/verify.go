@@ -136,7 +136,7 @@ func (v *verifier) align(ctx context.Context) (*replicate.Aligned, error) {
 	} else if r != nil {
 		return nil, cmp.Or(awaitEnd(ctx, r), replicate.ErrStopped)
 	}
-	config := replicate.Config{Subscription: v.sub.ID, Catalog: v.Catalog, Source: v.sub.source.db, Target: v.sub.target.db}
+	config := replicate.Config{Subscription: v.sub.ID, Catalog: v.Catalog, Source: v.sub.source.db, Target: v.sub.target.datastore}
 	a, err := replicate.Freeze(ctx, config, slices.DeleteFunc(v.left(), catalog.Mapping.Flagged), v.notify)
 	if err != nil {
 		return nil, err

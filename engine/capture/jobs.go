@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/catalog"
+	"millrace/engine/internal/clock"
 )
 
 const (
@@ -85,7 +86,7 @@ func (s *Scanner) Poll(ctx context.Context, settings catalog.JobSettings) error 
 			return err
 		}
 		if settings.PollingInterval > 0 {
-			if !sleep(ctx, time.Duration(settings.PollingInterval)*time.Second) {
+			if !clock.Sleep(ctx, time.Duration(settings.PollingInterval)*time.Second) {
 				return ctx.Err()
 			}
 			continue
@@ -98,7 +99,7 @@ func (s *Scanner) Poll(ctx context.Context, settings catalog.JobSettings) error 
 				case <-time.After(time.Second):
 				case <-ctx.Done():
 				}
-				if !sleep(ctx, followPause) {
+				if !clock.Sleep(ctx, followPause) {
 					return ctx.Err()
 				}
 			}
@@ -109,20 +110,11 @@ func (s *Scanner) Poll(ctx context.Context, settings catalog.JobSettings) error 
 	}
 }
 
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
 // follow feeds the change tables without pause, while the database is the source of a subscription.
 func (s *Scanner) follow(ctx context.Context) {
 	for ctx.Err() == nil {
 		_ = s.Poll(ctx, catalog.JobSettings{MaxTrans: maxCycleCommits, MaxScans: 1}) // the failed scan's session has the error
-		sleep(ctx, time.Second)
+		clock.Sleep(ctx, time.Second)
 	}
 }
 
@@ -138,7 +130,7 @@ func (s *Scanner) captureJob(ctx context.Context, job catalog.Job) {
 		if err == nil || stopsJob(err) {
 			break
 		}
-		if !sleep(ctx, time.Second) {
+		if !clock.Sleep(ctx, time.Second) {
 			return
 		}
 	}
@@ -155,7 +147,7 @@ func (s *Scanner) captureJob(ctx context.Context, job catalog.Job) {
 
 // cleanupJob takes up the job's settings afresh for each run.
 func (s *Scanner) cleanupJob(ctx context.Context) {
-	for ok := true; ok; ok = sleep(ctx, cleanupInterval) {
+	for ok := true; ok; ok = clock.Sleep(ctx, cleanupInterval) {
 		job, exists := s.catalog.State().Job(s.database, catalog.CleanupJob)
 		if !exists {
 			return

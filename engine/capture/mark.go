@@ -9,6 +9,7 @@ import (
 
 	"millrace/engine/change"
 	"millrace/engine/datastore"
+	"millrace/engine/internal/clock"
 )
 
 // mark is where a marker was seen; zero until then.
@@ -83,7 +84,7 @@ func (r *Reader) WhileConnected(ctx context.Context, waiting datastore.Notify, w
 	defer cancel(nil)
 	done.Go(func() {
 		var told string
-		for troubled := time.Duration(0); sleep(ctx, time.Second); {
+		for troubled := time.Duration(0); clock.Sleep(ctx, time.Second); {
 			status := r.Status()
 			if troubled += time.Second; status.Err == nil {
 				troubled = 0

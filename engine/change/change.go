@@ -1,6 +1,9 @@
 package change
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // State says whether a Value holds anything.
 type State uint8
@@ -45,6 +48,29 @@ func (r Row) Clone() Row {
 		}
 	}
 	return clone
+}
+
+// Partial reports whether a value is absent.
+func (r Row) Partial() bool {
+	return slices.ContainsFunc(r, func(v Value) bool { return v.State == Absent })
+}
+
+// Fill replaces r's absent values by those of an earlier image of the row.
+func (r Row) Fill(earlier Row) {
+	for i := range r {
+		if r[i].State == Absent {
+			r[i] = earlier[i]
+		}
+	}
+}
+
+// Filled is Fill for a row that must not change. Either may be nil, and it returns r itself if there is nothing to do.
+func (r Row) Filled(earlier Row) Row {
+	if earlier != nil && r.Partial() {
+		r = slices.Clone(r)
+		r.Fill(earlier)
+	}
+	return r
 }
 
 // Size returns the bytes that the row's values hold.

@@ -27,10 +27,10 @@ type database struct {
 		Exec(statements ...string)
 		Expect(query string, want ...string)
 	}
-	source, target datastore.Datastore
+	source, target datastore.Database
 }
 
-// kinds has an entry for each kind of datastore. The SQL in the contract is common to all.
+// kinds has an entry for each kind of Database. The SQL in the contract is common to all. tests/kafka tests the Feed.
 var kinds = map[string]func(t *testing.T) database{
 	"postgres": func(t *testing.T) database { return onPostgres(t, rig.SharedPostgres(t)) },
 	"embedded": func(t *testing.T) database {
@@ -152,7 +152,7 @@ var contract = map[string]func(t *testing.T, db database){
 
 func onPostgres(t *testing.T, server *rig.Postgres) database {
 	db := server.NewDatabase(t)
-	open := func(url string) datastore.Datastore {
+	open := func(url string) datastore.Database {
 		d := must(postgres.Open(uuid.New(), url))
 		t.Cleanup(d.Close)
 		return d
@@ -165,7 +165,7 @@ func onMySQL(flavor rig.Flavor) func(*testing.T) database {
 		db := rig.SharedMySQL(t, flavor).NewDatabase(t)
 		store := must(pebble.Open("", &pebble.Options{FS: vfs.NewMem(), Logger: quietLogger{pebble.DefaultLogger}}))
 		t.Cleanup(func() { check(store.Close()) })
-		open := func(url string) datastore.Datastore {
+		open := func(url string) datastore.Database {
 			d := must(mysql.Open(store, uuid.New(), url))
 			t.Cleanup(d.Close)
 			return d

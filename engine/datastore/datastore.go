@@ -1,5 +1,8 @@
-// Package datastore is the contract between the engine and a kind of database. All that
-// is particular to one kind lives in a package below this one.
+// Package datastore is the contract between the engine and a kind of datastore, which is a [Database] or
+// a [Feed]. All that is particular to one kind lives in a package below this one.
+//
+// A source gives each commit once, in a snapshot or in the stream after it. A target commits
+// changes together with their bookmark, or neither.
 //
 // Errors are *change.Error. One with the code change.Unreachable is passing, and the engine
 // tries again; any other stops the work until a person acts.
@@ -8,18 +11,18 @@ package datastore
 import (
 	"context"
 
+	"github.com/google/uuid"
+
 	"millrace/engine/change"
 )
 
-// Datastore is one outside database. It connects when first used, and is safe for concurrent use.
+// Datastore is what every kind has. It connects when first used, and is safe for concurrent use.
 type Datastore interface {
-	Source
 	Target
-	Outfitter
 
 	// URL returns the address without its secrets.
 	URL() string
-	// Identify returns a text that two datastores share just when they are the same database.
+	// Identify returns a text that two datastores share just when they are the same one.
 	Identify(ctx context.Context) (string, error)
 	// Check tests each prerequisite of a role.
 	Check(ctx context.Context, role Role) ([]Prerequisite, error)
@@ -27,9 +30,23 @@ type Datastore interface {
 	Tables(ctx context.Context) (Listing, error)
 	// Describe returns the present definitions of tables. One that is gone is left out.
 	Describe(ctx context.Context, tables []change.TableID) (map[change.TableID]*change.Table, error)
+	Close()
+}
+
+// Database is a Datastore that holds rows. It can be a source too, and be verified and cut over to.
+type Database interface {
+	Datastore
+	Source
+	Outfitter
+
 	// Indexes names all of a table's indexes, of which a definition has only those that identify rows.
 	Indexes(ctx context.Context, table change.TableID) ([]string, error)
-	Close()
+	// HasRows reports whether a table holds any row.
+	HasRows(ctx context.Context, table change.TableName) (bool, error)
+	// View freezes what some tables hold. They may not be alterable until it is closed.
+	View(ctx context.Context, tables []change.TableName) (View, error)
+	// OpenWriter connects on behalf of a subscription.
+	OpenWriter(ctx context.Context, subscription uuid.UUID) (Writer, error)
 }
 
 // Role is a use to which a datastore can be put.

@@ -8,7 +8,7 @@ import (
 	"millrace/engine/change"
 )
 
-// Target is a database that changes can be applied to.
+// Target has the tables that changes are sent to.
 //
 // A table given to a target describes the rows that will be sent: the target's table and
 // column names, with the types and encodings of the values, and the Identity to match rows by.
@@ -18,16 +18,10 @@ type Target interface {
 	Create(ctx context.Context, tables []*change.Table, types []UserType) error
 	// Accepts says why an existing table cannot store such rows exactly as given.
 	Accepts(ctx context.Context, table *change.Table) error
-	// HasRows reports whether a table holds any row.
-	HasRows(ctx context.Context, table change.TableName) (bool, error)
 	// Alter changes a table's definition, wholly or not at all. It does not wait long for a lock, but fails with change.InUse.
 	Alter(ctx context.Context, a change.Alteration, types []UserType) error
 	// Parents returns, for each table that has foreign keys, the tables that they refer to.
 	Parents(ctx context.Context) (map[change.TableName][]change.TableName, error)
-	// View freezes what some tables hold. They may not be alterable until it is closed.
-	View(ctx context.Context, tables []change.TableName) (View, error)
-	// OpenWriter connects on behalf of a subscription.
-	OpenWriter(ctx context.Context, subscription uuid.UUID) (Writer, error)
 	// DropBookmark removes all trace of a subscription but its tables.
 	DropBookmark(ctx context.Context, subscription uuid.UUID) error
 }
@@ -40,16 +34,11 @@ type View interface {
 	Close()
 }
 
-// Writer is one connection to a target. Its first write opens a transaction, which Commit or
-// Rollback ends; after an error it must be rolled back. The target's own triggers and foreign
-// keys do not fire.
+// Writer is a Committer that changes a Database's rows. The target's own triggers and foreign keys do not fire.
 //
 // Apply, ApplyNet, Find, Search, Spellings and SetAll do not wait long for a lock. They fail with change.InUse, and can be tried again.
 type Writer interface {
-	// Bookmark returns the subscription's bookmark, whose Revision is 0 if there is none.
-	Bookmark(ctx context.Context) (Bookmark, error)
-	// Fence ends the subscription's other writers, with their open transactions.
-	Fence(ctx context.Context) error
+	Committer
 
 	// Apply makes the changes one by one. If one is at fault, the error is a *RowError.
 	Apply(ctx context.Context, changes []change.Change) error
@@ -66,12 +55,6 @@ type Writer interface {
 	SetAll(ctx context.Context, table *change.Table, values change.Row) error
 	// Load replaces all of a table's rows. One transaction can load several tables.
 	Load(ctx context.Context, table *change.Table, rows Rows) error
-
-	// Commit commits the rows and next together, provided that the stored bookmark's
-	// Revision is the one before next's. Otherwise it fails with change.BookmarkMoved.
-	Commit(ctx context.Context, next Bookmark) error
-	Rollback(ctx context.Context) error
-	Close()
 }
 
 // Finisher is a Writer that can spare a small batch the wait between its rows and its commit.
@@ -127,34 +110,4 @@ func Occupied(table change.TableName, column string) error {
 // Altered is the error for a table that changed while an Alteration waited for it.
 func Altered(table change.TableName) error {
 	return change.Unreachable.Errorf("%s was altered on the target just now", table)
-}
-
-// BookmarkTable is the table on a target that holds bookmarks. It is never mapped.
-const BookmarkTable = "millrace_bookmarks"
-
-// BookmarkFormat is the layout of bookmarks that this build reads and writes.
-const BookmarkFormat = 1
-
-// Bookmark is how far a target has got. It commits with the rows, so it is the truth after any crash.
-type Bookmark struct {
-	// Revision counts commits, for the compare-and-set.
-	Revision int64
-	// Applier identifies the run that last took the bookmark over. Later runs have larger values.
-	Applier string
-	Log     uuid.UUID
-	// LSN is the last transaction applied, and Offset the same boundary in the source's log.
-	LSN    change.LSN
-	Offset change.Offset
-	// Copies holds the refreshes that the target has, by their ids. It is replaced, never changed.
-	Copies map[uuid.UUID]Copy
-}
-
-// Copy is one table's seam between its refresh and the stream.
-type Copy struct {
-	// Offset is the snapshot's: transactions before it are in the copy.
-	Offset change.Offset `json:"offset"`
-	// Behind, while set, stands in for the bookmark's LSN, which the table has yet to reach.
-	Behind change.LSN `json:"behind,omitzero"`
-	// Sent is the last transaction that a Recorder committed in parts.
-	Sent Part `json:"sent,omitzero"`
 }

@@ -122,7 +122,7 @@ func (p *Plan) audit(out []change.Change, c change.Change, txn change.Txn) ([]ch
 			p.program.load(image, c.Old, e, before)
 		}
 		row, err := p.fill(image, e)
-		if err == nil && Partial(row) {
+		if err == nil && row.Partial() {
 			err = p.errPartial()
 		}
 		out = append(out, change.Change{Table: p.Target, Op: change.Insert, New: row})
@@ -136,11 +136,6 @@ func (p *Plan) audit(out []change.Change, c change.Change, txn change.Txn) ([]ch
 		err = add(c.New, next, false)
 	}
 	return out, err
-}
-
-// Partial reports whether a row lacks a value.
-func Partial(row change.Row) bool {
-	return slices.ContainsFunc(row, func(v change.Value) bool { return v.State == change.Absent })
 }
 
 // ofJournal reports whether a field's values come from the journal, and from no column.

@@ -85,7 +85,7 @@ func (p *Plan) Append(out []change.Change, c change.Change, txn change.Txn) ([]c
 	switch {
 	case err != nil || before == nil && after == nil:
 		return out, err
-	case before == nil && c.Op == change.Update && Partial(after):
+	case before == nil && c.Op == change.Update && after.Partial():
 		return out, p.errPartial()
 	case before == nil:
 		op = change.Insert

@@ -165,7 +165,7 @@ func (a *adapter) update(ctx context.Context, c outgoing) error {
 
 // put makes the target have c's after image.
 func (a *adapter) put(ctx context.Context, c outgoing) (err error) {
-	if mapping.Partial(c.New) {
+	if c.New.Partial() {
 		if c.New, err = a.complete(ctx, c); c.New == nil {
 			return err
 		}

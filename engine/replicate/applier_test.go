@@ -60,7 +60,7 @@ func newApplier(t *testing.T, db *rig.Database) *applier {
 	return applierOn(t, open(t, db.TargetURL()), "public")
 }
 
-func applierOn(t *testing.T, target datastore.Target, schema string) *applier {
+func applierOn(t *testing.T, target datastore.Database, schema string) *applier {
 	w, err := target.OpenWriter(t.Context(), uuid.New())
 	must(t, err)
 	t.Cleanup(w.Close)
@@ -123,7 +123,7 @@ func record(t *testing.T, db *rig.Database, write func()) []change.Change {
 	return recordFrom(t, open(t, db.SourceURL()), write)
 }
 
-func recordFrom(t *testing.T, source datastore.Datastore, write func()) []change.Change {
+func recordFrom(t *testing.T, source datastore.Database, write func()) []change.Change {
 	ctx, quiet := t.Context(), func(string) {}
 	listing, err := source.Tables(ctx)
 	must(t, err)

@@ -3,8 +3,6 @@ package replicate
 import (
 	"cmp"
 	"context"
-	"errors"
-	"reflect"
 	"slices"
 
 	"millrace/catalog"
@@ -24,8 +22,6 @@ type batch struct {
 	defined map[*table]catalog.Place
 	mapped  []change.Change
 	actions actions
-	// catchingUp is set if only the tables that are behind take part.
-	catchingUp bool
 	// conflicts has those that are not recorded yet, and recorded is set once any is.
 	conflicts []catalog.Conflict
 	recorded  bool
@@ -35,90 +31,7 @@ type batch struct {
 	txn, whole change.Txn
 }
 
-// fault is an error that belongs to one source transaction. Those before it can be applied.
-type fault struct {
-	error
-	lsn change.LSN
-}
-
-func (f fault) Unwrap() error { return f.error }
-
-// advance applies a batch of the transactions up to through.
-func (m *mirror) advance(ctx context.Context, through change.LSN) error {
-	release, err := m.Pause(ctx)
-	if err != nil {
-		return err
-	}
-	defer release()
-	if m.loaded != m.revision() {
-		return nil
-	}
-	if oldest(m.bookmark) != m.bookmark.LSN {
-		through = m.bookmark.LSN // tables that are behind catch up alone
-	}
-	err = m.apply(ctx, through, folded)
-	if r, ok := errors.AsType[*redefinition](err); ok {
-		err = m.redefine(ctx, r)
-	} else if s, ok := errors.AsType[stranded](err); ok {
-		err = m.recopy(s.Child, s.Error())
-		m.load()
-	} else if next, ok := errors.AsType[pastTheEnd](err); ok {
-		m.bookmark.Offset, m.unsaved, m.end.reached, err = next.Offset, true, true, nil
-	}
-	if change.InUse.Matches(err) {
-		// Whoever holds the lock may be waiting for a copy that only we can commit, so we step back and try again.
-		m.reader = nil
-		m.update(func(p *progress) { p.blocked = change.Explain(err).Message })
-		return m.writer.Rollback(ctx)
-	}
-	m.update(func(p *progress) { p.blocked = "" })
-	if errors.Is(err, changelog.ErrOutOfReach) {
-		if m.Log.Head().LSN.Epoch != through.Epoch {
-			return errAgain
-		}
-		return gap("the change log has lost transactions that the target needs")
-	}
-	return err
-}
-
-// apply tries a batch. If one transaction is at fault, those before it are applied, and its error is returned.
-func (m *mirror) apply(ctx context.Context, through change.LSN, how method) error {
-	b := &batch{
-		mirror: m, sender: sender{to: m.writer, from: m.Source, method: how},
-		counts: map[*table]*catalog.Counts{}, defined: map[*table]catalog.Place{}, catchingUp: oldest(m.bookmark) != m.bookmark.LSN,
-	}
-	b.resolved = b.noteConflict
-	run := b.run
-	if b.recorder, _ = m.writer.(datastore.Recorder); b.recorder != nil {
-		run, how = b.record, inOrder
-	}
-	err := run(ctx, through)
-	_ = b.await() // run failed first, and the writer must be idle to roll back
-	if err != nil && b.recorded && !b.committing {
-		if err := m.withdrawConflicts(); err != nil {
-			return err
-		}
-	}
-	f, atFault := errors.AsType[fault](err)
-	refused := how != inOrder && (change.RowRejected.Matches(err) || change.TargetNotReady.Matches(err))
-	if !atFault && !refused {
-		return err
-	}
-	m.reader = nil
-	if err := m.writer.Rollback(ctx); err != nil {
-		return err
-	}
-	if !atFault {
-		return m.apply(ctx, b.txn.LSN, how+1)
-	}
-	for before := f.lsn.Previous(); oldest(m.bookmark).Before(before); {
-		if err := m.apply(ctx, before, how); err != nil {
-			return err
-		}
-	}
-	return f.error
-}
-
+// run fills a batch for a datastore.Writer, and commits it.
 func (b *batch) run(ctx context.Context, through change.LSN) error {
 	for loads := 0; b.whole.LSN != b.txn.LSN || loads < maxBatchLoads; {
 		more, err := b.read(ctx, through)
@@ -170,7 +83,7 @@ func (b *batch) read(ctx context.Context, through change.LSN) (more bool, _ erro
 func (m *mirror) wants(id change.TableID) bool {
 	own := func(id change.TableID) bool {
 		t := m.tables[id]
-		return t != nil && (m.bookmark.Copies[t.Copy].Behind != change.LSN{} || oldest(m.bookmark) == m.bookmark.LSN)
+		return t != nil && (m.bookmark.Copies[t.Copy].Behind != change.LSN{} || !m.catchingUp)
 	}
 	return own(id) || slices.ContainsFunc(m.family.below[id], func(l mapping.Link) bool { return own(l.Child.Source.ID) })
 }
@@ -180,6 +93,7 @@ func (b *batch) reaches(seam datastore.Copy, lsn change.LSN) bool {
 	return seam.Behind.Before(lsn) && (!b.catchingUp || seam.Behind != change.LSN{})
 }
 
+// take goes through a part of one transaction.
 func (b *batch) take(ctx context.Context, piece changelog.Piece) error {
 	if b.bookmark.LSN.Before(piece.LSN) && piece.Offset < b.bookmark.Offset {
 		return fault{errRenumbered, piece.LSN}
@@ -204,6 +118,7 @@ func (b *batch) take(ctx context.Context, piece changelog.Piece) error {
 	return nil
 }
 
+// takeChange passes over a change that its table does not need, or has from its copy.
 func (b *batch) takeChange(c change.Change, txn change.Txn) error {
 	if c.Op == change.Action {
 		if err := b.checkLinks(c.Table.ID, txn); err != nil {
@@ -251,24 +166,7 @@ func (b *batch) place(t *table, lsn change.LSN) catalog.Place {
 	return catalog.Place{LSN: lsn}
 }
 
-// compile readies a table for rows of a definition, unless that has to be followed first.
-func (m *mirror) compile(t *table, definition *change.Table, at catalog.Place) (err error) {
-	if t.Since.Before(at) && m.outdated(t.Mapping, definition) {
-		return &redefinition{mapping: t.ID, table: definition, place: at}
-	}
-	if err := mapping.CheckActions(t.Mapping); err != nil {
-		return err
-	}
-	if !reflect.DeepEqual(t.definition, definition) {
-		if t.plan, err = m.planFor(t.Shape, definition); err != nil {
-			t.definition = nil
-			return err
-		}
-	}
-	t.definition = definition
-	return nil
-}
-
+// carry maps a change, and adds what the target is to get for it.
 func (b *batch) carry(t *table, c change.Change, txn change.Txn) (err error) {
 	// What is sent keeps its whole block of the log in memory, with the columns and rows that are left out.
 	defer func(least int) { b.size = max(b.size, least) }(b.size + c.Old.Size() + c.New.Size())
@@ -307,7 +205,8 @@ func (b *batch) countsOf(t *table) *catalog.Counts {
 	return counts
 }
 
-func (b *batch) finish(ctx context.Context, w datastore.Writer, next datastore.Bookmark) error {
+// finish commits the batch. One that wrote nothing moves the bookmark only in memory.
+func (b *batch) finish(ctx context.Context, w datastore.Committer, next datastore.Bookmark) error {
 	if len(b.counts) == 0 {
 		b.bookmark, b.unsaved = next, true
 		return nil

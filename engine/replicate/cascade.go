@@ -174,9 +174,9 @@ func (b *batch) changeRows(a action, rows, last []change.Row, counts *catalog.Co
 	if err != nil {
 		return err
 	}
-	set := overlay(stamp, a.Set)
+	set := a.Set.Filled(stamp)
 	for _, row := range rows {
-		b.add(plan, outgoing{Change: change.Change{Table: plan.Target, Op: change.Update, Old: row, New: overlay(row, set)}, txn: a.txn})
+		b.add(plan, outgoing{Change: change.Change{Table: plan.Target, Op: change.Update, Old: row, New: set.Filled(row)}, txn: a.txn})
 	}
 	counts.Updates += int64(len(rows))
 	return nil

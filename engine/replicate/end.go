@@ -8,6 +8,7 @@ import (
 
 	"millrace/catalog"
 	"millrace/engine/change"
+	"millrace/engine/internal/clock"
 )
 
 // errEnded ends a run that has reached its scheduled end.
@@ -47,7 +48,7 @@ func (m *mirror) reschedule(ctx context.Context) {
 	marked := make(chan change.LSN, 1)
 	m.end.marked, m.end.stop = marked, func() { cancel(); done.Wait() }
 	done.Go(func() {
-		for sleep(ctx, max(time.Until(end.Time), firstRetry)) {
+		for clock.Sleep(ctx, max(time.Until(end.Time), firstRetry)) {
 			if lsn, err := m.Capture.Mark(ctx); err == nil {
 				marked <- lsn
 				return

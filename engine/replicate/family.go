@@ -1,14 +1,12 @@
 package replicate
 
 import (
-	"context"
 	"slices"
 
 	"github.com/google/uuid"
 
 	"millrace/catalog"
 	"millrace/engine/change"
-	"millrace/engine/datastore"
 	"millrace/engine/mapping"
 )
 
@@ -77,81 +75,4 @@ type stranded struct{ mapping.Link }
 
 func (s stranded) Error() string {
 	return "depends through a foreign key on rows of " + s.Parent.Source.Name.String() + ", which was copied at another time"
-}
-
-func (r *refresh) hasCascades() bool {
-	return slices.ContainsFunc(r.mappings, func(m catalog.Mapping) bool { return m.Method == catalog.Mirror && len(m.Source.Cascades) > 0 })
-}
-
-// publish has the source log the tables to be copied, and their parents.
-func (r *refresh) publish(ctx context.Context) error {
-	logged := r.mappings
-	if r.hasCascades() {
-		all, err := r.presentMappings(ctx)
-		if err != nil {
-			return err
-		}
-		logged = mapping.WithParents(logged, all)
-	}
-	return Publish(ctx, r.mirror.Source, logged, func(text string) { r.mirror.Report(catalog.Info, "", text) })
-}
-
-// presentMappings returns the subscription's mappings whose tables are still there, in the
-// definitions that those have now. A parked one hears of neither a change nor a drop.
-func (r *refresh) presentMappings(ctx context.Context) (present []catalog.Mapping, _ error) {
-	all := r.mirror.Catalog.State().MappingsOf(r.mirror.Subscription)
-	tables, err := r.mirror.Source.Describe(ctx, catalog.SourceTables(all))
-	for _, m := range all {
-		if m.Source = tables[m.Source.ID]; m.Source != nil {
-			present = append(present, m)
-		}
-	}
-	return present, err
-}
-
-// checkCascades says why the tables to be copied could not be mirrored after that. It must follow
-// the snapshot, since only what happens to their parents later has them copied again.
-func (r *refresh) checkCascades(ctx context.Context) error {
-	if !r.hasCascades() {
-		return nil
-	}
-	if _, err := r.mirror.Capture.Mark(ctx); err != nil { // only the log tells a table from a new one of its name
-		return err
-	}
-	all, err := r.presentMappings(ctx)
-	if err != nil {
-		return err
-	}
-	for _, p := range r.mappings {
-		if err := mapping.CheckCascades(p, all); err != nil && r.wanted(p) {
-			return r.explainRefusal(ctx, p, all, err)
-		}
-	}
-	return nil
-}
-
-// explainRefusal names a parent that was dropped. It makes a refusal passing if a parent is a new table, which a wildcard is about to map.
-func (r *refresh) explainRefusal(ctx context.Context, child catalog.Mapping, all []catalog.Mapping, refusal error) error {
-	for _, parent := range r.mirror.Catalog.State().MappingsOf(r.mirror.Subscription) {
-		if refersTo(child, parent.Source.Name) && !slices.Contains(catalog.SourceTables(all), parent.Source.ID) {
-			return change.DefinitionChanged.Errorf("%s was dropped, and %s cannot be mirrored without its changes", parent.Source.Name, child.Source.Name).
-				Hintf("Take the table that now has its name with sp_cdc_readd_table, or park or unmap both. Then start the subscription.")
-		}
-	}
-	listing, err := r.mirror.Source.Tables(ctx)
-	if err != nil {
-		return err
-	}
-	for _, w := range r.mirror.Catalog.State().SubscriptionWithID(r.mirror.Subscription).Wildcards {
-		if at := slices.IndexFunc(listing.Tables, func(t datastore.Listed) bool {
-			return w.Awaits(t.Name, t.ID) && t.Unmappable == "" && !slices.Contains(catalog.SourceTables(all), t.ID) && refersTo(child, t.Name)
-		}); at >= 0 {
-			return change.Unreachable.Errorf("%s waits for the new table %s to be mapped", child.Source.Name, listing.Tables[at].Name)
-		}
-	}
-	return refusal
-}
-
-func refersTo(child catalog.Mapping, parent change.TableName) bool {
-	return slices.ContainsFunc(child.Source.Cascades, func(key change.Cascade) bool { return key.Parent == parent })
 }

@@ -92,7 +92,7 @@ func (f *fold) add(c change.Change) {
 		}
 		f.linked = len(f.rows)
 		row := &f.rows[i]
-		if row.after = overlay(row.after, c.New); c.New == nil {
+		if row.after = c.New.Filled(row.after); c.New == nil {
 			return
 		}
 		if key := f.keyOf(c.Table, row.after); !bytes.Equal(key, f.keyAt(row.now)) {
@@ -148,20 +148,6 @@ func (l *ledger) unlink(run int32, key []byte, old change.Row) int {
 	kept := l.keep(key)
 	l.rows = append(l.rows, foldedRow{before: old, first: kept, now: kept, run: run})
 	return len(l.rows) - 1
-}
-
-// overlay returns next, with the values that it leaves absent taken from an earlier image.
-func overlay(earlier, next change.Row) change.Row {
-	if earlier == nil || !slices.ContainsFunc(next, func(v change.Value) bool { return v.State == change.Absent }) {
-		return next
-	}
-	merged := slices.Clone(next)
-	for i, v := range merged {
-		if v.State == change.Absent {
-			merged[i] = earlier[i]
-		}
-	}
-	return merged
 }
 
 // keyOf returns bytes that two rows share just when their identities are identical.

@@ -14,6 +14,7 @@ import (
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/datastore"
+	"millrace/engine/internal/clock"
 	"millrace/engine/mapping"
 )
 
@@ -142,7 +143,7 @@ func (r *Runner) alter(ctx context.Context, m catalog.Mapping, step mapping.Step
 		}
 		err = r.Target.Alter(ctx, a, types)
 		if change.InUse.Matches(err) {
-			sleep(ctx, alterRetry)
+			clock.Sleep(ctx, alterRetry)
 		}
 		if change.InUse.Matches(err) || change.TargetNotReady.Matches(err) || change.DefinitionChanged.Matches(err) {
 			err = errors.Join(err, editMapping(r.Catalog, m.ID, func(m *catalog.Mapping) { m.Altering = nil }))
@@ -162,15 +163,6 @@ func (r *Runner) alter(ctx context.Context, m catalog.Mapping, step mapping.Step
 
 func editMapping(cat *catalog.Catalog, id uuid.UUID, edit func(*catalog.Mapping)) error {
 	return cat.Update(func(s *catalog.State) error { s.Mappings.Edit(id, edit); return nil })
-}
-
-func sleep(ctx context.Context, d time.Duration) (slept bool) {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // Recover finds out which of a subscription's interrupted alterations reached the target. Its Runner must be paused or stopped.

@@ -18,7 +18,7 @@ type load struct {
 	counts []catalog.Counts
 	// tallies has one for each table that was mended, and not copied.
 	tallies map[uuid.UUID]Tally
-	writer  datastore.Writer
+	writer  datastore.Committer
 	// Every transaction that is not in the snapshot comes after seam.Behind.
 	seam datastore.Copy
 	// read is closed if the next may begin early, committed if it does commit, and done in any case, with err set.
@@ -26,8 +26,8 @@ type load struct {
 	err                   error
 }
 
-// loadAll reads the units in order, and has them committed in order. Two writers take turns,
-// so that the target builds one table's indexes while it is sent the rows of the next.
+// loadAll reads the units in order, and has them committed in order. While the target builds one
+// table's indexes, a second writer sends it the rows of the next.
 //
 // The next keeps its locks until the last has committed, a wait that the target cannot see. So it begins early only
 // if the last has all the locks that it needs.
@@ -49,6 +49,9 @@ func (r *refresh) loadAll(ctx context.Context, snapshot datastore.Snapshot, seam
 		if <-older.done; ctx.Err() != nil || closed(m.finishing) {
 			return ctx.Err()
 		}
+		if last.writer != nil && closed(last.done) {
+			older.writer, last.writer = last.writer, older.writer
+		}
 		l := &load{
 			unit: unit, counts: make([]catalog.Counts, len(unit)), tallies: map[uuid.UUID]Tally{}, writer: older.writer, seam: seam,
 			read: make(chan struct{}), committed: make(chan struct{}), done: make(chan struct{}),
@@ -57,7 +60,7 @@ func (r *refresh) loadAll(ctx context.Context, snapshot datastore.Snapshot, seam
 			continue
 		}
 		if l.writer == nil {
-			if l.writer, err = m.Target.OpenWriter(ctx, m.Subscription); err != nil {
+			if l.writer, err = m.connect(ctx); err != nil {
 				return err
 			}
 		}
@@ -89,7 +92,7 @@ func (r *refresh) fill(ctx context.Context, snapshot datastore.Snapshot, l *load
 			}
 		}
 		if mapping.Mending {
-			l.tallies[mapping.ID], err = r.mend(ctx, snapshot, l.writer, mapping)
+			l.tallies[mapping.ID], err = r.mend(ctx, snapshot, l.writer.(datastore.Writer), mapping)
 		} else {
 			err = r.copy(ctx, snapshot, l.writer, mapping, &l.counts[i], ended)
 		}

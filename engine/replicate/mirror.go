@@ -3,7 +3,6 @@ package replicate
 import (
 	"cmp"
 	"context"
-	"maps"
 	"sync"
 	"time"
 
@@ -25,7 +24,7 @@ const (
 type mirror struct {
 	*Runner
 	started time.Time
-	writer  datastore.Writer
+	writer  datastore.Committer
 	reader  *changelog.Reader
 
 	// bookmark is where the tables stand. It is unsaved while ahead of the stored one by others' transactions.
@@ -41,6 +40,8 @@ type mirror struct {
 	loaded            int
 	refresh           *refresh
 	end               schedule
+	// catchingUp is set during a batch in which only the tables that are behind take part.
+	catchingUp bool
 	// limit, while set, is the offset from which no transaction is applied.
 	limit change.Offset
 
@@ -54,7 +55,7 @@ func (m *mirror) run(ctx context.Context) (err error) {
 	if ready, err := m.awaitLog(ctx); !ready {
 		return err
 	}
-	if m.writer, err = m.Target.OpenWriter(ctx, m.Subscription); err != nil {
+	if m.writer, err = m.connect(ctx); err != nil {
 		return err
 	}
 	defer m.writer.Close()
@@ -143,69 +144,3 @@ var always = func() chan struct{} {
 	close(c)
 	return c
 }()
-
-// touch makes sure that the target has the bookmark.
-func (m *mirror) touch(ctx context.Context) error {
-	var asked int
-	m.update(func(p *progress) { asked = p.asked })
-	if m.unsaved {
-		if err := m.commit(ctx, m.writer, m.bookmark); err != nil {
-			return err
-		}
-	} else if stored, err := m.writer.Bookmark(ctx); err != nil {
-		return err
-	} else if stored.Revision != m.bookmark.Revision {
-		return errAgain
-	}
-	m.touched = time.Now()
-	m.update(func(p *progress) { p.answered = asked })
-	return nil
-}
-
-// commit commits a writer's rows with the next bookmark, and lets go of the log behind it.
-func (m *mirror) commit(ctx context.Context, w datastore.Writer, next datastore.Bookmark) error {
-	next.Revision++
-	if err := w.Commit(ctx, next); err != nil {
-		return err
-	}
-	m.bookmark, m.unsaved, m.touched = next, false, time.Now()
-	if err := m.hold(func() { m.held = oldest(next) }); err != nil {
-		return err
-	}
-	_ = m.Log.TrimIfGrown() // the engine's regular trim reports a failure
-	return nil
-}
-
-// hold keeps as much of the log as is needed after edit.
-func (m *mirror) hold(edit func()) error {
-	m.holding.Lock()
-	defer m.holding.Unlock()
-	edit()
-	lsn := m.held
-	if m.heldForCopy != (change.LSN{}) && m.heldForCopy.Before(lsn) {
-		lsn = m.heldForCopy
-	}
-	if m.Log.Head().LSN.Epoch != lsn.Epoch {
-		return errAgain
-	}
-	return m.Log.Hold(m.Subscription, lsn)
-}
-
-// past returns the bookmark for when every table has been brought up to txn.
-func past(b datastore.Bookmark, txn change.Txn) datastore.Bookmark {
-	if oldest(b) != b.LSN {
-		b.Copies = maps.Clone(b.Copies)
-		for id, c := range b.Copies {
-			if c.Behind != (change.LSN{}) && c.Behind.Before(txn.LSN) {
-				if c.Behind = txn.LSN; !c.Behind.Before(b.LSN) {
-					c.Behind = change.LSN{}
-				}
-				b.Copies[id] = c
-			}
-		}
-	}
-	if b.LSN.Before(txn.LSN) {
-		b.LSN, b.Offset = txn.LSN, txn.Offset+1
-	}
-	return b
-}

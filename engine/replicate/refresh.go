@@ -22,6 +22,8 @@ type refresh struct {
 	cancel   context.CancelFunc
 	done     chan struct{}
 	err      error
+	// adopted is set once the mirror has committed one of its copies.
+	adopted bool
 }
 
 func (m *mirror) startRefresh(ctx context.Context) {
@@ -82,7 +84,12 @@ func (m *mirror) adopt(ctx context.Context, c *load) error {
 		m.Report(catalog.Info, mapping.Source.Name.String(), fmt.Sprintf("copied %d rows to %s", c.counts[i].Copied, mapping.Target))
 		m.noteCopied(mapping, c.counts[i])
 	}
-	m.load()
+	if m.refresh.adopted {
+		m.admit(c.unit)
+	} else {
+		m.refresh.adopted = true
+		m.load() // prepare may have brought any of the mappings up to date
+	}
 	return nil
 }
 

@@ -34,13 +34,11 @@ func (r *refresh) mend(ctx context.Context, snapshot datastore.Snapshot, writer 
 	m.update(func(now *progress) { refused = now.refused[p.Copy] })
 	passes, also := byUpdating, []change.Column(nil)
 	if refused {
-		targets, err := datastore.DescribeNamed(ctx, m.Target, []change.TableName{p.Target})
+		target, err := r.describeTarget(ctx, p.Target)
 		if err != nil {
 			return Tally{}, err
-		} else if targets[p.Target] == nil {
-			return Tally{}, datastore.NoTarget(p.Target)
 		}
-		passes, also = byReinserting, targets[p.Target].Columns
+		passes, also = byReinserting, target.Columns
 	}
 
 	a := &Aligned{Config: m.Config, snapshot: snapshot}

@@ -29,12 +29,10 @@ func (m *mirror) resume(ctx context.Context) error {
 		return err
 	}
 	m.bookmark = stored
-	if err := m.checkReach(); change.Gap.Matches(err) && !slices.ContainsFunc(m.mappings(), needsBookmark) {
+	if err = m.checkReach(); change.Gap.Matches(err) && !slices.ContainsFunc(m.mappings(), needsBookmark) {
 		err = m.startAnew()
-		if err != nil {
-			return err
-		}
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	m.bookmark.Log, m.bookmark.Applier = m.Log.ID(), m.applier
@@ -57,16 +55,16 @@ func (m *mirror) resume(ctx context.Context) error {
 // claim ends any earlier writer, so that the bookmark which it returns is final. A run that has had
 // the bookmark gives way to a later one: it was frozen or cut off, and has been replaced.
 func (m *mirror) claim(ctx context.Context) (datastore.Bookmark, error) {
-	stored, err := m.writer.Bookmark(ctx)
-	if err != nil {
-		return stored, err
-	}
-	if m.tookOver && stored.Applier > m.applier {
-		return stored, change.BookmarkMoved.Errorf("another Millrace has taken over this subscription's bookmark on the target").
-			Hintf("Run the subscription in one instance only.")
+	if m.tookOver {
+		if stored, err := m.writer.Bookmark(ctx); err != nil {
+			return stored, err
+		} else if stored.Applier > m.applier {
+			return stored, change.BookmarkMoved.Errorf("another Millrace has taken over this subscription's bookmark on the target").
+				Hintf("Run the subscription in one instance only.")
+		}
 	}
 	if err := m.writer.Fence(ctx); err != nil {
-		return stored, err
+		return datastore.Bookmark{}, err
 	}
 	return m.writer.Bookmark(ctx)
 }
@@ -130,17 +128,6 @@ var errRenumbered = gap("the change log and the target's bookmark disagree, as a
 
 func gap(cause string) error {
 	return change.Gap.Errorf("%s", cause).Hintf("Copy the tables again: flag them all with sp_cdc_flag_for_refresh, then start the subscription.")
-}
-
-// oldest returns the LSN after which some table still needs the log.
-func oldest(b datastore.Bookmark) change.LSN {
-	lsn := b.LSN
-	for _, c := range b.Copies {
-		if c.Behind != (change.LSN{}) && c.Behind.Before(lsn) {
-			lsn = c.Behind
-		}
-	}
-	return lsn
 }
 
 // awaitLog returns once the log has a position in the source.

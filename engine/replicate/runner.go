@@ -6,6 +6,9 @@
 // One goroutine, the mirror, commits every bookmark. A refresh copies on connections of its own while
 // the other tables keep flowing, and hands each table's open transaction to the mirror to commit.
 // The mirror then goes back over the log for that table alone, until it is level with the rest.
+//
+// A change goes from the mirror's loop (mirror.go) through advance.go, which tries a batch and falls back,
+// batch.go, which reads and maps it, and send.go with fold.go, or record.go for a feed.
 package replicate
 
 import (
@@ -31,11 +34,12 @@ const (
 
 // Config is what a Runner works with.
 type Config struct {
-	Subscription   uuid.UUID
-	Catalog        *catalog.Catalog
-	Source, Target datastore.Datastore
-	Log            *changelog.Log
-	Capture        *capture.Reader
+	Subscription uuid.UUID
+	Catalog      *catalog.Catalog
+	Source       datastore.Database
+	Target       datastore.Datastore
+	Log          *changelog.Log
+	Capture      *capture.Reader
 	// RefreshOnly has it copy the flagged tables and stop, with no mirroring.
 	RefreshOnly bool
 	// Report records an event; table may be empty.
@@ -43,6 +47,17 @@ type Config struct {
 	// Moved hears of the rows that a mapping has just mirrored or copied. It must not wait.
 	Moved func(mapping uuid.UUID, more catalog.Counts)
 }
+
+// connect returns a datastore.Recorder if the target is a feed, and otherwise a datastore.Writer.
+func (c Config) connect(ctx context.Context) (datastore.Committer, error) {
+	if feed, ok := c.Target.(datastore.Feed); ok {
+		return feed.OpenRecorder(ctx, c.Subscription)
+	}
+	return c.database().OpenWriter(ctx, c.Subscription)
+}
+
+// database returns a target that holds rows. A mapping to a feed is never compared, mended or merged.
+func (c Config) database() datastore.Database { return c.Target.(datastore.Database) }
 
 // Runner runs one subscription until it is stopped or fails.
 type Runner struct {
@@ -189,60 +204,5 @@ func (r *Runner) wake() {
 	select {
 	case r.woken <- struct{}{}:
 	default:
-	}
-}
-
-// ErrStopped is returned to a caller that waited on a Runner which has ended.
-var ErrStopped = errors.New("the subscription has stopped")
-
-// Wait returns once every table is copied, and the target has all that the source had committed at the call.
-func (r *Runner) Wait(ctx context.Context) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	go func() {
-		select {
-		case <-r.done:
-			cancel(ErrStopped)
-		case <-ctx.Done():
-		}
-	}()
-	for ctx.Err() == nil {
-		lsn, err := r.Capture.Mark(ctx)
-		if err == nil {
-			// With nothing to write, the mirror would not notice a target that is gone or was restored.
-			var asked int
-			r.update(func(p *progress) { p.asked++; asked = p.asked })
-			r.wake()
-			return r.await(ctx, func(p *progress) bool { return p.answered >= asked && p.level && !p.applied.Before(lsn) })
-		}
-		// What stops capture soon stops the subscription too, unless a refresh is the cure.
-		select {
-		case <-time.After(firstRetry):
-		case <-ctx.Done():
-		}
-	}
-	return context.Cause(ctx)
-}
-
-// AwaitRefresh returns once no table is flagged.
-func (r *Runner) AwaitRefresh(ctx context.Context) error {
-	return r.await(ctx, func(*progress) bool { return !r.hasFlagged(r.Catalog.State()) })
-}
-
-func (r *Runner) await(ctx context.Context, met func(*progress) bool) error {
-	for {
-		r.mu.Lock()
-		ok, changed := met(&r.progress), r.changed
-		r.mu.Unlock()
-		if ok {
-			return nil
-		}
-		select {
-		case <-changed:
-		case <-r.done:
-			return ErrStopped
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
 	}
 }

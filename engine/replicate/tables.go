@@ -4,8 +4,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/google/uuid"
-
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/changelog"
@@ -31,6 +29,24 @@ func (c Config) planFor(s catalog.Shape, definition *change.Table) (*mapping.Pla
 	return plan, err
 }
 
+// compile readies a table for rows of a definition, unless that has to be followed first.
+func (m *mirror) compile(t *table, definition *change.Table, at catalog.Place) (err error) {
+	if t.Since.Before(at) && m.outdated(t.Mapping, definition) {
+		return &redefinition{mapping: t.ID, table: definition, place: at}
+	}
+	if err := mapping.CheckActions(t.Mapping); err != nil {
+		return err
+	}
+	if !reflect.DeepEqual(t.definition, definition) {
+		if t.plan, err = m.planFor(t.Shape, definition); err != nil {
+			t.definition = nil
+			return err
+		}
+	}
+	t.definition = definition
+	return nil
+}
+
 // load takes the mappings from the catalog, and sorts them by what the bookmark says of each.
 func (m *mirror) load() {
 	m.loaded = m.revision()
@@ -38,22 +54,7 @@ func (m *mirror) load() {
 	m.tables, m.pending, m.finished, m.reader, m.end.reached = map[change.TableID]*table{}, nil, nil, nil, false
 	m.bookmark.Copies, m.family = wantedCopies(m.bookmark, mappings), newFamily(mappings)
 	for _, mapping := range mappings {
-		_, copied := m.bookmark.Copies[mapping.Copy]
-		if !copied && mapping.Point != nil {
-			m.bookmark.Copies[mapping.Copy], copied, m.unsaved = datastore.Copy{Offset: mapping.Point.Offset}, true, true
-		}
-		switch {
-		case !copied:
-			m.pending = append(m.pending, mapping)
-		case mapping.Method == catalog.CopyOnly:
-			m.finished = append(m.finished, mapping)
-		default:
-			t := known[mapping.Source.ID]
-			if t == nil || t.ID != mapping.ID || !reflect.DeepEqual(t.Shape, mapping.Shape) {
-				t = new(table)
-			}
-			t.Mapping, m.tables[mapping.Source.ID] = mapping, t
-		}
+		m.sort(mapping, known[mapping.Source.ID])
 	}
 	if m.refresh != nil && m.refresh.superseded() {
 		m.stopRefresh()
@@ -61,15 +62,38 @@ func (m *mirror) load() {
 	m.update(func(p *progress) { p.loaded = m.loaded })
 }
 
-// wantedCopies returns a bookmark's copies, less those of mappings that were removed, parked or flagged again.
-func wantedCopies(b datastore.Bookmark, mappings []catalog.Mapping) map[uuid.UUID]datastore.Copy {
-	wanted := map[uuid.UUID]datastore.Copy{}
-	for _, mapping := range mappings {
-		if c, ok := b.Copies[mapping.Copy]; ok {
-			wanted[mapping.Copy] = c
-		}
+// sort puts a mapping among the pending, the finished or the tables. t is what its source table had before, if anything.
+func (m *mirror) sort(mapping catalog.Mapping, t *table) {
+	_, copied := m.bookmark.Copies[mapping.Copy]
+	if !copied && mapping.Point != nil {
+		m.bookmark.Copies[mapping.Copy], copied, m.unsaved = datastore.Copy{Offset: mapping.Point.Offset}, true, true
 	}
-	return wanted
+	switch {
+	case !copied:
+		m.pending = append(m.pending, mapping)
+	case mapping.Method == catalog.CopyOnly:
+		m.finished = append(m.finished, mapping)
+	default:
+		if t == nil || t.ID != mapping.ID || !reflect.DeepEqual(t.Shape, mapping.Shape) {
+			t = new(table)
+		}
+		t.Mapping, m.tables[mapping.Source.ID] = mapping, t
+	}
+}
+
+// admit is load for when nothing is new but that one unit was copied, and spares a look at every other mapping.
+func (m *mirror) admit(unit Unit) {
+	m.reader, m.end.reached = nil, false
+	for _, copied := range unit {
+		stored := m.Catalog.State().MappingWithID(copied.ID)
+		at := slices.IndexFunc(m.pending, func(p catalog.Mapping) bool { return p.Copy == copied.Copy })
+		if stored.Copy != copied.Copy || at < 0 { // a person has moved it since
+			m.load()
+			return
+		}
+		m.pending = slices.Delete(m.pending, at, at+1)
+		m.sort(stored, nil)
+	}
 }
 
 // settle tells the catalog and onlookers how far we are. It reports whether every table is copied and shows the same commit.

@@ -44,7 +44,7 @@ func (a *Aligned) freezeTarget(ctx context.Context, mappings []catalog.Mapping) 
 		names[i] = m.Target
 	}
 	a.Mappings = mappings
-	a.view, err = a.Target.View(ctx, names)
+	a.view, err = a.database().View(ctx, names)
 	return err
 }
 

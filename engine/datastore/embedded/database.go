@@ -42,7 +42,7 @@ type Database struct {
 	freed time.Time
 }
 
-var _ datastore.Datastore = (*Database)(nil)
+var _ datastore.Database = (*Database)(nil)
 
 // head is a database as of one commit. It is never changed once shared.
 type head struct {

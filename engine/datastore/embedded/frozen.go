@@ -14,7 +14,7 @@ import (
 // frozen is a snapshot that is read as a target's.
 type frozen struct{ snapshot }
 
-// View implements datastore.Target.
+// View implements datastore.Database.
 func (d *Database) View(context.Context, []change.TableName) (datastore.View, error) {
 	h, base, err := d.freeze()
 	if err != nil {

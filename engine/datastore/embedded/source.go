@@ -80,7 +80,7 @@ func (d *Database) Describe(_ context.Context, tables []change.TableID) (map[cha
 	return found, err
 }
 
-// Indexes implements datastore.Datastore.
+// Indexes implements datastore.Database.
 func (d *Database) Indexes(_ context.Context, table change.TableID) (names []string, _ error) {
 	h, err := d.latest()
 	if t := h.defs.tables[table]; t != nil {

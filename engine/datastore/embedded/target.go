@@ -100,7 +100,7 @@ func (d *Database) Accepts(ctx context.Context, table *change.Table) error {
 	return err
 }
 
-// HasRows implements datastore.Target.
+// HasRows implements datastore.Database.
 func (d *Database) HasRows(_ context.Context, table change.TableName) (bool, error) {
 	h, snapshot, err := d.freeze()
 	if err != nil {

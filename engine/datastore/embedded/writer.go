@@ -43,7 +43,7 @@ type loadedTable struct {
 	stage *stage
 }
 
-// OpenWriter implements datastore.Target.
+// OpenWriter implements datastore.Database.
 func (d *Database) OpenWriter(_ context.Context, subscription uuid.UUID) (datastore.Writer, error) {
 	w := &writer{db: d, subscription: subscription, engine: sql.NewEmptyContext(), layouts: map[change.TableName]*layout{}}
 	d.mu.Lock()

@@ -38,10 +38,10 @@ func (s stored) bookmark() datastore.Bookmark {
 	return datastore.Bookmark{Revision: s.Revision, Applier: s.Applier, Log: s.Log, LSN: s.LSN, Offset: s.Offset, Copies: s.Copies}
 }
 
-// Check implements datastore.Datastore. Kafka is never a source, so that role has no prerequisites to list.
+// Check implements datastore.Datastore. A Feed is asked only about the role of a target.
 func (d *Datastore) Check(ctx context.Context, role datastore.Role) (_ []datastore.Prerequisite, err error) {
 	defer d.explain(&err)
-	if _, err := d.Identify(ctx); err != nil || role == datastore.AsSource {
+	if _, err := d.Identify(ctx); err != nil {
 		return nil, err
 	}
 	p := datastore.Prerequisite{Role: role, Name: "bookmarks are kept", Met: true, Detail: "topic " + bookmarkTopic + " is compacted"}

@@ -32,7 +32,6 @@ type Config struct {
 
 // Datastore is one cluster.
 type Datastore struct {
-	noSource
 	config  Config
 	address address
 	admin   *kgo.Client
@@ -41,7 +40,7 @@ type Datastore struct {
 	producers map[uuid.UUID]*producer
 }
 
-var _ datastore.Datastore = (*Datastore)(nil)
+var _ datastore.Feed = (*Datastore)(nil)
 
 // Open checks the URL, and does not connect.
 func Open(config Config) (_ *Datastore, err error) {
@@ -111,9 +110,6 @@ func idOf(topic change.TableName) change.TableID {
 	_, _ = hash.Write([]byte(topic.Name))
 	return change.TableID(hash.Sum64())
 }
-
-// Indexes implements datastore.Datastore.
-func (*Datastore) Indexes(context.Context, change.TableID) ([]string, error) { return nil, nil }
 
 // Accepts implements datastore.Target. A record can have any column.
 func (*Datastore) Accepts(context.Context, *change.Table) error { return nil }

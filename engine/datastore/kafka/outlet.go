@@ -30,7 +30,7 @@ type outlet struct {
 }
 
 // outletFor creates a missing topic only for a copy. Anything else would leave a hole where its records were.
-func (w *writer) outletFor(ctx context.Context, series *datastore.Series, copying bool) (_ *outlet, err error) {
+func (w *recorder) outletFor(ctx context.Context, series *datastore.Series, copying bool) (_ *outlet, err error) {
 	d, table := w.target, series.Table
 	if o := w.outlets[table.Name]; o != nil && o.series == series {
 		return o, nil
@@ -65,7 +65,7 @@ func (w *writer) outletFor(ctx context.Context, series *datastore.Series, copyin
 }
 
 // confirm returns the refusal of a row, unless the topic's limit has changed since it was looked up.
-func (w *writer) confirm(ctx context.Context, series *datastore.Series, refusal error) error {
+func (w *recorder) confirm(ctx context.Context, series *datastore.Series, refusal error) error {
 	if !change.RowRejected.Matches(refusal) {
 		return refusal
 	}
@@ -95,7 +95,7 @@ func (o *outlet) add(ctx context.Context, out *outbox, r datastore.Record, sent 
 		return err
 	}
 	if r.Op == change.Update {
-		if r.New = completed(r.New, r.Old); !slices.ContainsFunc(r.Table.Identity, func(at int) bool { return !r.Old[at].Same(r.New[at]) }) {
+		if r.New = r.New.Filled(r.Old); !slices.ContainsFunc(r.Table.Identity, func(at int) bool { return !r.Old[at].Same(r.New[at]) }) {
 			return o.put(out, oldKey, event(debezium.Update, r.Old, r.New))
 		}
 	}
@@ -115,20 +115,6 @@ func (o *outlet) add(ctx context.Context, out *outbox, r datastore.Record, sent 
 		return err
 	}
 	return o.put(out, newKey, event(debezium.Create, nil, r.New))
-}
-
-// completed gives an after image the values that it lacks, as far as the before image has them. It has at least the key's.
-func completed(after, before change.Row) change.Row {
-	if !slices.ContainsFunc(after, func(v change.Value) bool { return v.State == change.Absent }) {
-		return after
-	}
-	after = slices.Clone(after)
-	for i, v := range after {
-		if v.State == change.Absent {
-			after[i] = before[i]
-		}
-	}
-	return after
 }
 
 func (o *outlet) key(out *outbox, row change.Row) ([]byte, error) {

@@ -34,7 +34,7 @@ type producer struct {
 	// sent is each record's promise, made once.
 	sent func(*kgo.Record, error)
 
-	// turn is held by the writer that uses the client, and guards the rest.
+	// turn is held by the recorder that uses the client, and guards the rest.
 	turn chan struct{}
 	// opened is when the open transaction began; zero without one.
 	opened time.Time

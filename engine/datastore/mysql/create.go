@@ -155,7 +155,7 @@ func (d definer) createTable(t *change.Table, columns []change.Column) string {
 	return fmt.Sprintf("CREATE TABLE %s (%s) ENGINE = InnoDB ROW_FORMAT = DYNAMIC", quoteTable(t.Name), strings.Join(lines, ", "))
 }
 
-// HasRows implements datastore.Target.
+// HasRows implements datastore.Database.
 func (d *Datastore) HasRows(ctx context.Context, table change.TableName) (_ bool, err error) {
 	defer d.explain(&err, change.TargetNotReady)
 	rows, err := d.ask(ctx, "SELECT 1 FROM "+quoteTable(table)+" LIMIT 1")

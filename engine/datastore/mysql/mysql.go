@@ -37,7 +37,7 @@ type Datastore struct {
 	decoders sync.Map
 }
 
-var _ datastore.Datastore = (*Datastore)(nil)
+var _ datastore.Database = (*Datastore)(nil)
 
 // Open returns the server at a URL without connecting. id names its registry in store.
 func Open(store *pebble.DB, id uuid.UUID, url string) (*Datastore, error) {

@@ -154,9 +154,7 @@ func (w *watch) sendImages(ctx context.Context, b *binding, rows *replication.Ro
 			c.Op = change.Delete
 		default:
 			c.Op = change.Update
-			for at, v := range c.New {
-				c.New[at] = either(v.State == change.Absent, c.Old[at], v)
-			}
+			c.New.Fill(c.Old)
 		}
 		if err := w.send(c); err != nil {
 			return err

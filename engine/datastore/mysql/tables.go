@@ -146,7 +146,7 @@ func (d *Datastore) askAbout(ctx context.Context, tables []change.TableID, query
 	return nil
 }
 
-// Indexes implements datastore.Datastore.
+// Indexes implements datastore.Database.
 func (d *Datastore) Indexes(ctx context.Context, table change.TableID) (names []string, _ error) {
 	err := d.askAbout(ctx, []change.TableID{table}, "SELECT DISTINCT INDEX_NAME FROM information_schema.STATISTICS",
 		func(_ change.TableID, row []string) { names = append(names, row[0]) })

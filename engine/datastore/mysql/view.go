@@ -10,7 +10,7 @@ import (
 // view is a snapshot that need not know its place in the log.
 type view struct{ snapshot }
 
-// View implements datastore.Target.
+// View implements datastore.Database.
 func (d *Datastore) View(ctx context.Context, _ []change.TableName) (_ datastore.View, err error) {
 	defer d.explain(&err, change.TargetNotReady)
 	c, err := d.connect(ctx)

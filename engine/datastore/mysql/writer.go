@@ -29,7 +29,7 @@ type writer struct {
 	open            bool
 }
 
-// OpenWriter implements datastore.Target. The bookmark table is made now, since DDL would commit a transaction.
+// OpenWriter implements datastore.Database. The bookmark table is made now, since DDL would commit a transaction.
 func (d *Datastore) OpenWriter(ctx context.Context, subscription uuid.UUID) (_ datastore.Writer, err error) {
 	defer d.explain(&err, change.TargetNotReady)
 	c, err := d.connect(ctx)

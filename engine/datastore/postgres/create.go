@@ -135,7 +135,7 @@ func quoteList(names []string) string {
 	return strings.Join(quoted, ", ")
 }
 
-// HasRows implements datastore.Target.
+// HasRows implements datastore.Database.
 func (d *Datastore) HasRows(ctx context.Context, table change.TableName) (_ bool, err error) {
 	defer d.explain(&err, change.TargetNotReady)
 	return ask[bool](ctx, d.pool, fmt.Sprintf("select exists (select from %s)", quoteTable(table)))

@@ -172,14 +172,11 @@ func (s *stream) row(ctx context.Context, op change.Op, t *tuples) error {
 // alone, and no new value that is out of line and unchanged.
 func (b *binding) complete(before, after change.Row, hasOld bool) {
 	for i, at := range b.columns {
-		switch {
-		case at < 0:
-		case !hasOld && b.isKey(i):
+		if at >= 0 && !hasOld && b.isKey(i) {
 			before[at] = after[at]
-		case after[at].State == change.Absent:
-			after[at] = before[at]
 		}
 	}
+	after.Fill(before)
 }
 
 func (s *stream) truncate(ctx context.Context, message *tuples) error {

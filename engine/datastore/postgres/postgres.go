@@ -39,7 +39,7 @@ type Datastore struct {
 	publishing sync.Mutex
 }
 
-var _ datastore.Datastore = (*Datastore)(nil)
+var _ datastore.Database = (*Datastore)(nil)
 
 // Open returns the database at a URL without connecting. id names what is set up there.
 func Open(id uuid.UUID, url string) (*Datastore, error) {
@@ -112,7 +112,7 @@ func (d *Datastore) Describe(ctx context.Context, tables []change.TableID) (_ ma
 	return described, err
 }
 
-// Indexes implements datastore.Datastore.
+// Indexes implements datastore.Database.
 func (d *Datastore) Indexes(ctx context.Context, table change.TableID) (_ []string, err error) {
 	defer d.explain(&err, change.SourceNotReady)
 	return ask[[]string](ctx, d.pool, `select array(select relname::text from pg_index join pg_class c on c.oid = indexrelid where indrelid = $1)`, uint32(table))

@@ -19,7 +19,7 @@ type view struct {
 	unguard func()
 }
 
-// View implements datastore.Target. The tables are locked first, since one that is truncated later looks empty to every snapshot.
+// View implements datastore.Database. The tables are locked first, since one that is truncated later looks empty to every snapshot.
 func (d *Datastore) View(ctx context.Context, tables []change.TableName) (_ datastore.View, err error) {
 	defer d.explain(&err, change.TargetNotReady)
 	v := &view{target: d, unguard: func() {}}

@@ -84,7 +84,7 @@ type stepError struct {
 func (e *stepError) Error() string { return e.cause.Error() }
 func (e *stepError) Unwrap() error { return e.cause }
 
-// OpenWriter implements datastore.Target.
+// OpenWriter implements datastore.Database.
 func (d *Datastore) OpenWriter(ctx context.Context, subscription uuid.UUID) (_ datastore.Writer, err error) {
 	defer d.explain(&err, change.TargetNotReady)
 	conn, err := d.connect(ctx, func(c *pgx.ConnConfig) { c.RuntimeParams["application_name"] = "millrace " + subscription.String() })

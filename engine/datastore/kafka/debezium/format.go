@@ -120,7 +120,7 @@ func (f *Format) AppendKey(dst []byte, row change.Row) ([]byte, error) {
 	if len(f.keys) == 0 {
 		return dst, nil
 	}
-	out, err := f.appendRow(f.key.open(dst, breaksSchema(f.keys, row)), f.keys, row, nil, keyImage)
+	out, err := f.appendRow(f.key.open(dst, breaksSchema(f.keys, row)), f.keys, row, keyImage)
 	if err != nil {
 		return dst, err
 	}
@@ -129,18 +129,18 @@ func (f *Format) AppendKey(dst []byte, row change.Row) ([]byte, error) {
 
 // AppendValue adds an event's envelope. After an error, dst is as it was.
 //
-// An update whose before image has only the key is sent without one. A value that After lacks is taken from Before, if that has it.
+// An update whose before image has only the key is sent without one. A value that After lacks is sent as a marker.
 func (f *Format) AppendValue(dst []byte, e Event) ([]byte, error) {
 	before := e.Before
 	if e.Op == Update && f.onlyKey(before) {
 		before = nil
 	}
 	out := f.value.open(dst, breaksSchema(f.columns, before) || breaksSchema(f.columns, e.After))
-	out, err := f.appendRow(append(out, `{"before":`...), f.columns, before, nil, beforeImage)
+	out, err := f.appendRow(append(out, `{"before":`...), f.columns, before, beforeImage)
 	if err != nil {
 		return dst, err
 	}
-	if out, err = f.appendRow(append(out, `,"after":`...), f.columns, e.After, e.Before, afterImage); err != nil {
+	if out, err = f.appendRow(append(out, `,"after":`...), f.columns, e.After, afterImage); err != nil {
 		return dst, err
 	}
 	out = f.source.append(append(out, `,"source":`...), e)
@@ -176,7 +176,7 @@ const (
 	afterImage
 )
 
-func (f *Format) appendRow(dst []byte, columns []column, row, earlier change.Row, in image) (_ []byte, err error) {
+func (f *Format) appendRow(dst []byte, columns []column, row change.Row, in image) (_ []byte, err error) {
 	if row == nil {
 		return append(dst, null...), nil
 	}
@@ -184,9 +184,6 @@ func (f *Format) appendRow(dst []byte, columns []column, row, earlier change.Row
 	for i := range columns {
 		c := &columns[i]
 		v := row[c.at]
-		if v.State == change.Absent && earlier != nil && earlier[c.at].State == change.Present {
-			v = earlier[c.at]
-		}
 		switch dst = append(dst, c.label...); {
 		case v.State == change.Present:
 			if dst, err = c.write(dst, v.Data); err != nil {

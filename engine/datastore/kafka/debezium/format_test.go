@@ -155,7 +155,7 @@ func TestImages(t *testing.T) {
 		"truncate":             {Event{Op: Truncate}, null, null},
 		"delete by key":        {Event{Op: Delete, Before: row("?", "7", "?")}, `{"note":null,"id":7,"total":"AA=="}`, null},
 		"update by key":        {Event{Op: Update, Before: row("?", "7", "?"), After: row("?", "7", "1.00")}, null, `{"note":"` + marker + `","id":7,"total":"ZA=="}`},
-		"update of whole rows": {Event{Op: Update, Before: row("a", "7", "1.00"), After: row("?", "7", "1.00")}, whole, whole},
+		"update of whole rows": {Event{Op: Update, Before: row("a", "7", "1.00"), After: row("a", "7", "1.00")}, whole, whole},
 		"NOT NULL was dropped": {Event{Op: Create, After: row("a", "7", "NULL")}, null, `{"note":"a","id":7,"total":null}`},
 	} {
 		record, err := newFormat(t, orders, shop, true).AppendValue(nil, c.event)

@@ -18,12 +18,11 @@ import (
 // copyInterval is how long a copy keeps one transaction open.
 const copyInterval = time.Second
 
-// writer is a user of the subscription's producer. The one that fences makes it, and those opened later share it.
+// recorder is a user of the subscription's producer. The one that fences makes it, and those opened later share it.
 //
-// A writer keeps the turn from its first Record until Commit or Rollback. A copy's records need no bookmark, since a copy
+// A recorder keeps the turn from its first Record until Commit or Rollback. A copy's records need no bookmark, since a copy
 // that is cut short begins again with a truncation. So a copy leaves its transaction open between turns, for anyone to commit.
-type writer struct {
-	noRows
+type recorder struct {
 	target       *Datastore
 	subscription uuid.UUID
 	producer     *producer
@@ -34,20 +33,18 @@ type writer struct {
 	outbox    outbox
 }
 
-var _ datastore.Recorder = (*writer)(nil)
-
-// OpenWriter implements datastore.Target.
-func (d *Datastore) OpenWriter(ctx context.Context, subscription uuid.UUID) (datastore.Writer, error) {
+// OpenRecorder implements datastore.Feed.
+func (d *Datastore) OpenRecorder(ctx context.Context, subscription uuid.UUID) (datastore.Recorder, error) {
 	if _, err := d.Identify(ctx); err != nil {
 		return nil, err
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return &writer{target: d, subscription: subscription, producer: d.producers[subscription], outlets: map[change.TableName]*outlet{}}, nil
+	return &recorder{target: d, subscription: subscription, producer: d.producers[subscription], outlets: map[change.TableName]*outlet{}}, nil
 }
 
-// Fence implements datastore.Writer. The bookmark is read only once no earlier producer can commit another.
-func (w *writer) Fence(ctx context.Context) (err error) {
+// Fence implements datastore.Committer. The bookmark is read only once no earlier producer can commit another.
+func (w *recorder) Fence(ctx context.Context) (err error) {
 	d := w.target
 	defer d.explain(&err)
 	p, err := d.newProducer(ctx, w.subscription)
@@ -65,8 +62,8 @@ func (w *writer) Fence(ctx context.Context) (err error) {
 	return err
 }
 
-// Bookmark implements datastore.Writer. Before Fence it tells only who wrote last, and may be one that was aborted.
-func (w *writer) Bookmark(ctx context.Context) (_ datastore.Bookmark, err error) {
+// Bookmark implements datastore.Committer. Before Fence it tells only who wrote last, and may be one that was aborted.
+func (w *recorder) Bookmark(ctx context.Context) (_ datastore.Bookmark, err error) {
 	defer w.target.explain(&err)
 	if !w.owns {
 		s, err := w.target.readBookmark(ctx, w.subscription, kgo.ReadUncommitted())
@@ -85,7 +82,7 @@ func (w *writer) Bookmark(ctx context.Context) (_ datastore.Bookmark, err error)
 	return w.producer.last.bookmark(), nil
 }
 
-func (w *writer) takeTurn(ctx context.Context) error {
+func (w *recorder) takeTurn(ctx context.Context) error {
 	if w.producer == nil {
 		return errors.New("the subscription has no producer")
 	}
@@ -98,8 +95,8 @@ func (w *writer) takeTurn(ctx context.Context) error {
 	}
 }
 
-// hold takes the turn for a transaction of the writer's own.
-func (w *writer) hold(ctx context.Context) error {
+// hold takes the turn for a transaction of the recorder's own.
+func (w *recorder) hold(ctx context.Context) error {
 	if w.holds {
 		return nil
 	}
@@ -109,14 +106,14 @@ func (w *writer) hold(ctx context.Context) error {
 	return w.producer.end(kgo.TryCommit)
 }
 
-func (w *writer) yield() {
+func (w *recorder) yield() {
 	if w.holds {
 		w.holds = false
 		<-w.producer.turn
 	}
 }
 
-func (w *writer) Record(ctx context.Context, records []datastore.Record) (err error) {
+func (w *recorder) Record(ctx context.Context, records []datastore.Record) (err error) {
 	defer w.target.explain(&err)
 	if err := w.hold(ctx); err != nil {
 		return err
@@ -140,7 +137,7 @@ func (w *writer) Record(ctx context.Context, records []datastore.Record) (err er
 	return nil
 }
 
-func (w *writer) RecordCopy(ctx context.Context, series *datastore.Series, snapshot change.Txn, rows datastore.Rows) (err error) {
+func (w *recorder) RecordCopy(ctx context.Context, series *datastore.Series, snapshot change.Txn, rows datastore.Rows) (err error) {
 	defer w.target.explain(&err)
 	to, err := w.outletFor(ctx, series, true)
 	if err != nil {
@@ -164,7 +161,7 @@ func (w *writer) RecordCopy(ctx context.Context, series *datastore.Series, snaps
 }
 
 // restart has a truncation void what a topic was sent before.
-func (w *writer) restart(ctx context.Context, to *outlet, snapshot change.Txn) error {
+func (w *recorder) restart(ctx context.Context, to *outlet, snapshot change.Txn) error {
 	_, used, err := w.target.partitions(ctx, to.name)
 	if err != nil {
 		return err
@@ -183,7 +180,7 @@ func (w *writer) restart(ctx context.Context, to *outlet, snapshot change.Txn) e
 	return to.add(ctx, &w.outbox, datastore.Record{Change: change.Change{Op: change.Truncate}, Txn: snapshot}, time.Now())
 }
 
-func (w *writer) sendCopied(ctx context.Context) error {
+func (w *recorder) sendCopied(ctx context.Context) error {
 	if err := w.takeTurn(ctx); err != nil {
 		return err
 	}
@@ -195,7 +192,7 @@ func (w *writer) sendCopied(ctx context.Context) error {
 	return p.end(kgo.TryCommit)
 }
 
-func (w *writer) Commit(ctx context.Context, next datastore.Bookmark) (err error) {
+func (w *recorder) Commit(ctx context.Context, next datastore.Bookmark) (err error) {
 	defer w.target.explain(&err)
 	if !w.holds {
 		if err := w.takeTurn(ctx); err != nil {
@@ -222,7 +219,7 @@ func (w *writer) Commit(ctx context.Context, next datastore.Bookmark) (err error
 	return nil
 }
 
-func (w *writer) Rollback(context.Context) (err error) {
+func (w *recorder) Rollback(context.Context) (err error) {
 	defer w.target.explain(&err)
 	if w.outbox.take(); !w.holds {
 		return nil
@@ -231,8 +228,8 @@ func (w *writer) Rollback(context.Context) (err error) {
 	return w.producer.end(kgo.TryAbort)
 }
 
-// Close ends the producer if the writer made it, or leaves a transaction of its own unfinished.
-func (w *writer) Close() {
+// Close ends the producer if the recorder made it, or leaves a transaction of its own unfinished.
+func (w *recorder) Close() {
 	if !w.owns && !w.holds {
 		return
 	}

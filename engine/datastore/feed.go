@@ -3,13 +3,21 @@ package datastore
 import (
 	"context"
 
+	"github.com/google/uuid"
+
 	"millrace/engine/change"
 )
 
-// Recorder is a Writer to a target that keeps a record of each change, and no rows. Its transactions
-// must be short, so one of the source may span several. Of a Writer's ways to write, it has only these.
+// Feed is a Datastore that keeps a record of each change, and no rows. It can only be a target.
+type Feed interface {
+	Datastore
+	// OpenRecorder connects on behalf of a subscription.
+	OpenRecorder(ctx context.Context, subscription uuid.UUID) (Recorder, error)
+}
+
+// Recorder is a Committer that writes to a Feed. Its transactions must be short, so one of the source may span several.
 type Recorder interface {
-	Writer
+	Committer
 	// Record adds to the open transaction. If a record is at fault, the error is a *RowError.
 	Record(ctx context.Context, records []Record) error
 	// RecordCopy records a table's rows as of a snapshot, after a truncation unless they are the table's first records.

@@ -66,13 +66,6 @@ func (e *Engine) readd(ctx context.Context, sub subscription, chosen []catalog.M
 	return err
 }
 
-// tell passes on the remarks of a call that has succeeded.
-func tell(remarks []string, notify datastore.Notify) {
-	for _, remark := range remarks {
-		notify(remark)
-	}
-}
-
 // replace gives a mapping a shape that the target's rows do not suit.
 func replace(s *catalog.State, m catalog.Mapping, shape catalog.Shape) {
 	s.Mappings.Edit(m.ID, func(m *catalog.Mapping) { m.Shape = shape })
