@@ -17,12 +17,12 @@ func cdcCode(number uint16) change.Code { return change.Code{Number: number, SQL
 
 // SQL Server's numbers.
 var (
-	// NotEnabled is for a database that is not enabled for change data capture.
-	NotEnabled = change.Code{Number: 22901, SQLState: "55000"}
-	// NoSuchInstance is for a capture instance that does not exist.
-	NoSuchInstance = change.Code{Number: 22920, SQLState: "42704"}
-	// NotTracked is for a table that has no capture instance.
-	NotTracked = change.Code{Number: 22985, SQLState: "42704"}
+	// notEnabled is for a database that is not enabled for change data capture.
+	notEnabled = change.Code{Number: 22901, SQLState: "55000"}
+	// noSuchInstance is for a capture instance that does not exist.
+	noSuchInstance = change.Code{Number: 22920, SQLState: "42704"}
+	// notTracked is for a table that has no capture instance.
+	notTracked = change.Code{Number: 22985, SQLState: "42704"}
 
 	cdcSchemaExists  = cdcCode(22906)
 	markOutOfRange   = cdcCode(22957)
@@ -37,7 +37,7 @@ func (e *Engine) Enabled(name string) (catalog.Datastore, error) {
 	if d.CDC {
 		return d, nil
 	}
-	refusal := NotEnabled.Errorf("database %s is not enabled for change data capture", name)
+	refusal := notEnabled.Errorf("database %s is not enabled for change data capture", name)
 	if d.ID == uuid.Nil {
 		return d, refusal.Hintf("USE the database that you mean.")
 	}
@@ -90,7 +90,7 @@ func (e *Engine) DisableDatabase(ctx context.Context, name string, notify datast
 		defer e.tidyOrDefer(ctx, s, notify)
 		return e.setEnabled(s, false)
 	})
-	if NotEnabled.Matches(err) {
+	if notEnabled.Matches(err) {
 		notify("Database " + name + " is not enabled for change data capture.")
 		return nil
 	}
@@ -163,7 +163,7 @@ func (e *Engine) InstancesOn(ctx context.Context, d catalog.Datastore, schema, t
 		return nil, noSourceTable(d, schema, table)
 	}
 	if instances = slices.DeleteFunc(instances, func(i catalog.Instance) bool { return i.Table != found[0].ID }); len(instances) == 0 {
-		return nil, NotTracked.Errorf("%s is not enabled for change data capture", found[0].Name).Hintf("sp_cdc_enable_table enables it.")
+		return nil, notTracked.Errorf("%s is not enabled for change data capture", found[0].Name).Hintf("sp_cdc_enable_table enables it.")
 	}
 	return instances, nil
 }

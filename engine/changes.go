@@ -64,7 +64,7 @@ func (e *Engine) ExpireChanges(ctx context.Context, d catalog.Datastore, instanc
 func (e *Engine) instance(database uuid.UUID, name string) (catalog.Instance, error) {
 	i, ok := e.Catalog.State().Instance(database, name)
 	if !ok {
-		return i, NoSuchInstance.Errorf("there is no capture instance %s", name).Hintf("sp_cdc_help_change_data_capture lists them.")
+		return i, noSuchInstance.Errorf("there is no capture instance %s", name).Hintf("sp_cdc_help_change_data_capture lists them.")
 	}
 	return i, nil
 }

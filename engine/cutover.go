@@ -220,7 +220,7 @@ func (c *cutover) noteGaps(m catalog.Mapping) {
 	for _, column := range m.Source.Columns {
 		if mapping.TargetOf(m.Shape, column.Name) == "" {
 			c.leave("column", name+"."+column.Name, "it fills no column of the target")
-		} else if m.Created && m.Unlike && labelled(column) && !labelled(mapping.Fitting(m.Shape, column)) {
+		} else if m.Created && m.Unlike && labelled(column) && !labelled(mapping.TargetColumn(m.Shape, column)) {
 			c.leave("enum", name+"."+column.Name, "the target's column takes any text")
 		}
 	}

@@ -45,7 +45,7 @@ func (e *Engine) houseDerived(ctx context.Context, sub subscription, notify data
 func addDerivedColumns(ctx context.Context, target datastore.Target, r revision) error {
 	a := change.Alteration{Table: r.target.Name, Before: r.target.ColumnNames()}
 	for i, d := range r.next.Derived {
-		want, at := mapping.Fitting(r.next.Shape, d.Column), r.next.Filling(d.Name)
+		want, at := mapping.TargetColumn(r.next.Shape, d.Column), r.next.Filling(d.Name)
 		switch {
 		case !d.Homeless:
 		case slices.Contains(r.pairing.LeftOut, d.Name) && !mapping.Mapped(r.next.Shape, i):

@@ -13,15 +13,15 @@ import (
 var (
 	jobRefused = change.Code{Number: 22022, SQLState: "55000"}
 	jobDiffers = change.Code{Number: 22836, SQLState: "42710"}
-	// LogIsRead is for a capture job in a database that is the source of a subscription.
-	LogIsRead = change.Code{Number: 22911, SQLState: "55000"}
+	// logIsRead is for a capture job in a database that is the source of a subscription.
+	logIsRead = change.Code{Number: 22911, SQLState: "55000"}
 	noSuchJob = change.Code{Number: 22997, SQLState: "42704"}
 )
 
 // CheckJobAllowed says why a database cannot have a job of this type.
 func CheckJobAllowed(state *catalog.State, d catalog.Datastore, t catalog.JobType) error {
 	if subs := state.SubscriptionsFrom(d.ID); t == catalog.CaptureJob && len(subs) > 0 {
-		return LogIsRead.Errorf("database %s cannot have a capture job: it is the source of subscription %s, whose log reader feeds the change tables too", d.Name, subs[0].Name).
+		return logIsRead.Errorf("database %s cannot have a capture job: it is the source of subscription %s, whose log reader feeds the change tables too", d.Name, subs[0].Name).
 			Hintf("No job is needed until the last subscription is dropped.")
 	}
 	return nil

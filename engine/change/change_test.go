@@ -74,3 +74,15 @@ func TestDifferencesFollowColumnsByTheirIDs(t *testing.T) {
 		equal(t, strings.Join(now.Differences(&old), "; "), want)
 	}
 }
+
+func TestAbsentValuesAreFilledFromAnEarlierImage(t *testing.T) {
+	old, next, null := ValueOf([]byte("old")), ValueOf([]byte("new")), ValueOf(nil)
+	earlier, row := Row{old, old, old, null, {}}, Row{next, null, {}, {}, {}}
+	want := fmt.Sprint(Row{next, null, old, null, {}})
+	equal(t, fmt.Sprint(row.Filled(earlier)), want)
+	equal(t, fmt.Sprint(row.Filled(nil)), fmt.Sprint(Row{next, null, {}, {}, {}}))
+	equal(t, Row(nil).Filled(earlier) == nil, true)
+	row.Fill(earlier)
+	equal(t, fmt.Sprint(row), want)
+	equal(t, row.Partial() && !row[:4].Partial(), true)
+}

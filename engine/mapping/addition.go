@@ -66,7 +66,7 @@ func (f *follower) add(from change.Column) error {
 		}
 		at = -1
 	}
-	added := change.Addition{Column: Fitting(f.Next, from), Exists: at >= 0}
+	added := change.Addition{Column: TargetColumn(f.Next, from), Exists: at >= 0}
 	if added.NotNull = false; added.Exists {
 		added.Column = f.target.Columns[at]
 	}
@@ -94,7 +94,7 @@ func (f *follower) reuse(from change.Column, at int) error {
 	to, retired := f.target.Columns[at], f.retired(at)
 	f.Next.Columns = slices.Delete(f.Next.Columns, retired, retired+1)
 	f.refresh("had its column %s dropped and added again", from.Name)
-	if want := Fitting(f.Next, from); want.Type.Name != to.Type.Name {
+	if want := TargetColumn(f.Next, from); want.Type.Name != to.Type.Name {
 		to.Type, f.Alteration.Emptied = want.Type, true
 		f.Alteration.Retyped = append(f.Alteration.Retyped, to)
 	}

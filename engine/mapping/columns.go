@@ -126,7 +126,7 @@ func fromColumn(s catalog.Shape, from, to change.Column) (catalog.ColumnMapping,
 		return mapped, change.TargetNotReady.Errorf("cannot fill column %s of %s: on the source it is generated, and such values are not logged", to.Name, s.Target).
 			Hintf("Drop the column on the target, and add it again as GENERATED ALWAYS AS (%s) STORED.", from.Generated)
 	case s.Unlike && !converts:
-		return mapped, errType(s, from, to, Fitting(s, from))
+		return mapped, errType(s, from, to, TargetColumn(s, from))
 	case !s.Unlike && (!s.NullInvalid || !converts || s.Text != change.MySQLText || from.Type == to.Type):
 		mapped.As = nil
 	}

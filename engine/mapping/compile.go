@@ -97,14 +97,14 @@ func (p *Plan) fromDerived(s catalog.Shape, f *field, id change.ColumnID, to cha
 	at := slices.IndexFunc(s.Derived, func(d catalog.Derived) bool { return d.ID == id })
 	d := s.Derived[at]
 	if convert, direct := value.Converter(d.Column, to); direct && d.Declared == "" {
-		if f.formula = p.program.derived[at]; s.Unlike || !value.SpeltAlike(d.Column, to) || !value.Widens(Fitting(s, d.Column), to) {
+		if f.formula = p.program.derived[at]; s.Unlike || !value.SpeltAlike(d.Column, to) || !value.Widens(TargetColumn(s, d.Column), to) {
 			f.convert, f.lenient = convert, s.NullInvalid
 		}
 		return nil
 	}
 	f.formula, err = p.program.add("derived column "+d.Name, "["+strings.ReplaceAll(d.Name, "]", "]]")+"]", &to)
 	if change.InvalidArgument.Matches(err) {
-		return errType(s, d.Column, to, Fitting(s, d.Column))
+		return errType(s, d.Column, to, TargetColumn(s, d.Column))
 	}
 	return err
 }

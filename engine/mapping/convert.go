@@ -22,12 +22,7 @@ func converter(s catalog.Shape, from, to change.Column) value.Convert {
 	if ok && from.Encoding != change.PostgresBinary {
 		return convert
 	}
-	return func([]byte) ([]byte, error) { return nil, errBinary(s, from.Name) }
-}
-
-func errBinary(s catalog.Shape, column string) error {
-	return change.NotSupported.Errorf("column %s of %s was logged in a form that only PostgreSQL can read", column, s.Source.Name).
-		Hintf("Copy the table again: run sp_cdc_flag_for_refresh, and start the subscription.")
+	return func([]byte) ([]byte, error) { return nil, value.Unprintable(s.Source.Name, from.Name) }
 }
 
 // rejected is the error for a row that has no value for a column of the target, or -1 for the filter.

@@ -30,7 +30,7 @@ func Define(s catalog.Shape) (*change.Table, error) {
 			return nil, change.LimitExceeded.Errorf("cannot create %s: the name of column %s is longer than the %d bytes that PostgreSQL allows", s.Target, c.Name, maxPostgresName).
 				Hintf("Rename that column on the source.")
 		}
-		c = Fitting(s, c)
+		c = TargetColumn(s, c)
 		c.NotNull = c.NotNull && s.Type != catalog.LiveAudit && !s.NullInvalid
 		target.Columns = append(target.Columns, c)
 	}
@@ -61,8 +61,8 @@ func Define(s catalog.Shape) (*change.Table, error) {
 // generates reports whether a created target can compute the source's generated columns, whose values are not logged.
 func generates(s catalog.Shape) bool { return !s.Unlike && len(s.Excluded) == 0 }
 
-// Fitting returns a source or derived column as the target would define it.
-func Fitting(s catalog.Shape, c change.Column) change.Column {
+// TargetColumn returns a source or derived column as the target would define it.
+func TargetColumn(s catalog.Shape, c change.Column) change.Column {
 	switch {
 	case s.Unlike && s.Text == change.MySQLText && c.Encoding == s.Text && !catalog.IsDerived(c.ID):
 		return value.Portable(c)

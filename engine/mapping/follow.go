@@ -248,7 +248,7 @@ func (f *follower) newType(old, from, to change.Column) (change.Column, error) {
 	if !f.checkValues(old, from) {
 		return to, nil
 	}
-	want, chosen := Fitting(f.Next, from), to.Type.Name != Fitting(f.Next, old).Type.Name
+	want, chosen := TargetColumn(f.Next, from), to.Type.Name != TargetColumn(f.Next, old).Type.Name
 	_, converts := value.Converter(from, to)
 	switch keeps := f.Next.Type.KeepsHistory(); {
 	case to.Type.Name == want.Type.Name, value.Widens(want, to) && (chosen || keeps):

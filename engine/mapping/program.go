@@ -162,7 +162,7 @@ func (p *program) ready(f *formula) error {
 	for _, at := range f.reads {
 		in := &p.inputs[at]
 		if in.text == nil {
-			return errBinary(p.shape, in.Name)
+			return value.Unprintable(p.shape.Source.Name, in.Name)
 		}
 		if p.image[at].State == change.Absent {
 			p.image[at] = in.read(p.source)

@@ -11,7 +11,7 @@ func Topic(s catalog.Shape) *change.Table {
 	t := &change.Table{ID: s.Source.ID, Name: s.Target}
 	for _, c := range s.WithDerived().Columns {
 		if c.Generated == "" {
-			c = Fitting(s, c)
+			c = TargetColumn(s, c)
 			c.NotNull = false
 			t.Columns = append(t.Columns, c)
 		}

@@ -25,7 +25,7 @@ func CanonicalFor(c change.Column) Canonical {
 	case codec.kind == integer || codec.kind == decimal || c.Declared == pgNumeric:
 		return canonicalNumber
 	case codec.kind == float:
-		return canonicalFloat(codec.Type == types.Float32)
+		return canonicalFloat(codec.floatBits())
 	case codec.kind == date || codec.kind == datetime:
 		return canonicalTime
 	case codec.kind == clock || c.Type.Base == pgInterval:
@@ -59,11 +59,7 @@ func canonicalNumber(dst, text []byte) []byte {
 }
 
 // canonicalFloat takes the two zeros for one, since MySQL does not keep the sign.
-func canonicalFloat(single bool) Canonical {
-	bits := 64
-	if single {
-		bits = 32
-	}
+func canonicalFloat(bits int) Canonical {
 	return func(dst, text []byte) []byte {
 		f, err := strconv.ParseFloat(string(text), bits)
 		if err != nil {
@@ -78,16 +74,9 @@ func canonicalFloat(single bool) Canonical {
 func canonicalTime(dst, text []byte) []byte {
 	t, ok := ParseTime(text)
 	if !ok {
-		return append(dst, trimZeros(text)...) // a zero date
+		return append(dst, trimFraction(text)...) // a zero date
 	}
 	return wire.AppendVarint(wire.AppendVarint(append(dst, parsed), t.Unix()), int64(t.Nanosecond()))
-}
-
-func trimZeros(text []byte) []byte {
-	if bytes.IndexByte(text, '.') < 0 {
-		return text
-	}
-	return bytes.TrimSuffix(bytes.TrimRight(text, "0"), []byte("."))
 }
 
 func canonicalClock(dst, text []byte) []byte {

@@ -21,10 +21,7 @@ func Comparer(c change.Column) func(a, b []byte) int {
 	case codec.kind == integer || codec.kind == decimal || c.Declared == pgNumeric:
 		return by(parseDecimal, compareDecimals)
 	case codec.kind == float:
-		bits := 64
-		if codec.Type == types.Float32 {
-			bits = 32
-		}
+		bits := codec.floatBits()
 		return by(func(data []byte) (float64, bool) {
 			f, err := strconv.ParseFloat(string(data), bits)
 			return f, err == nil

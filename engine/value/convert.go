@@ -151,22 +151,16 @@ func (c *converter) rescale(data []byte) ([]byte, error) {
 }
 
 func (c *converter) float(data []byte) ([]byte, error) {
-	size := func(codec Codec) int {
-		if codec.Type.Type() == sqltypes.Float32 {
-			return 32
-		}
-		return 64
-	}
-	f, err := strconv.ParseFloat(string(data), size(c.from))
+	f, err := strconv.ParseFloat(string(data), c.from.floatBits())
 	switch {
 	case err != nil:
 		return nil, malformed(data, "floating-point number")
 	case math.IsNaN(f) || math.IsInf(f, 0):
 		return nil, errNotFinite
-	case size(c.to) == 32 && float64(float32(f)) != f:
+	case c.to.floatBits() == 32 && float64(float32(f)) != f:
 		return nil, errTooFine
 	}
-	return strconv.AppendFloat(nil, f, 'g', -1, size(c.to)), nil
+	return strconv.AppendFloat(nil, f, 'g', -1, c.to.floatBits()), nil
 }
 
 func (c *converter) time(data []byte) ([]byte, error) {

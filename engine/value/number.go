@@ -80,6 +80,13 @@ func floatCodec(name string, t sql.Type) Codec {
 	return Codec{t, decodeFloat[float64](64), numberInfo(name, 53, 2, 0), float}
 }
 
+func (c Codec) floatBits() int {
+	if c.Type.Type() == sqltypes.Float32 {
+		return 32
+	}
+	return 64
+}
+
 func decodeFloat[T float32 | float64](bits int) func([]byte) (any, error) {
 	return func(data []byte) (any, error) {
 		f, err := strconv.ParseFloat(string(data), bits)

@@ -30,3 +30,9 @@ func NameRow(t *change.Table, key []int, row change.Row) string {
 	}
 	return "the row (" + strings.Join(parts, ", ") + ")"
 }
+
+// Unprintable is the error for a mapped column whose values are needed as text, and for which AsText has no way.
+func Unprintable(table change.TableName, column string) error {
+	return change.NotSupported.Errorf("column %s of %s was logged in a form that only PostgreSQL can read", column, table).
+		Hintf("Copy the table again: run sp_cdc_flag_for_refresh, and start the subscription.")
+}

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"time"
 
+	"millrace/engine/change"
+
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
@@ -205,4 +207,15 @@ func appendPadded(dst []byte, n int64, width int) []byte {
 		}
 	}
 	return strconv.AppendInt(dst, n, 10)
+}
+
+// Resolution returns the smallest step between two times that a column tells apart.
+func Resolution(c change.Column) time.Duration {
+	switch codec := Of(c); codec.kind {
+	case date:
+		return 24 * time.Hour
+	case datetime:
+		return fractionUnits[codec.Info.DatetimePrecision]
+	}
+	return time.Microsecond
 }

@@ -20,7 +20,7 @@ type Database struct {
 	id    uuid.UUID
 	keys  keys
 	guard Guard
-	// limit is MaxTransactionBytes, and patience how long a Writer waits for its turn. Tests lower them.
+	// limit is maxTransactionBytes, and patience how long a Writer waits for its turn. Tests lower them.
 	limit    int
 	patience time.Duration
 
@@ -72,7 +72,7 @@ var errClosed = change.NotFound.Errorf("the database has been dropped or closed"
 // Open opens the database with this id, which starts out empty.
 func Open(store *pebble.DB, id uuid.UUID, guard Guard) (*Database, error) {
 	d := &Database{
-		store: store, id: id, keys: keysOf(id), guard: guard, limit: MaxTransactionBytes, patience: defaultLockTimeout,
+		store: store, id: id, keys: keysOf(id), guard: guard, limit: maxTransactionBytes, patience: defaultLockTimeout,
 		turn: make(chan struct{}, 1), closed: make(chan struct{}), writers: map[*writer]struct{}{},
 		head: &head{ledger: ledger{Floor: 1, Next: 1}, publication: new(publication), superseded: make(chan struct{})},
 	}

@@ -103,6 +103,9 @@ func (s *Session) Close() {
 	}
 }
 
+// Holds reports whether the session has a database's write lock, a snapshot, or a statement under way.
+func (s *Session) Holds() bool { return s.tx != nil || len(s.kept) > 0 || len(s.statements) > 0 }
+
 // Savepoint names the transaction's present state.
 func (s *Session) Savepoint(name string) error {
 	if !s.open {

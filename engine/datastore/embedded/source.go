@@ -41,56 +41,6 @@ func (p *publication) position(offset change.Offset) change.Position {
 	return change.Position{Offset: offset, Resume: []byte(p.Pin)}
 }
 
-// URL implements datastore.Datastore.
-func (d *Database) URL() string { return "embedded:" }
-
-// Identify implements datastore.Datastore.
-func (d *Database) Identify(context.Context) (string, error) { return "embedded " + d.id.String(), nil }
-
-// Check implements datastore.Datastore. Neither role has a prerequisite.
-func (d *Database) Check(context.Context, datastore.Role) ([]datastore.Prerequisite, error) {
-	return nil, d.checkOpen()
-}
-
-// Tables implements datastore.Datastore. Views are listed too, as unmappable.
-func (d *Database) Tables(context.Context) (datastore.Listing, error) {
-	h, err := d.latest()
-	return datastore.Listing{DefaultSchema: DefaultSchema, Schemas: slices.Clone(h.defs.Schemas), Tables: h.defs.list()}, err
-}
-
-func (d *definitions) list() (all []datastore.Listed) {
-	for _, t := range d.sorted() {
-		all = append(all, datastore.Listed{ID: t.ID, Name: t.Name})
-	}
-	for _, v := range d.Views {
-		all = append(all, datastore.Listed{ID: v.ID, Name: v.Name, View: true, Unmappable: "is a view, which has no changes of its own"})
-	}
-	return all
-}
-
-// Describe implements datastore.Datastore.
-func (d *Database) Describe(_ context.Context, tables []change.TableID) (map[change.TableID]*change.Table, error) {
-	h, err := d.latest()
-	found := map[change.TableID]*change.Table{}
-	for _, id := range tables {
-		if t := h.defs.tables[id]; t != nil {
-			found[id] = t.described
-		}
-	}
-	return found, err
-}
-
-// Indexes implements datastore.Database.
-func (d *Database) Indexes(_ context.Context, table change.TableID) (names []string, _ error) {
-	h, err := d.latest()
-	if t := h.defs.tables[table]; t != nil {
-		for _, index := range t.allIndexes() {
-			names = append(names, index.Name)
-		}
-	}
-	return names, err
-}
-
 func errDropped(table change.TableID) error {
 	return change.DefinitionChanged.Errorf("the table with id %d has been dropped", table).Hintf("Unmap it, or name a table that exists.")
 }
@@ -222,60 +172,4 @@ func (d *Database) Sizes(_ context.Context, tables []change.TableID) (map[change
 		sizes[id] = datastore.Size{Rows: count.Rows, Bytes: seen.Bytes * count.Rows / max(seen.Rows, 1)}
 	}
 	return sizes, nil
-}
-
-// Snapshot implements datastore.Source. It never goes stale.
-func (d *Database) Snapshot(context.Context, datastore.Notify) (datastore.Snapshot, error) {
-	h, base, err := d.freeze()
-	if err != nil {
-		return nil, err
-	}
-	return &snapshot{keys: d.keys, head: h, view: overlay.View{Base: base}}, nil
-}
-
-type snapshot struct {
-	keys   keys
-	head   *head
-	view   overlay.View
-	cursor *overlay.Cursor
-}
-
-func (s *snapshot) Offset() change.Offset { return s.head.Next }
-
-func (s *snapshot) Read(ctx context.Context, table change.TableID, _ bool) (*change.Table, datastore.Rows, error) {
-	t := s.head.defs.tables[table]
-	if t == nil {
-		return nil, nil, errDropped(table)
-	}
-	s.closeCursor()
-	cursor, err := s.view.Scan(s.keys.storage(t.Primary.Storage), false)
-	if err != nil {
-		return nil, nil, err
-	}
-	s.cursor = cursor
-	var text textRows
-	return t.described, func() (change.Row, error) {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		_, data, err := cursor.Next()
-		if err != nil {
-			return nil, err
-		}
-		return text.of(t, data)
-	}, nil
-}
-
-func (s *snapshot) closeCursor() {
-	if s.cursor != nil {
-		s.cursor.Close()
-		s.cursor = nil
-	}
-}
-
-func (s *snapshot) Close() {
-	if s.closeCursor(); s.view.Base != nil {
-		s.view.Base.Release()
-		s.view.Base = nil
-	}
 }

@@ -14,8 +14,8 @@ import (
 	"millrace/engine/datastore/embedded/overlay"
 )
 
-// MaxTransactionBytes bounds the memory that one transaction's changes take until it commits.
-const MaxTransactionBytes = 512 << 20
+// maxTransactionBytes bounds the memory that one transaction's changes take until it commits.
+const maxTransactionBytes = 512 << 20
 
 const (
 	// entryOverhead is what a key or a record costs in memory beside its bytes.

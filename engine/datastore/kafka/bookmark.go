@@ -99,8 +99,7 @@ func decodeBookmark(record []byte, subscription uuid.UUID) (s stored, _ error) {
 	}
 	switch err := json.Unmarshal(record, &s); {
 	case s.Format > datastore.BookmarkFormat:
-		return s, change.NewerFormat.Errorf("the bookmark in topic %s has format %d, and this Millrace reads up to %d", bookmarkTopic, s.Format, datastore.BookmarkFormat).
-			Hintf("Run the release that wrote it, or a later one.")
+		return s, datastore.NewerBookmark("topic "+bookmarkTopic, s.Format)
 	case err != nil || s.Format < 1:
 		return s, change.Damaged.Errorf("the bookmark in topic %s is damaged", bookmarkTopic).
 			Hintf("Send that topic a tombstone with the key %s, flag the subscription's tables with sp_cdc_flag_for_refresh, and start it.", subscription)

@@ -21,6 +21,8 @@ type layout struct {
 	fields []field
 	// upserts is set if a row's identity is the only way for it to collide with another.
 	upserts bool
+	// indexed is set if a unique index finds a row by its identity.
+	indexed bool
 }
 
 // field is the target's column for some values.
@@ -75,6 +77,11 @@ func (c *conn) layOut(ctx context.Context, rows *change.Table) (*layout, error) 
 		l.fields = append(l.fields, field{to, quote(to.Name), class, class == enumClass && !slices.Contains(labelsOf(to.Type), "")})
 	}
 	l.upserts = len(r.Unique) == 1 && slices.Equal(slices.Sorted(slices.Values(r.Names(r.Unique[0].Columns))), slices.Sorted(slices.Values(rows.Names(rows.Identity))))
+	l.indexed = slices.ContainsFunc(r.Unique, func(index change.Index) bool {
+		return !slices.ContainsFunc(index.Columns, func(at int) bool {
+			return !slices.ContainsFunc(rows.Identity, func(i int) bool { return l.fields[i].Name == r.Columns[at].Name })
+		})
+	})
 	return l, nil
 }
 

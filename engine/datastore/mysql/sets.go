@@ -123,9 +123,29 @@ func (w *writer) matching(l *layout, head string, changes []change.Change, send 
 		func(b *builder, n int) error { return send(b.add(")"), n) })
 }
 
+// expectEach locks the changes' rows, and fails unless a count over them is that of the changes.
+func (w *writer) expectEach(ctx context.Context, l *layout, counted string, changes []change.Change) error {
+	return w.matching(l, "SELECT COUNT("+counted+") FROM "+l.name, changes, func(b *builder, n int) error {
+		rows, err := w.conn.ask(ctx, string(b.add(" FOR UPDATE").sql))
+		if b.sql = b.sql[:0]; err == nil && number(rows[0][0]) != int64(n) {
+			return miscount(number(rows[0][0]))
+		}
+		return either(b.err != nil, b.err, err)
+	})
+}
+
 func (w *writer) deleteSet(ctx context.Context, l *layout, changes []change.Change) error {
 	if len(l.rows.Identity) == 0 {
 		return w.singly(ctx, l, changes)
+	}
+	if !l.indexed && len(changes) > 1 { // a doubled row could make up the count for a missing one
+		var key []string
+		for _, at := range l.rows.Identity {
+			key = append(key, l.fields[at].quoted)
+		}
+		if err := w.expectEach(ctx, l, "DISTINCT "+strings.Join(key, ", "), changes); err != nil {
+			return err
+		}
 	}
 	return w.matching(l, "DELETE FROM "+l.name, changes, func(b *builder, n int) error { return w.execute(ctx, b, n) })
 }
@@ -148,13 +168,7 @@ func (w *writer) updateSet(ctx context.Context, l *layout, updates []change.Chan
 	if err := w.singly(ctx, l, others); err != nil {
 		return err
 	}
-	if err := w.matching(l, "SELECT COUNT(*) FROM "+l.name, changes, func(b *builder, n int) error {
-		rows, err := w.conn.ask(ctx, string(b.add(" FOR UPDATE").sql))
-		if b.sql = b.sql[:0]; err == nil && number(rows[0][0]) != int64(n) {
-			return miscount(number(rows[0][0]))
-		}
-		return either(b.err != nil, b.err, err)
-	}); err != nil {
+	if err := w.expectEach(ctx, l, "*", changes); err != nil {
 		return err
 	}
 	var sets []string

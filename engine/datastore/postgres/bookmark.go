@@ -91,8 +91,7 @@ func (w *writer) Bookmark(ctx context.Context) (b datastore.Bookmark, err error)
 			Hintf("Run on the target: GRANT SELECT, INSERT, UPDATE, DELETE ON %s TO %s", table, quote(w.conn.Config().User))
 	}
 	if format > datastore.BookmarkFormat {
-		return b, change.NewerFormat.Errorf("the bookmark in %s has format %d, and this Millrace reads up to %d", table, format, datastore.BookmarkFormat).
-			Hintf("Run the release that wrote it, or a later one.")
+		return b, datastore.NewerBookmark(table, format)
 	}
 	if format == 0 {
 		return b, err

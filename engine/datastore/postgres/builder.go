@@ -36,7 +36,12 @@ func (b *builder) build(op change.Op) string {
 		return fmt.Sprintf("%s SELECT %s FROM %s", b.insert(names), strings.Join(values, ", "), b.relation())
 	}
 
+	// Without a unique index, a doubled row could make up the count for a missing one. So unless each is found, none is changed.
+	b.numbered = len(b.rows.Identity) > 0 && !b.indexed && b.listed != 1
 	with, match := b.match()
+	if b.numbered {
+		match += fmt.Sprintf(" AND (SELECT count(DISTINCT v.n) FROM v JOIN %s t ON %s) = (SELECT count(*) FROM v)", table, match)
+	}
 	if op == change.Delete {
 		return fmt.Sprintf("%s DELETE FROM %s t USING v WHERE %s", with, table, match)
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"millrace/engine/change"
+	"millrace/engine/value"
 )
 
 // Op is the kind of an Event.
@@ -72,8 +73,7 @@ func New(topic string, table *change.Table, origin Origin, withSchema bool) (*Fo
 	for at, c := range table.Columns {
 		form, ok := formOf(c)
 		if !ok {
-			return nil, change.NotSupported.Errorf("column %s of %s was logged in a form that only PostgreSQL can read", c.Name, origin.Table).
-				Hintf("Copy the table again: run sp_cdc_flag_for_refresh, and start the subscription.")
+			return nil, value.Unprintable(origin.Table, c.Name)
 		}
 		inKey := slices.Contains(table.Identity, at)
 		f.columns = append(f.columns, column{form, at, label(at, c.Name), (c.NotNull || inKey) && form.zero != null, inKey})

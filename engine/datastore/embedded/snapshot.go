@@ -11,6 +11,62 @@ import (
 	"millrace/engine/datastore/embedded/overlay"
 )
 
+// Snapshot implements datastore.Source. It never goes stale.
+func (d *Database) Snapshot(context.Context, datastore.Notify) (datastore.Snapshot, error) {
+	h, base, err := d.freeze()
+	if err != nil {
+		return nil, err
+	}
+	return &snapshot{keys: d.keys, head: h, view: overlay.View{Base: base}}, nil
+}
+
+type snapshot struct {
+	keys   keys
+	head   *head
+	view   overlay.View
+	cursor *overlay.Cursor
+}
+
+func (s *snapshot) Offset() change.Offset { return s.head.Next }
+
+func (s *snapshot) Read(ctx context.Context, table change.TableID, _ bool) (*change.Table, datastore.Rows, error) {
+	t := s.head.defs.tables[table]
+	if t == nil {
+		return nil, nil, errDropped(table)
+	}
+	s.closeCursor()
+	cursor, err := s.view.Scan(s.keys.storage(t.Primary.Storage), false)
+	if err != nil {
+		return nil, nil, err
+	}
+	s.cursor = cursor
+	var text textRows
+	return t.described, func() (change.Row, error) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		_, data, err := cursor.Next()
+		if err != nil {
+			return nil, err
+		}
+		return text.of(t, data)
+	}, nil
+}
+
+func (s *snapshot) closeCursor() {
+	if s.cursor != nil {
+		s.cursor.Close()
+		s.cursor = nil
+	}
+}
+
+func (s *snapshot) Close() {
+	if s.closeCursor(); s.view.Base != nil {
+		s.view.Base.Release()
+		s.view.Base = nil
+	}
+}
+
 // frozen is a snapshot that is read as a target's.
 type frozen struct{ snapshot }
 
