@@ -108,7 +108,7 @@ func (m *mirror) settle(head changelog.Head) (level bool, err error) {
 		c := m.bookmark.Copies[t.Copy]
 		joined := c.Behind == (change.LSN{}) && c.Offset <= reached
 		level = level && joined
-		was := t.Mapping
+		status, point, readded := t.Status, t.Point, t.Readded
 		if joined || m.RefreshOnly {
 			t.Status = catalog.Active
 		}
@@ -118,7 +118,7 @@ func (m *mirror) settle(head changelog.Head) (level bool, err error) {
 		if joined && t.Readded != nil && !m.bookmark.LSN.Before(*t.Readded) {
 			t.Readded = nil
 		}
-		if t.Status != was.Status || t.Point != was.Point || t.Readded != was.Readded {
+		if t.Status != status || t.Point != point || t.Readded != readded {
 			arrived = append(arrived, t.Mapping)
 		}
 	}
