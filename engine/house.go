@@ -22,7 +22,7 @@ func (e *Engine) houseDerived(ctx context.Context, sub subscription, notify data
 	return e.paused(ctx, []subscription{sub}, func() error {
 		revisions, err := e.revise(ctx, sub, e.fresh(waiting), func(*catalog.Mapping, *change.Table) error { return nil })
 		for _, r := range revisions {
-			if err := addDerivedColumns(ctx, sub.target.db, r); err != nil {
+			if err := addDerivedColumns(ctx, sub.target.datastore, r); err != nil {
 				return err
 			}
 		}
@@ -45,7 +45,7 @@ func (e *Engine) houseDerived(ctx context.Context, sub subscription, notify data
 func addDerivedColumns(ctx context.Context, target datastore.Target, r revision) error {
 	a := change.Alteration{Table: r.target.Name, Before: r.target.ColumnNames()}
 	for i, d := range r.next.Derived {
-		want, at := mapping.Fitting(r.next.Shape, d.Column), r.next.Filling(d.Name)
+		want, at := mapping.TargetColumn(r.next.Shape, d.Column), r.next.Filling(d.Name)
 		switch {
 		case !d.Homeless:
 		case slices.Contains(r.pairing.LeftOut, d.Name) && !mapping.Mapped(r.next.Shape, i):
