@@ -73,7 +73,7 @@ func watching(d *Datastore, maria bool, sink datastore.Sink) (*stream, *watched)
 // recorded returns the events that a server logged for testdata/recorded.sql.
 func recorded(maria bool) (events []event) {
 	log := bytes.TrimPrefix(must(os.ReadFile("testdata/"+flavor(maria)+".binlog")), replication.BinLogFileHeader)
-	must(0, eachEvent(bytes.NewReader(log), func(e event) error { events = append(events, e); return nil }))
+	must(0, eachEvent(bytes.NewReader(log), largeEvent, func(e event) error { events = append(events, e); return nil }))
 	return events
 }
 

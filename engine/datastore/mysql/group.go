@@ -1,9 +1,7 @@
 package mysql
 
 import (
-	"bytes"
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -25,37 +23,13 @@ type group struct {
 	open bool
 	xid  string
 	// wanted tells, by the number in their events, which tables are spooled. passed names the others.
-	wanted     map[string]bool
+	wanted     map[uint64]bool
 	passed     map[change.TableName]bool
 	savepoints map[string]int64
 }
 
-// prepared is an XA transaction's first half. It is part of the position, which is what makes it durable.
-type prepared struct {
-	Events []byte `json:"events,omitzero"`
-	// Passed names the tables whose rows were not kept.
-	Passed []change.TableName `json:"passed,omitzero"`
-}
-
-const (
-	maxPrepared = 256 << 10
-	// tableNumberSize is the length of the number that begins a table map and its row events.
-	tableNumberSize = 6
-	// saveInterval spaces out the positions that are stored for transactions on other tables.
-	saveInterval = 200 * time.Millisecond
-)
-
-func isRows(kind replication.EventType) bool {
-	return kind >= replication.WRITE_ROWS_EVENTv1 && kind <= replication.DELETE_ROWS_EVENTv1 ||
-		kind >= replication.WRITE_ROWS_EVENTv2 && kind <= replication.DELETE_ROWS_EVENTv2 || kind == replication.PARTIAL_UPDATE_ROWS_EVENT ||
-		kind >= replication.MARIADB_WRITE_ROWS_COMPRESSED_EVENT_V1 && kind <= replication.MARIADB_DELETE_ROWS_COMPRESSED_EVENT_V1
-}
-
-func mappedName(e event) change.TableName {
-	schema := e.body()[tableNumberSize+2:]
-	table := schema[2+int(schema[0]):]
-	return change.TableName{Schema: string(schema[1 : 1+int(schema[0])]), Name: string(table[1 : 1+int(table[0])])}
-}
+// saveInterval spaces out the positions that are stored for transactions on other tables.
+const saveInterval = 200 * time.Millisecond
 
 // abandon drops a group that the server never finished, as when it crashed.
 func (s *stream) abandon() {
@@ -85,12 +59,12 @@ func (s *stream) gather(ctx context.Context, e event, at time.Time) error {
 	case kind == replication.TABLE_MAP_EVENT:
 		name := mappedName(e)
 		wanted := s.watch.named(name) != nil
-		if g.wanted[string(e.body()[:tableNumberSize])] = wanted; wanted {
+		if g.wanted[tableNumber(e)] = wanted; wanted {
 			return s.spool.add(e)
 		}
 		g.passed[name] = true
 		return nil
-	case isRows(kind) && g.wanted[string(e.body()[:tableNumberSize])]:
+	case isRows(kind) && g.wanted[tableNumber(e)]:
 		return s.spool.add(e)
 	case isRows(kind):
 		return nil
@@ -109,7 +83,7 @@ func (s *stream) gather(ctx context.Context, e event, at time.Time) error {
 
 func (s *stream) begin(e event, at time.Time) error {
 	s.abandon()
-	s.group = &group{time: at, wanted: map[string]bool{}, passed: map[change.TableName]bool{}, savepoints: map[string]int64{}}
+	s.group = &group{time: at, wanted: map[uint64]bool{}, passed: map[change.TableName]bool{}, savepoints: map[string]int64{}}
 	decoded, err := decode[replication.Event](s.decoder, e)
 	if tagged, ok := decoded.(*replication.GtidTaggedLogEvent); ok {
 		decoded = &tagged.GTIDEvent
@@ -180,41 +154,6 @@ func savepointKey(name string) string {
 	return string(nameWeights([]byte(name)))
 }
 
-func (s *stream) prepare(ctx context.Context) error {
-	p, g := new(prepared), s.group
-	if err := s.spool.each(func(e event) error {
-		if s.spool.size() <= maxPrepared || !isRows(e.kind()) && e.kind() != replication.TABLE_MAP_EVENT {
-			p.Events = append(p.Events, e...)
-		} else if e.kind() == replication.TABLE_MAP_EVENT {
-			g.passed[mappedName(e)] = true
-		}
-		return nil
-	}); err != nil {
-		return err
-	}
-	for name := range g.passed {
-		p.Passed = append(p.Passed, name)
-	}
-	if s.resume.Prepared == nil {
-		s.resume.Prepared = map[string]*prepared{}
-	}
-	s.resume.Prepared[g.xid] = p
-	s.spool.cut(0)
-	return s.end(ctx, nil)
-}
-
-// commitPrepared has a table copied again if its rows were not kept: there were too many, or it was not being read yet.
-func (s *stream) commitPrepared(ctx context.Context, xid string) error {
-	p := s.resume.Prepared[xid]
-	delete(s.resume.Prepared, xid)
-	if p != nil {
-		if err := eachEvent(bytes.NewReader(p.Events), s.spool.add); err != nil {
-			return err
-		}
-	}
-	return s.end(ctx, func(t *watched) bool { return p == nil || slices.Contains(p.Passed, t.table.Name) })
-}
-
 // end commits the group. missed, if given, tells the tables whose rows in it are not in the spool.
 func (s *stream) end(ctx context.Context, missed func(*watched) bool) error {
 	g, w := s.group, s.watch
@@ -230,9 +169,11 @@ func (s *stream) end(ctx context.Context, missed func(*watched) bool) error {
 	}
 	s.sink.Begin(change.Txn{Offset: s.offset - 1, ID: g.id, Time: g.time.UTC()})
 	w.at = s.offset
-	for _, t := range w.all() {
-		if missed != nil && missed(t) {
-			w.lapse(t, change.Lapse{Cause: "may have been changed by an XA transaction whose rows were not kept", Routine: true})
+	if missed != nil {
+		for _, t := range w.all() {
+			if missed(t) {
+				w.lapse(t, change.Lapse{Cause: "may have been changed by an XA transaction whose rows were not kept", Routine: true})
+			}
 		}
 	}
 	if err := s.spool.each(func(e event) error { return w.take(ctx, s.decoder, e) }); err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	protocol "github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/go-mysql-org/go-mysql/replication"
 
 	"millrace/engine/change"
@@ -25,8 +24,6 @@ type binding struct {
 	old, next change.Row
 	text      []byte
 }
-
-func tableNumber(e event) uint64 { return protocol.FixedLengthInt(e.body()[:tableNumberSize]) }
 
 // bind takes the table map that comes before a statement's rows. A table that cannot be read has a lapse, and the others go on.
 func (w *watch) bind(ctx context.Context, d decoder, e event) error {

@@ -55,7 +55,7 @@ func (s *spool) cut(size int64) {
 // each lends take the events in order.
 func (s *spool) each(take func(event) error) (err error) {
 	if s.spilled > 0 {
-		err = eachEvent(io.NewSectionReader(s.file, 0, s.spilled), take)
+		err = eachEvent(io.NewSectionReader(s.file, 0, s.spilled), s.spilled, take)
 	}
 	for rest := s.tail; err == nil && len(rest) > 0; {
 		size := binary.LittleEndian.Uint32(rest[sizeAt:])

@@ -27,7 +27,7 @@ type statement struct {
 
 func decodeStatement(d decoder, e event) (statement, error) {
 	if e.kind() == replication.EXECUTE_LOAD_QUERY_EVENT { // a query event with more fields, whose text the library does not give
-		const common, own = headerSize + 13, 13
+		const common, own = headerSize + queryFieldsSize, 13
 		e = slices.Concat(e[:common], e[common+own:])
 		e[4] = byte(replication.QUERY_EVENT)
 		binary.LittleEndian.PutUint32(e[sizeAt:], uint32(len(e)))
