@@ -25,7 +25,8 @@ func repace(*[32]byte) {
 	}
 	metrics.Read(samples)
 	size := func(i int) int64 { return int64(samples[i].Value.Uint64()) }
-	percent, limit := pace(size(0), size(1), size(2)-size(3)-size(4)-size(5))
+	live, scanned, total, objects, free, released := size(0), size(1), size(2), size(3), size(4), size(5)
+	percent, limit := pace(live, scanned, total-objects-free-released)
 	debug.SetGCPercent(percent)
 	debug.SetMemoryLimit(limit)
 	runtime.SetFinalizer(new([32]byte), repace)

@@ -2,6 +2,9 @@
 //
 // A position is acknowledged to the source only once the log has synced everything
 // up to it. After a crash we may read a change twice; we never skip or store one twice.
+//
+// A source has one Reader, which does that. Its Scanner then decides how much of the log the
+// change tables show, from where cleanup has got to and up to the last scan, and Jobs runs it.
 package capture
 
 import (

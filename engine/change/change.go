@@ -2,6 +2,7 @@ package change
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 )
 
@@ -17,6 +18,7 @@ const (
 )
 
 // Value is one cell, as the exact bytes that the source sent in its column's Encoding.
+// Only the maker of those bytes may change them: several readers of the log can be given the same ones.
 type Value struct {
 	Data  []byte `json:"data,omitzero"`
 	State State  `json:"state"`
@@ -33,6 +35,14 @@ func ValueOf(data []byte) Value {
 // Same reports whether two values are identical, which is stricter than SQL's equality.
 func (v Value) Same(other Value) bool {
 	return v.State == other.State && bytes.Equal(v.Data, other.Data)
+}
+
+// Append adds a form that two values share just when they are the same, and that tells where it ends. The change log stores it.
+func (v Value) Append(b []byte) []byte {
+	if v.State != Present {
+		return append(b, byte(v.State))
+	}
+	return append(binary.AppendUvarint(b, uint64(Present)+uint64(len(v.Data))), v.Data...)
 }
 
 // Row has a value for each column of its table.

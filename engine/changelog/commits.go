@@ -113,9 +113,6 @@ func (l *Log) ForgetCommits(before change.LSN) error {
 	return batch.Commit(pebble.Sync)
 }
 
-// Latest is after every LSN.
-var Latest = change.LSN{Epoch: 1<<16 - 1, Counter: 1<<64 - 2}
-
 // CommitReader reads commits as they were when it was opened.
 type CommitReader struct {
 	it      *pebble.Iterator

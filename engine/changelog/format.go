@@ -4,8 +4,6 @@ import (
 	"encoding/binary"
 	"time"
 
-	"github.com/cockroachdb/pebble/v2"
-
 	"millrace/engine/change"
 )
 
@@ -153,11 +151,7 @@ func appendRecord(b []byte, at place, definition uint64, c change.Change) []byte
 
 func appendRow(b []byte, row change.Row) []byte {
 	for _, v := range row {
-		if v.State == change.Present {
-			b = append(binary.AppendUvarint(b, uint64(change.Present)+uint64(len(v.Data))), v.Data...)
-		} else {
-			b = append(b, byte(v.State))
-		}
+		b = v.Append(b)
 	}
 	return b
 }
@@ -167,97 +161,4 @@ func appendNumbers(b []byte, numbers ...uint64) []byte {
 		b = binary.AppendUvarint(b, n)
 	}
 	return b
-}
-
-// decoder reads an index or a block. After the first fault it yields zeros and keeps the error.
-type decoder struct {
-	rest []byte
-	err  error
-}
-
-func newDecoder(value []byte) *decoder {
-	d := &decoder{rest: value}
-	if version := d.number(); version == stubFormat {
-		d.fail()
-	} else if version > stubFormat {
-		d.rest, d.err = nil, change.NewerFormat.Errorf("the change log has a block of format %d, and this Millrace reads up to %d", version, stubFormat).
-			Hintf("Run the release that wrote it, or a later one.")
-	}
-	return d
-}
-
-func (d *decoder) fail() {
-	d.rest = nil
-	if d.err == nil {
-		d.err = damaged("a block does not decode")
-	}
-}
-
-func (d *decoder) number() uint64 {
-	n, size := binary.Uvarint(d.rest)
-	if size <= 0 {
-		d.fail()
-		return 0
-	}
-	d.rest = d.rest[size:]
-	return n
-}
-
-// count reads the length of a list, which cannot exceed the bytes that are left.
-func (d *decoder) count() uint64 {
-	n := d.number()
-	if n > uint64(len(d.rest)) {
-		d.fail()
-		return 0
-	}
-	return n
-}
-
-// header reads what precedes a record's values.
-func (d *decoder) header() (counter, ordinal, op, definition uint64) {
-	var numbers [4]uint64
-	rest := d.rest
-	for i := range numbers {
-		n, size := binary.Uvarint(rest)
-		if size <= 0 {
-			d.fail()
-			return 0, 0, 0, 0
-		}
-		numbers[i], rest = n, rest[size:]
-	}
-	d.rest = rest
-	return numbers[0], numbers[1], numbers[2], numbers[3]
-}
-
-// row fills row with values that point into the block.
-func (d *decoder) row(row change.Row) change.Row {
-	rest := d.rest // a store through d would cost a write barrier for each value
-	for i := range row {
-		tag, n := binary.Uvarint(rest)
-		switch size := tag - uint64(change.Present); {
-		case n > 0 && tag < uint64(change.Present):
-			row[i].State, rest = change.State(tag), rest[n:]
-		case n > 0 && size <= uint64(len(rest)-n):
-			end := n + int(size)
-			row[i], rest = change.Value{Data: rest[n:end:end], State: change.Present}, rest[end:]
-		default:
-			d.fail()
-			return row
-		}
-	}
-	d.rest = rest
-	return row
-}
-
-// readError tells a failed checksum from the store's other errors.
-func readError(err error) error {
-	if pebble.IsCorruptionError(err) {
-		return damaged(err.Error())
-	}
-	return err
-}
-
-func damaged(what string) error {
-	return change.Damaged.Errorf("the change log is damaged: %s", what).
-		Hintf("Check the disk, then flag the subscription's tables with sp_cdc_flag_for_refresh and start it.")
 }

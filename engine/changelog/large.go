@@ -74,7 +74,7 @@ func (l *Log) readBlock(buffer, key, value []byte, open opener) (_ []byte, err e
 		for it.First(); it.Valid(); it.Next() {
 			data = append(data, it.Value()...)
 		}
-		if uint64(len(data)) == size {
+		if size > 0 && uint64(len(data)) == size {
 			return data, nil
 		}
 	}
@@ -102,7 +102,7 @@ func (l *Log) sharedBlock(key, value []byte) ([]byte, error) {
 		return unsafe.Slice(start, last.size), nil //nolint:gosec // the slice that it was, which cannot itself be held weakly
 	}
 	data, err := l.readBlock(nil, key, value, l.db.NewIter)
-	if len(data) > 0 {
+	if err == nil {
 		last.key, last.size, last.start = string(key), len(data), weak.Make(&data[0])
 	}
 	return data, err

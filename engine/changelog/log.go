@@ -10,7 +10,6 @@
 package changelog
 
 import (
-	"encoding/json"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -35,6 +34,12 @@ type Head struct {
 
 // Pinned reports whether the log has a place in its source to go on from.
 func (h Head) Pinned() bool { return h.Position.Offset != 0 }
+
+// Latest is after every LSN.
+var Latest = change.LSN{Epoch: 1<<16 - 1, Counter: 1<<64 - 2}
+
+// Range is the transactions from one LSN to another, both included.
+type Range struct{ From, To change.LSN }
 
 const recentSegments = 64
 
@@ -171,35 +176,4 @@ func (l *Log) discardTail(batch *pebble.Batch, head Head) (err error) {
 		err = errors.Join(err, batch.DeleteRange(l.keys.block(table, start), l.keys.block(table, end), nil))
 	}
 	return err
-}
-
-func load[T any](db *pebble.DB, key []byte, into *T) error {
-	text, closer, err := db.Get(key)
-	if err != nil {
-		return readError(err)
-	}
-	defer closer.Close()
-	return decodeJSON(text, into)
-}
-
-func decodeJSON[T any](text []byte, into *T) error {
-	if err := json.Unmarshal(text, into); err != nil {
-		return damaged("an entry does not decode: " + err.Error())
-	}
-	return nil
-}
-
-// closeIter, when deferred, puts the iterator's failure before any error that followed from it.
-func closeIter(it *pebble.Iterator, err *error) {
-	if failure := it.Close(); failure != nil {
-		*err = readError(failure)
-	}
-}
-
-func store[T any](batch *pebble.Batch, key []byte, value T) error {
-	text, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return batch.Set(key, text, nil)
 }

@@ -156,7 +156,7 @@ func (r *Reader) decodeBlock(data []byte, changes uint64, x *index, pieces []Pie
 	for range changes {
 		counter, ordinal, op, definition := d.header()
 		txn := counter - x.txns[0].LSN.Counter
-		if txn >= uint64(len(pieces)) || ordinal-x.txns[txn].first >= x.txns[txn].count || op < uint64(change.Insert) || op > uint64(change.Action) {
+		if txn >= uint64(len(pieces)) || ordinal-x.txns[txn].first >= x.txns[txn].count {
 			d.fail()
 		}
 		if d.err != nil {
@@ -166,7 +166,7 @@ func (r *Reader) decodeBlock(data []byte, changes uint64, x *index, pieces []Pie
 		if err != nil {
 			return err
 		}
-		c := change.Change{Table: table, Op: change.Op(op)}
+		c := change.Change{Table: table, Op: op}
 		if c.Op.HasOld() {
 			c.Old = d.row(r.newRow(len(table.Columns)))
 		}

@@ -15,9 +15,6 @@ type Record struct {
 	Ordinal uint64
 }
 
-// Range is the transactions from one LSN to another, both included.
-type Range struct{ From, To change.LSN }
-
 // TableReader reads one table's changes as they were when it was opened, whatever is trimmed since.
 // It leaves out foreign keys' actions, which are no rows.
 type TableReader struct {
@@ -99,22 +96,16 @@ func (r *TableReader) decode(epoch uint16) error {
 	}
 	d := newDecoder(r.data)
 	for len(d.rest) > 0 {
-		record := Record{LSN: change.LSN{Epoch: epoch, Counter: d.number()}, Ordinal: d.number()}
-		if r.within.To.Before(record.LSN) {
-			break
-		}
-		op, definition := d.number(), d.number()
-		if op < uint64(change.Insert) || op > uint64(change.Action) {
-			d.fail()
-		}
-		if d.err != nil {
+		counter, ordinal, op, definition := d.header()
+		record := Record{LSN: change.LSN{Epoch: epoch, Counter: counter}, Ordinal: ordinal}
+		if d.err != nil || r.within.To.Before(record.LSN) {
 			break
 		}
 		var err error
 		if record.Table, err = r.definition(definition); err != nil {
 			return err
 		}
-		if record.Op = change.Op(op); record.Op.HasOld() {
+		if record.Op = op; record.Op.HasOld() {
 			record.Old = row(d, len(record.Table.Columns))
 		}
 		if record.Op.HasNew() {
@@ -133,23 +124,4 @@ func (r *TableReader) decode(epoch uint16) error {
 func (r *TableReader) Close() (err error) {
 	closeIter(r.it, &err)
 	return err
-}
-
-// definitions remembers the table definitions that a reader has met.
-type definitions struct {
-	log   *Log
-	known map[uint64]*change.Table
-}
-
-func newDefinitions(l *Log) definitions { return definitions{l, map[uint64]*change.Table{}} }
-
-func (d definitions) definition(number uint64) (*change.Table, error) {
-	if table, ok := d.known[number]; ok {
-		return table, nil
-	}
-	table, err := d.log.definition(number)
-	if err == nil {
-		d.known[number] = table
-	}
-	return table, err
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"time"
 
@@ -27,13 +26,6 @@ var (
 	errAbandoned = errors.New("a transaction was left open; the change log needs a new writer")
 	errClosed    = errors.New("the change log's writer is closed")
 )
-
-// tracked is the stored form of what the source last told of a table.
-type tracked struct {
-	Definition uint64 `json:"definition"`
-	Notes      []byte `json:"notes"`
-	table      *change.Table
-}
 
 // Writer appends transactions to a log. One goroutine calls it, while its flusher
 // syncs what came before: commits that arrive during a sync share the next one.
@@ -80,35 +72,6 @@ func (l *Log) OpenWriter() (*Writer, error) {
 	}
 	w.flusher = startFlusher(l)
 	return w, nil
-}
-
-func (l *Log) loadTracked() (tables map[change.TableID]tracked, err error) {
-	it, err := l.db.NewIter(&pebble.IterOptions{LowerBound: l.keys.of(trackedKey), UpperBound: l.keys.of(trackedKey + 1)})
-	if err != nil {
-		return nil, err
-	}
-	defer closeIter(it, &err)
-	tables = map[change.TableID]tracked{}
-	for it.First(); it.Valid(); it.Next() {
-		var t tracked
-		if err := decodeJSON(it.Value(), &t); err != nil {
-			return nil, err
-		}
-		if t.table, err = l.definition(t.Definition); err != nil {
-			return nil, err
-		}
-		tables[t.table.ID] = t
-	}
-	return tables, nil
-}
-
-func (l *Log) definition(number uint64) (*change.Table, error) {
-	table := new(change.Table)
-	err := load(l.db, l.keys.numbered(definitionKey, number), table)
-	if errors.Is(err, pebble.ErrNotFound) {
-		return nil, damaged("a table definition is missing")
-	}
-	return table, err
 }
 
 // Close makes the committed transactions durable, and discards an open one.
@@ -177,11 +140,6 @@ func (w *Writer) LSN() change.LSN {
 		return w.txn.LSN
 	}
 	return w.head.LSN
-}
-
-func sameDefinition(a, b change.Table) bool {
-	a.Lapse, b.Lapse, a.Fills, b.Fills = nil, nil, nil, nil
-	return reflect.DeepEqual(a, b)
 }
 
 func keep[T any](txn *openTxn, key []byte, value T) (err error) {

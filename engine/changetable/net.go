@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"fmt"
 	"hash/maphash"
 	"slices"
@@ -93,7 +92,7 @@ func (n *NetReader) gather(ctx context.Context, s share) (keys map[string]*keyed
 				return nil, false, n.keyless("at %s its column %s is gone", row.LSN, n.changes.Instance.Columns[i].Name)
 			}
 			v.Data = n.forms[part](v.Data)
-			key = append(binary.AppendUvarint(key, uint64(v.State)+uint64(len(v.Data))), v.Data...)
+			key = v.Append(key)
 		}
 		if s.of > 1 && maphash.Bytes(n.seed, key)%s.of != s.remainder {
 			continue

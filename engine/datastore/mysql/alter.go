@@ -34,10 +34,9 @@ func (d *Datastore) Alter(ctx context.Context, a change.Alteration, _ []datastor
 		return nil
 	})
 	if is(err, protocol.ER_LOCK_WAIT_TIMEOUT) {
-		return change.InUse.Errorf("waiting to alter %s, which another transaction is using on the target", a.Table)
+		return datastore.LockedForAlter(a.Table)
 	} else if !passing(err) || blamesRow(err) {
-		return change.TargetNotReady.Errorf("cannot alter %s as its source was: %s", a.Table, causeOf(err)).
-			Hintf("Remove the cause, or alter it yourself, and start the subscription. The statements were: %.1000s", strings.Join(statements, "; "))
+		return datastore.CannotAlter(a.Table, causeOf(err), statements)
 	}
 	return err
 }

@@ -46,16 +46,15 @@ func (w *writer) Bookmark(ctx context.Context) (b datastore.Bookmark, err error)
 	defer w.target.explain(&err, change.TargetNotReady)
 	rows, err := w.conn.ask(ctx, "SELECT format, revision, applier, log, lsn, source_offset, copies FROM "+datastore.BookmarkTable+ofSubscription(w.subscription))
 	if len(rows) == 0 {
-		return b, either(missing(err), nil, err)
+		return b, unlessMissing(err)
 	}
 	row := rows[0]
-	if number(row[0]) > datastore.BookmarkFormat {
-		return b, change.NewerFormat.Errorf("the bookmark on the target was written by a newer Millrace").Hintf("Run that release, or a later one.")
+	if format := int(number(row[0])); format > datastore.BookmarkFormat {
+		return b, datastore.NewerBookmark(datastore.BookmarkTable, format)
 	}
 	offset, _ := strconv.ParseUint(row[5], 10, 64)
 	if b.Log, err = uuid.Parse(row[3]); err != nil || len(row[4]) != change.LSNSize || json.Unmarshal([]byte(row[6]), &b.Copies) != nil {
-		return b, change.Damaged.Errorf("the bookmark in %s is damaged", datastore.BookmarkTable).
-			Hintf("Delete its row, flag the subscription's tables with sp_cdc_flag_for_refresh, and start it.")
+		return b, datastore.DamagedBookmark(datastore.BookmarkTable)
 	}
 	b.Revision, b.Applier, b.LSN, b.Offset = number(row[1]), row[2], change.LSNFromBytes([change.LSNSize]byte([]byte(row[4]))), change.Offset(offset)
 	return b, nil
@@ -77,8 +76,7 @@ func (w *writer) Commit(ctx context.Context, next datastore.Bookmark) (err error
 		case missing(err) && next.Revision == 1:
 			return change.Unreachable.Errorf("the bookmark table was dropped just now")
 		case missing(err) || is(err, protocol.ER_DUP_ENTRY) || err == nil && result.AffectedRows != 1:
-			return change.BookmarkMoved.Errorf("the bookmark in %s was changed by something else", datastore.BookmarkTable).
-				Hintf("Make sure that no other Millrace runs this subscription, as from a copy of the instance, and start it again.")
+			return datastore.MovedBookmark(datastore.BookmarkTable)
 		case err != nil:
 			return err
 		}
@@ -99,7 +97,7 @@ func (d *Datastore) DropBookmark(ctx context.Context, subscription uuid.UUID) (e
 	return d.alone(ctx, func(c *conn) error {
 		return c.withBookmarksLocked(ctx, func() error {
 			if err := c.tell(ctx, "DELETE FROM "+datastore.BookmarkTable+ofSubscription(subscription)); err != nil {
-				return either(missing(err), nil, err)
+				return unlessMissing(err)
 			}
 			if others, err := c.ask(ctx, "SELECT 1 FROM "+datastore.BookmarkTable+" LIMIT 1"); err != nil || len(others) > 0 {
 				return err

@@ -2,10 +2,10 @@ package mysql
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"net/netip"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -97,45 +97,11 @@ func (x *cell) appendString(ctx context.Context, dst []byte, text string) ([]byt
 		address, _ := netip.AddrFromSlice([]byte(text))
 		return appendAddress(dst, address), nil
 	case x.class == jsonClass:
-		return appendJSON(dst, either(text == "", "null", text)), nil
+		return appendJSON(dst, cmp.Or(text, "null")), nil
 	case x.keyword == "time" && x.length > 0 && !strings.Contains(text, "."):
 		text += "." + strings.Repeat("0", x.length)
 	}
 	return append(dst, text...), nil
-}
-
-var (
-	jsonPart        = regexp.MustCompile(jsonToken.String() + `|[,:] ?`)
-	needlessEscapes = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&", `\u2028`, "\u2028", `\u2029`, "\u2029")
-)
-
-// appendJSON respells the library's text as the server's, which has a space after each comma and colon.
-func appendJSON(dst []byte, text string) []byte {
-	return append(dst, jsonPart.ReplaceAllStringFunc(text, func(part string) string {
-		switch part[0] {
-		case '"':
-			return needlessEscapes.Replace(part)
-		case ',', ':':
-			return part[:1] + " "
-		}
-		if f, _ := strconv.ParseFloat(part, 64); strings.Contains(part, "e") || part == strconv.FormatFloat(f, 'f', 1, 64) {
-			return jsonDouble(f)
-		}
-		return part
-	})...)
-}
-
-// jsonDouble has an exponent only in place of more than 14 leading zeros, or of trailing zeros beyond 15 digits.
-func jsonDouble(f float64) string {
-	mantissa, power, _ := strings.Cut(strconv.FormatFloat(f, 'e', -1, 64), "e")
-	exponent, plain := number(power), strconv.FormatFloat(f, 'f', -1, 64)
-	switch fraction := strings.Contains(plain, "."); {
-	case exponent < -15 || exponent >= 15 && !fraction:
-		return mantissa + "e" + strconv.FormatInt(exponent, 10)
-	case fraction:
-		return plain
-	}
-	return plain + ".0"
 }
 
 // appendAddress writes an address as MariaDB does, which shortens even a single zero group, and ends ::a.b.c.d in decimal.

@@ -65,7 +65,7 @@ func (d *Datastore) converterFor(ctx context.Context, wanted conversion) (conver
 	charset := wanted.charset
 	if charset == "" || charset == "binary" || strings.HasPrefix(charset, "utf8") {
 		return nil, nil
-	} else if known, ok := d.decoders.Load(wanted); ok {
+	} else if known, ok := d.converters.Load(wanted); ok {
 		return known.(converter), nil
 	}
 	const plainly = "CONVERT(v USING utf8mb4)"
@@ -109,6 +109,6 @@ func (d *Datastore) converterFor(ctx context.Context, wanted conversion) (conver
 		}
 		return dst, nil
 	})
-	d.decoders.Store(wanted, convert)
+	d.converters.Store(wanted, convert)
 	return convert, nil
 }

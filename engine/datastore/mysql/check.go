@@ -3,9 +3,6 @@ package mysql
 import (
 	"context"
 	"fmt"
-	"regexp"
-	"slices"
-	"strings"
 
 	"millrace/engine/change"
 	"millrace/engine/datastore"
@@ -16,8 +13,7 @@ type checker struct {
 	role      datastore.Role
 	maria     bool
 	variables map[string]string
-	account   string
-	grants    []string
+	grants    grants
 	found     []datastore.Prerequisite
 }
 
@@ -53,25 +49,8 @@ func (k *checker) load(ctx context.Context, c *conn) error {
 	for _, row := range variables {
 		k.variables[row[0]] = row[1]
 	}
-	grants, err := c.ask(ctx, "SHOW GRANTS")
-	if err != nil {
-		return err
-	}
-	for _, row := range grants {
-		k.grants = append(k.grants, row[0])
-	}
-	k.account, err = c.account(ctx)
+	k.grants, err = c.grants(ctx)
 	return err
-}
-
-// account returns the login as GRANT names it.
-func (c *conn) account(ctx context.Context) (string, error) {
-	rows, err := c.ask(ctx, "SELECT CURRENT_USER()")
-	if err != nil {
-		return "", err
-	}
-	at := strings.LastIndexByte(rows[0][0], '@')
-	return quote(rows[0][0][:at]) + "@" + quote(rows[0][0][at+1:]), nil
 }
 
 func (k *checker) add(name string, met bool, detail, cure string) {
@@ -114,27 +93,7 @@ func (k *checker) setting(name, want string) {
 	}
 }
 
-var grantLine = regexp.MustCompile("^GRANT (.+?) ON (\\*|`(?:[^`]|``)+`)\\.\\* TO ")
-
-// privileges checks those on a database, or without one on the server.
 func (k *checker) privileges(database string, wanted ...string) {
-	missing, scope := slices.Clone(wanted), either(database == "", "*", quote(database))+".*"
-	for _, line := range k.grants {
-		if m := grantLine.FindStringSubmatch(line); m != nil && (m[2] == "*" || database != "" && covers(m[2], database)) {
-			held := strings.Split(m[1], ", ")
-			missing = slices.DeleteFunc(missing, func(p string) bool { return m[1] == "ALL PRIVILEGES" || slices.Contains(held, p) })
-		}
-	}
-	detail := fmt.Sprintf("%s has %s on %s", k.account, strings.Join(wanted, ", "), scope)
-	if len(missing) > 0 {
-		detail, wanted = fmt.Sprintf("%s lacks %s on %s", k.account, strings.Join(missing, ", "), scope), missing
-	}
-	k.add("privileges on "+scope, len(missing) == 0, detail, fmt.Sprintf("GRANT %s ON %s TO %s", strings.Join(wanted, ", "), scope, k.account))
-}
-
-// covers reports whether a grant's quoted database, which is a LIKE pattern, matches a name.
-func covers(quoted, database string) bool {
-	pattern := strings.NewReplacer("``", "`", `\\_`, "_", `\\%`, "%", "_", ".", "%", ".*").Replace(regexp.QuoteMeta(quoted[1 : len(quoted)-1]))
-	matches, _ := regexp.MatchString("^"+pattern+"$", database)
-	return matches
+	p := k.grants.check(database, wanted...)
+	k.add(p.Name, p.Met, p.Detail, p.Cure)
 }

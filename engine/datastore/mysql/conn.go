@@ -84,13 +84,6 @@ func (d *Datastore) login(ctx context.Context, secure *tls.Config) (*conn, error
 	return c, nil
 }
 
-func either[T any](first bool, a, b T) T {
-	if first {
-		return a
-	}
-	return b
-}
-
 func (c *conn) close() {
 	_ = c.socket.SetDeadline(time.Now().Add(time.Second))
 	_ = c.client.Quit() // spares the server's log a complaint
@@ -155,52 +148,4 @@ func appendField(dst []byte, v *protocol.FieldValue) []byte {
 		return append(dst, v.AsString()...)
 	}
 	return dst
-}
-
-func (d *Datastore) takeIdle() *conn {
-	select {
-	case c := <-d.idle:
-		return c
-	default:
-		return nil
-	}
-}
-
-// read lends work a session for a short while. work may run twice, since an idle session may have been lost.
-func read[T any](ctx context.Context, d *Datastore, work func(context.Context, *conn) (T, error)) (found T, err error) {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
-	defer cancel()
-	for {
-		c := d.takeIdle()
-		fresh := c == nil
-		if fresh {
-			if c, err = d.connect(ctx); err != nil {
-				return found, err
-			}
-		}
-		if found, err = work(ctx, c); err == nil && !d.closed.Load() {
-			select {
-			case d.idle <- c:
-				return found, nil
-			default:
-			}
-		}
-		if c.close(); err == nil || fresh || ctx.Err() != nil {
-			return found, err
-		}
-	}
-}
-
-func (d *Datastore) ask(ctx context.Context, sql string) ([][]string, error) {
-	return read(ctx, d, func(ctx context.Context, c *conn) ([][]string, error) { return c.ask(ctx, sql) })
-}
-
-// alone gives work a session of its own, for any time.
-func (d *Datastore) alone(ctx context.Context, work func(*conn) error) error {
-	c, err := d.connect(ctx)
-	if err != nil {
-		return err
-	}
-	defer c.close()
-	return work(c)
 }

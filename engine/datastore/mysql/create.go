@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -58,7 +59,7 @@ func (d definer) typeClause(t change.Type) string {
 func (d definer) columnClause(c change.Column) string {
 	clause := quote(c.Name) + " " + d.typeClause(c.Type)
 	if c.Generated != "" {
-		return clause + " AS (" + c.Generated + ") " + either(c.Attributes == "", "STORED", c.Attributes)
+		return clause + " AS (" + c.Generated + ") " + cmp.Or(c.Attributes, "STORED")
 	}
 	return strings.TrimSpace(clause + either(c.NotNull, " NOT NULL ", " NULL ") + c.Attributes)
 }
@@ -153,11 +154,4 @@ func (d definer) createTable(t *change.Table, columns []change.Column) string {
 		}
 	}
 	return fmt.Sprintf("CREATE TABLE %s (%s) ENGINE = InnoDB ROW_FORMAT = DYNAMIC", quoteTable(t.Name), strings.Join(lines, ", "))
-}
-
-// HasRows implements datastore.Database.
-func (d *Datastore) HasRows(ctx context.Context, table change.TableName) (_ bool, err error) {
-	defer d.explain(&err, change.TargetNotReady)
-	rows, err := d.ask(ctx, "SELECT 1 FROM "+quoteTable(table)+" LIMIT 1")
-	return len(rows) > 0, err
 }

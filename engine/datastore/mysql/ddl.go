@@ -22,8 +22,6 @@ var (
 	replaces      = regexp.MustCompile(`^(DROP|CREATE OR REPLACE) (TABLE|SEQUENCE|DATABASE|SCHEMA) (IF EXISTS )?`)
 )
 
-const maxStatement = 8 << 10
-
 // follow works out what a statement did to the watched tables.
 func (w *watch) follow(ctx context.Context, q statement) error {
 	if convert, err := w.source.converterFor(ctx, conversion{charset: charsetOf(w.server.collations[q.collation])}); err != nil {
@@ -96,14 +94,6 @@ func (w *watch) mentioned(q statement, words []string) (found []*watched) {
 		}
 	}
 	return found
-}
-
-func (q statement) shown() string {
-	return strings.ToValidUTF8(q.text[:min(len(q.text), maxStatement)], "")
-}
-
-func (q statement) name(t *ast.TableName) change.TableName {
-	return change.TableName{Schema: either(t.Schema.O == "", q.schema, t.Schema.O), Name: t.Name.O}
 }
 
 // stated notes the statement that leads to a table's next definition.
@@ -195,52 +185,5 @@ func (w *watch) alter(q statement, tree *ast.AlterTableStmt, ignoring bool) {
 	}
 	if ignoring {
 		w.lapse(t, moved)
-	}
-}
-
-// follow takes the columns through one ALTER TABLE, in which each name is one from before the statement.
-func (t *trace) follow(specs []*ast.AlterTableSpec, last *change.ColumnID) {
-	before := trace{Columns: slices.Clone(t.Columns)}
-	edit := func(was *ast.ColumnName, name string, redefined bool) {
-		if at := before.find(was.Name.O); at >= 0 {
-			if t.Columns[at].Name = name; redefined {
-				t.Columns[at].Fill = nil
-				t.Columns[at].Redefined++
-			}
-		}
-	}
-	for _, spec := range specs {
-		switch spec.Tp {
-		case ast.AlterTableDropColumn:
-			edit(spec.OldColumnName, "", false)
-		case ast.AlterTableRenameColumn:
-			edit(spec.OldColumnName, spec.NewColumnName.Name.O, false)
-		case ast.AlterTableChangeColumn:
-			edit(spec.OldColumnName, spec.NewColumns[0].Name.Name.O, true)
-		case ast.AlterTableModifyColumn:
-			edit(spec.NewColumns[0].Name, spec.NewColumns[0].Name.Name.O, true)
-		case ast.AlterTableOption:
-			if slices.ContainsFunc(spec.Options, func(o *ast.TableOption) bool {
-				return o.Tp == ast.TableOptionCharset && o.UintValue == ast.TableOptionCharsetWithConvertTo
-			}) {
-				for i := range t.Columns {
-					t.Columns[i].Fill = nil
-					t.Columns[i].Redefined++
-				}
-			}
-		}
-	}
-	t.Columns = slices.DeleteFunc(t.Columns, func(c traced) bool { return c.Name == "" })
-	for _, spec := range specs {
-		for _, c := range spec.NewColumns {
-			if spec.Tp == ast.AlterTableAddColumns && t.find(c.Name.Name.O) < 0 {
-				// Another clause may give it another default.
-				alone := !slices.ContainsFunc(specs, func(other *ast.AlterTableSpec) bool {
-					return other.Tp != ast.AlterTableAddColumns && len(other.NewColumns) > 0 && other.NewColumns[0].Name.Name.L == c.Name.Name.L
-				})
-				*last++
-				t.Columns = append(t.Columns, traced{ID: *last, Name: c.Name.Name.O, Fill: either(alone, fillOf(c), nil)})
-			}
-		}
 	}
 }

@@ -97,13 +97,14 @@ func (c *conn) describeColumns(ctx context.Context, r *relation) error {
 		return err
 	}
 	for _, row := range rows {
-		name, typ, extra, generated := row[0], row[1], strings.ToUpper(row[6]), row[7]
+		name, typ, collation, notNull, hasDefault, shownDefault := row[0], row[1], row[2], row[3] == "NO", row[4] == "1", row[5]
+		extra, generated, comment, srid := strings.ToUpper(row[6]), row[7], row[8], row[9]
 		alter := "ALTER TABLE " + quoteTable(r.Name)
 		if plain, remark, odd := strings.Cut(typ, " /*"); odd && !strings.HasSuffix(typ, ")") {
 			typ, r.unreadable = plain, "its column "+name+" is stored in a form that Millrace cannot read from the log"
 			r.cure = either(strings.Contains(remark, "COMPRESSED"), alter+" MODIFY "+quote(name)+" … -- without COMPRESSED", alter+" FORCE")
 		}
-		column := change.Column{Name: name, Type: newType(typ, row[2]), Encoding: change.MySQLText, NotNull: row[3] == "NO"}
+		column := change.Column{Name: name, Type: newType(typ, collation), Encoding: change.MySQLText, NotNull: notNull}
 		if classOf(column.Type) == unknownClass {
 			r.unreadable, r.cure = "its column "+name+" has the type "+typ+", which Millrace does not know", alter+" MODIFY "+quote(name)+" …"
 		}
@@ -124,8 +125,8 @@ func (c *conn) describeColumns(ctx context.Context, r *relation) error {
 		case generated != "":
 			column.Generated = either(c.maria, generated, mendExpression(generated))
 			attributes = append(attributes, either(strings.Contains(extra, "VIRTUAL"), virtual, "STORED"))
-		case row[4] == "1" && (!c.maria || row[5] != "NULL"):
-			given, err := c.mendDefault(ctx, r.Name, column, c.defaultOf(column.Type, row[5], extra))
+		case hasDefault && (!c.maria || shownDefault != "NULL"):
+			given, err := c.mendDefault(ctx, r.Name, column, c.defaultOf(column.Type, shownDefault, extra))
 			if err != nil {
 				return err
 			}
@@ -134,11 +135,11 @@ func (c *conn) describeColumns(ctx context.Context, r *relation) error {
 			column.HasDefault, attributes = true, append(attributes, autoIncrement)
 		}
 		attributes = append(attributes, otherAttributes.FindAllString(extra, -1)...)
-		if row[9] != "" {
-			attributes = append(attributes, "/*!80003 SRID "+row[9]+" */") // which MariaDB passes over
+		if srid != "" {
+			attributes = append(attributes, "/*!80003 SRID "+srid+" */") // which MariaDB passes over
 		}
-		if row[8] != "" {
-			attributes = append(attributes, "COMMENT "+literal(row[8]))
+		if comment != "" {
+			attributes = append(attributes, "COMMENT "+literal(comment))
 		}
 		column.Attributes = strings.TrimSpace(strings.Join(attributes, " "))
 		r.Columns = append(r.Columns, column)
@@ -198,13 +199,6 @@ func chooseIdentity(t *change.Table) {
 			t.Identity = index.Columns
 		}
 	}
-}
-
-func unquote(name string) string {
-	if len(name) < 2 || name[0] != '`' {
-		return name
-	}
-	return strings.ReplaceAll(name[1:len(name)-1], "``", "`")
 }
 
 func (d *Datastore) describe(ctx context.Context, name change.TableName) (*relation, error) {

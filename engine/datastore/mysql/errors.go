@@ -55,8 +55,7 @@ func (d *Datastore) explain(err *error, refused change.Code) {
 	}
 	switch {
 	case !answered:
-		*err = change.Unreachable.Errorf("cannot reach %s: %s", where, rootCause(*err)).
-			Hintf("Check that the server is running, and the host, port and sslmode in the datastore's URL.")
+		*err = datastore.CannotReach(where, rootCause(*err))
 	case passing(e):
 		*err = change.Unreachable.Errorf("%s is not available: %s", where, e.Message)
 	case is(e, protocol.ER_ACCESS_DENIED_ERROR, protocol.ER_ACCESS_DENIED_NO_PASSWORD_ERROR, protocol.ER_HOST_NOT_PRIVILEGED, accountLocked, insecureTransport):
@@ -68,6 +67,13 @@ func (d *Datastore) explain(err *error, refused change.Code) {
 	default:
 		*err = refused.Errorf("%s answered: %s", where, e.Message).Hintf("sp_cdc_check_datastore lists what Millrace needs there.")
 	}
+}
+
+func causeOf(err error) string {
+	if e, answered := serverError(err); answered {
+		return e.Message
+	}
+	return err.Error()
 }
 
 func rootCause(err error) string {
@@ -83,7 +89,7 @@ func rootCause(err error) string {
 }
 
 func gap(format string, args ...any) error {
-	return change.Gap.Errorf(format, args...).Hintf("Copy the tables again: flag them all with sp_cdc_flag_for_refresh, then start the subscription.")
+	return change.Gap.Errorf(format, args...).Hintf(datastore.CopyAgain)
 }
 
 func errDropped(table change.TableID) error {
@@ -92,3 +98,5 @@ func errDropped(table change.TableID) error {
 
 // missing reports whether an error says that a table is not there.
 func missing(err error) bool { return is(err, protocol.ER_NO_SUCH_TABLE, protocol.ER_BAD_DB_ERROR) }
+
+func unlessMissing(err error) error { return either(missing(err), nil, err) }

@@ -91,8 +91,8 @@ func indexFitting(kind, name, parts, line string) datastore.Fitting {
 func (d *Datastore) Surroundings(ctx context.Context, schemas []string) (_ []datastore.Fitting, err error) {
 	defer d.explain(&err, change.SourceNotReady)
 	return read(ctx, d, func(ctx context.Context, c *conn) (found []datastore.Fitting, _ error) {
-		k := &checker{variables: map[string]string{}}
-		if err := k.load(ctx, c); err != nil {
+		grants, err := c.grants(ctx)
+		if err != nil {
 			return nil, err
 		}
 		for _, schema := range schemas {
@@ -112,12 +112,8 @@ func (d *Datastore) Surroundings(ctx context.Context, schemas []string) (_ []dat
 				for _, row := range rows {
 					found = append(found, datastore.Fitting{Kind: datastore.Kind(o.kind), Schema: schema, Name: row[0]})
 				}
-				if o.privilege == "SELECT" {
-					continue
-				}
-				k.found = nil
-				if k.privileges(schema, o.privilege); !k.found[0].Met {
-					found = append(found, datastore.Fitting{Kind: datastore.Kind(o.kind), Schema: schema, Name: "*", Obstacle: "this login cannot see whether there are any: " + k.found[0].Cure})
+				if sight := grants.check(schema, o.privilege); !sight.Met && o.privilege != "SELECT" {
+					found = append(found, datastore.Fitting{Kind: datastore.Kind(o.kind), Schema: schema, Name: "*", Obstacle: "this login cannot see whether there are any: " + sight.Cure})
 				}
 			}
 		}

@@ -22,7 +22,7 @@ func (c *conn) describeCascades(ctx context.Context, r *relation) error {
 	// Unlike REFERENTIAL_CONSTRAINTS, this is open to a login that has only SELECT.
 	rows, err := c.ask(ctx, "SHOW CREATE TABLE "+quoteTable(r.Name))
 	if err != nil {
-		return either(missing(err), nil, err)
+		return unlessMissing(err)
 	}
 	for _, m := range foreignKey.FindAllStringSubmatch(rows[0][1], -1) {
 		key := change.Cascade{

@@ -5,11 +5,32 @@ import (
 	"encoding/hex"
 	"errors"
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
+
+	"millrace/engine/change"
 )
+
+func quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+func quoteTable(name change.TableName) string { return quote(name.Schema) + "." + quote(name.Name) }
+
+func quoteList(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = quote(name)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+func unquote(name string) string {
+	if len(name) < 2 || name[0] != '`' {
+		return name
+	}
+	return strings.ReplaceAll(name[1:len(name)-1], "``", "`")
+}
 
 // appendString quotes text for a session with our settings.
 func appendString(dst, text []byte) []byte {
@@ -71,25 +92,10 @@ func appendLiteral(dst []byte, c class, data []byte) ([]byte, error) {
 	return appendString(dst, data), nil
 }
 
-var jsonToken = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`)
-
-// checkJSONNumbers refuses a number that MySQL would round to a double, which it does without a warning.
-func checkJSONNumbers(document []byte) error {
-	const safeDigits = 15
-	for _, token := range jsonToken.FindAll(document, -1) {
-		if token[0] == '"' || len(token) <= safeDigits && !bytes.ContainsAny(token, "eE") {
-			continue
-		}
-		if n, whole := new(big.Int).SetString(string(token), 10); whole && (n.IsInt64() || n.IsUint64()) {
-			continue
-		}
-		f, _ := strconv.ParseFloat(string(token), 64)
-		given, okGiven := new(big.Rat).SetString(string(token))
-		if kept, ok := new(big.Rat).SetString(strconv.FormatFloat(f, 'e', -1, 64)); !ok || !okGiven || kept.Cmp(given) != 0 {
-			return errors.New("a number in it would be rounded")
-		}
-	}
-	return nil
-}
-
 func decimal(n uint64) string { return strconv.FormatUint(n, 10) }
+
+// number reads a whole number that the server printed, or NULL as 0.
+func number(text string) int64 {
+	n, _ := strconv.ParseInt(text, 10, 64)
+	return n
+}

@@ -11,7 +11,6 @@ package mysql
 import (
 	"context"
 	"hash/crc32"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -33,8 +32,8 @@ type Datastore struct {
 	closed    atomic.Bool
 	// plain is set once the server has turned out to have no TLS, where the URL allows that.
 	plain atomic.Bool
-	// decoders holds a decoder for each character set that has been met.
-	decoders sync.Map
+	// converters holds the converter for each conversion that has been met.
+	converters sync.Map
 }
 
 var _ datastore.Database = (*Datastore)(nil)
@@ -57,12 +56,6 @@ func (d *Datastore) Close() {
 	d.closeIdle()
 }
 
-func (d *Datastore) closeIdle() {
-	for c := d.takeIdle(); c != nil; c = d.takeIdle() {
-		c.close()
-	}
-}
-
 // Forget removes the registry from the instance's store.
 func (d *Datastore) Forget() error { return d.registry.erase() }
 
@@ -79,14 +72,10 @@ func (d *Datastore) Identify(ctx context.Context) (_ string, err error) {
 	return rows[0][0], nil
 }
 
-func quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
-
-func quoteTable(name change.TableName) string { return quote(name.Schema) + "." + quote(name.Name) }
-
-func quoteList(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = quote(name)
+// either is a conditional expression, of which both sides are evaluated.
+func either[T any](first bool, a, b T) T {
+	if first {
+		return a
 	}
-	return strings.Join(quoted, ", ")
+	return b
 }

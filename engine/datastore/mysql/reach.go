@@ -56,8 +56,10 @@ func (w *watch) followWrite(ctx context.Context, q statement, words []string, cr
 		return nil
 	}
 	doubt, err := read(ctx, w.source, func(ctx context.Context, c *conn) (string, error) { return w.doubt(ctx, c, q, creates) })
-	for _, t := range either(doubt == "", nil, others) {
-		w.lapse(t, change.Lapse{Cause: loggedAsText + ": " + doubt})
+	if doubt != "" {
+		for _, t := range others {
+			w.lapse(t, change.Lapse{Cause: loggedAsText + ": " + doubt})
+		}
 	}
 	return err
 }
@@ -122,12 +124,12 @@ func (c *conn) leadsOn(ctx context.Context, name change.TableName) (string, erro
 	if slices.Contains([]string{"information_schema", "mysql", "performance_schema"}, strings.ToLower(name.Schema)) { // they take no triggers
 		return "", nil
 	}
-	k := &checker{variables: map[string]string{}}
-	if err := k.load(ctx, c); err != nil {
+	grants, err := c.grants(ctx)
+	if err != nil {
 		return "", err
 	}
-	if k.privileges(name.Schema, "TRIGGER"); !k.found[0].Met {
-		return "this login cannot see whether " + name.String() + " has triggers (" + k.found[0].Cure + ")", nil
+	if sight := grants.check(name.Schema, "TRIGGER"); !sight.Met {
+		return "this login cannot see whether " + name.String() + " has triggers (" + sight.Cure + ")", nil
 	}
 	schema, table := literal(name.Schema), literal(name.Name)
 	rows, err := c.ask(ctx, "SELECT (SELECT TABLE_TYPE FROM information_schema.TABLES"+where("TABLE_SCHEMA", name)+"),"+

@@ -1,13 +1,51 @@
 package mysql
 
 import (
+	"cmp"
 	"context"
 	"slices"
+
+	protocol "github.com/go-mysql-org/go-mysql/mysql"
 
 	"millrace/engine/change"
 	"millrace/engine/datastore"
 	"millrace/engine/value"
 )
+
+func (w *writer) Find(ctx context.Context, table *change.Table, keys []change.Row, whole bool) (found []change.Row, err error) {
+	defer w.explain(&err, change.TargetNotReady)
+	l, err := w.layoutOf(ctx, table)
+	if err != nil {
+		return nil, err
+	}
+	var columns []change.Column
+	if whole {
+		columns = l.columns()
+	}
+	reader := newRowReader(columns)
+	var failure error
+	err = w.inBatches(l, datastore.AsBeforeImages(keys), batchKeys, func(b *builder, c change.Change, first bool) {
+		b.add(either(first, "", ";"), "SELECT ", either(whole, reader.list, "1"), " FROM ", l.name, " WHERE ").match(c.Old)
+		b.add(" LIMIT 1 FOR UPDATE")
+	}, func(b *builder, _ int) error {
+		sql := string(b.sql)
+		if b.sql = b.sql[:0]; b.err != nil {
+			return b.err
+		}
+		return w.conn.within(ctx, func() error {
+			_, err := w.conn.client.ExecuteMultiple(sql, func(result *protocol.Result, err error) {
+				var row change.Row
+				if err == nil && len(result.Values) > 0 {
+					row, err = reader.row(result.RowDatas[0])
+					row = row.Clone()
+				}
+				found, failure = append(found, row), cmp.Or(failure, err)
+			})
+			return cmp.Or(err, failure)
+		})
+	})
+	return found, err
+}
 
 func (w *writer) Search(ctx context.Context, s datastore.Search) (found []change.Row, err error) {
 	defer w.explain(&err, change.TargetNotReady)
@@ -26,8 +64,7 @@ func (w *writer) Search(ctx context.Context, s datastore.Search) (found []change
 		for j, at := range s.By {
 			f, data := &b.fields[at], key[at].Data
 			if b.add(either(j == 0, "", " AND "), f.quoted, " = ").literal(f, data); f.class == textClass && !value.IsRawText(data) {
-				b.add(" AND CAST(CONVERT(", f.quoted, " USING utf8mb4) AS BINARY) = ")
-				b.sql = appendHex(b.sql, data)
+				b.andSpelled(f, data)
 			}
 		}
 	}

@@ -1,8 +1,8 @@
 package mysql
 
 import (
+	"cmp"
 	"context"
-	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -45,7 +45,7 @@ func (l *layout) overwriting(net datastore.Net) datastore.Net {
 	keyOf := func(row change.Row) []byte {
 		key = key[:0]
 		for _, at := range l.rows.Identity {
-			key = append(binary.AppendUvarint(key, uint64(row[at].State)+uint64(len(row[at].Data))), row[at].Data...)
+			key = row[at].Append(key)
 		}
 		return key
 	}
@@ -128,9 +128,9 @@ func (w *writer) expectEach(ctx context.Context, l *layout, counted string, chan
 	return w.matching(l, "SELECT COUNT("+counted+") FROM "+l.name, changes, func(b *builder, n int) error {
 		rows, err := w.conn.ask(ctx, string(b.add(" FOR UPDATE").sql))
 		if b.sql = b.sql[:0]; err == nil && number(rows[0][0]) != int64(n) {
-			return miscount(number(rows[0][0]))
+			return datastore.Miscount(number(rows[0][0]))
 		}
-		return either(b.err != nil, b.err, err)
+		return cmp.Or(b.err, err)
 	})
 }
 

@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"cmp"
 	"encoding/binary"
 	"regexp"
 	"slices"
@@ -10,6 +11,8 @@ import (
 	"github.com/pingcap/tidb/pkg/parser"
 	"github.com/pingcap/tidb/pkg/parser/ast"
 	modes "github.com/pingcap/tidb/pkg/parser/mysql"
+
+	"millrace/engine/change"
 )
 
 // statement is SQL in the log, with the settings that it ran under.
@@ -43,8 +46,12 @@ func decodeStatement(d decoder, e event) (statement, error) {
 
 // readSettings takes a list of codes, each with its value. Those that we need come before any that we do not know.
 func (q *statement) readSettings(rest []byte) {
-	const flags, mode, increments, charsets, zone, catalog, locale, schemaCharset, updatedTables, invoker, databases = 0, 1, 3, 4, 5, 6, 7, 8, 9, 11, 12
-	const replicated, microseconds, xid, phase = 10, 128, 129, 130
+	const (
+		flags, mode, increments, charsets             = 0, 1, 3, 4
+		zone, catalog, locale, schemaCharset          = 5, 6, 7, 8
+		updatedTables, replicated, invoker, databases = 9, 10, 11, 12
+		microseconds, xid, phase                      = 128, 129, 130 // MariaDB's
+	)
 	const tooManyDatabases, startsOrRollsBack = 254, 2 | 8
 	for len(rest) > 1 {
 		switch rest[0] {
@@ -123,4 +130,14 @@ func (q statement) words() (words []string) {
 		return words[1+slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, "FOR") }):]
 	}
 	return words
+}
+
+const maxStatement = 8 << 10
+
+func (q statement) shown() string {
+	return strings.ToValidUTF8(q.text[:min(len(q.text), maxStatement)], "")
+}
+
+func (q statement) name(t *ast.TableName) change.TableName {
+	return change.TableName{Schema: cmp.Or(t.Schema.O, q.schema), Name: t.Name.O}
 }

@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"math"
@@ -62,7 +63,7 @@ func (d *Datastore) Stream(ctx context.Context, from change.Position, sink datas
 	} else if is(err, protocol.ER_MASTER_FATAL_ERROR_READING_BINLOG) {
 		return change.Unreachable.Errorf("another reader has taken this datastore's place on the source")
 	}
-	return either(ctx.Err() != nil, ctx.Err(), err)
+	return cmp.Or(ctx.Err(), err)
 }
 
 func (s *stream) start(ctx context.Context, stored []byte) error {

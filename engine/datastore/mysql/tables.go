@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strconv"
 
 	"millrace/engine/change"
 	"millrace/engine/datastore"
@@ -161,12 +160,6 @@ func (d *Datastore) Sizes(ctx context.Context, tables []change.TableID) (map[cha
 	})
 }
 
-// number reads a whole number that the server printed, or NULL as 0.
-func number(text string) int64 {
-	n, _ := strconv.ParseInt(text, 10, 64)
-	return n
-}
-
 // Parents implements datastore.Target.
 func (d *Datastore) Parents(ctx context.Context) (_ map[change.TableName][]change.TableName, err error) {
 	defer d.explain(&err, change.TargetNotReady)
@@ -178,4 +171,11 @@ func (d *Datastore) Parents(ctx context.Context) (_ map[change.TableName][]chang
 		parents[child] = append(parents[child], change.TableName{Schema: row[2], Name: row[3]})
 	}
 	return parents, err
+}
+
+// HasRows implements datastore.Database.
+func (d *Datastore) HasRows(ctx context.Context, table change.TableName) (_ bool, err error) {
+	defer d.explain(&err, change.TargetNotReady)
+	rows, err := d.ask(ctx, "SELECT 1 FROM "+quoteTable(table)+" LIMIT 1")
+	return len(rows) > 0, err
 }

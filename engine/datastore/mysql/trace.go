@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
 	"millrace/engine/change"
 	"millrace/engine/datastore"
 	"millrace/engine/value"
@@ -99,4 +101,51 @@ func rewrites(was, now change.Column, story traced, lax bool) bool {
 	return story.Redefined > 1 || numbered(now) && !numbered(was) || retyped && !value.KeepsValues(was, now) ||
 		keyword(now.Type) == "timestamp" && now.NotNull && !was.NotNull || // each NULL becomes the time
 		lax && (now.NotNull && !was.NotNull || retyped && !value.Widens(was, now) || charsetOf(was.Type.Collation) != charsetOf(now.Type.Collation))
+}
+
+// follow takes the columns through one ALTER TABLE, in which each name is one from before the statement.
+func (t *trace) follow(specs []*ast.AlterTableSpec, last *change.ColumnID) {
+	before := trace{Columns: slices.Clone(t.Columns)}
+	edit := func(was *ast.ColumnName, name string, redefined bool) {
+		if at := before.find(was.Name.O); at >= 0 {
+			if t.Columns[at].Name = name; redefined {
+				t.Columns[at].Fill = nil
+				t.Columns[at].Redefined++
+			}
+		}
+	}
+	for _, spec := range specs {
+		switch spec.Tp {
+		case ast.AlterTableDropColumn:
+			edit(spec.OldColumnName, "", false)
+		case ast.AlterTableRenameColumn:
+			edit(spec.OldColumnName, spec.NewColumnName.Name.O, false)
+		case ast.AlterTableChangeColumn:
+			edit(spec.OldColumnName, spec.NewColumns[0].Name.Name.O, true)
+		case ast.AlterTableModifyColumn:
+			edit(spec.NewColumns[0].Name, spec.NewColumns[0].Name.Name.O, true)
+		case ast.AlterTableOption:
+			if slices.ContainsFunc(spec.Options, func(o *ast.TableOption) bool {
+				return o.Tp == ast.TableOptionCharset && o.UintValue == ast.TableOptionCharsetWithConvertTo
+			}) {
+				for i := range t.Columns {
+					t.Columns[i].Fill = nil
+					t.Columns[i].Redefined++
+				}
+			}
+		}
+	}
+	t.Columns = slices.DeleteFunc(t.Columns, func(c traced) bool { return c.Name == "" })
+	for _, spec := range specs {
+		for _, c := range spec.NewColumns {
+			if spec.Tp == ast.AlterTableAddColumns && t.find(c.Name.Name.O) < 0 {
+				// Another clause may give it another default.
+				alone := !slices.ContainsFunc(specs, func(other *ast.AlterTableSpec) bool {
+					return other.Tp != ast.AlterTableAddColumns && len(other.NewColumns) > 0 && other.NewColumns[0].Name.Name.L == c.Name.Name.L
+				})
+				*last++
+				t.Columns = append(t.Columns, traced{ID: *last, Name: c.Name.Name.O, Fill: either(alone, fillOf(c), nil)})
+			}
+		}
+	}
 }

@@ -78,7 +78,10 @@ func newType(name, collation string) change.Type {
 	if name != "tinyint(1)" && !strings.HasSuffix(name, " zerofill") {
 		name = displayWidth.ReplaceAllString(name, "$1")
 	}
-	t := change.Type{Name: strings.Replace(name, "geomcollection", "geometrycollection", either(strings.HasPrefix(name, "geom"), 1, 0)), Modifier: -1}
+	if rest, found := strings.CutPrefix(name, "geomcollection"); found {
+		name = "geometrycollection" + rest
+	}
+	t := change.Type{Name: name, Modifier: -1}
 	t.Base, _, _ = strings.Cut(t.Name, "(")
 	if c := classOf(t); c == textClass || c == enumClass || c == setClass {
 		t.Collation, t.Enum = collation, c == enumClass

@@ -31,10 +31,6 @@ func (v *view) Read(ctx context.Context, table *change.Table) (_ *change.Table, 
 	if err != nil {
 		return nil, nil, err
 	}
-	columns := make([]change.Column, len(l.fields))
-	for i, f := range l.fields {
-		columns[i] = f.Column
-	}
-	rows, err := v.stream(ctx, columns, l.name)
+	rows, err := v.stream(ctx, l.columns(), l.name)
 	return table, rows, err
 }

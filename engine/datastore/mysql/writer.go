@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -137,22 +138,18 @@ func (w *writer) layoutOf(ctx context.Context, rows *change.Table) (l *layout, e
 	return l, err
 }
 
-// miscount is the number of rows that a statement found, in place of those expected.
-type miscount uint64
-
-func (m miscount) Error() string {
-	return either(m == 0, "the target has no such row", fmt.Sprintf("the target has %d such rows", uint64(m)))
-}
-
 // anyCount stands for a number of rows that is not checked.
 const anyCount = -1
+
+// packetSlack is room for what goes into a packet beside the statement.
+const packetSlack = 19
 
 // execute runs what has been built, and empties the builder. Several statements must each find so many rows.
 func (w *writer) execute(ctx context.Context, b *builder, rows int) (err error) {
 	sql, blanks := utils.ByteSliceToString(b.sql), b.blanks // no copy, as it is sent before the builder is used again
 	if b.sql, b.blanks = b.sql[:0], 0; b.err != nil {
 		return b.err
-	} else if len(sql)+headerSize > w.maxPacket {
+	} else if len(sql)+packetSlack > w.maxPacket {
 		return misfit(fmt.Sprintf("it takes a statement of %d bytes, and the target's max_allowed_packet is %d", len(sql), w.maxPacket))
 	}
 	warnings, statements := 0, 0
@@ -162,19 +159,19 @@ func (w *writer) execute(ctx context.Context, b *builder, rows int) (err error) 
 			if statements++; err != nil {
 				failure = err
 			} else if warnings += int(result.Warnings); rows != anyCount && result.AffectedRows != uint64(rows) {
-				failure = miscount(result.AffectedRows)
+				failure = datastore.Miscount(result.AffectedRows)
 			}
 		})
 		return err
 	}); err != nil || failure != nil || warnings <= blanks {
-		return either(err != nil, err, failure)
+		return cmp.Or(err, failure)
 	} else if statements > 1 {
 		return misfit("the target warned of a value")
 	}
 	told, err := w.conn.ask(ctx, "SHOW WARNINGS")
 	var causes []string
 	for _, warning := range told {
-		if code := number(warning[1]); code == protocol.ER_BINLOG_UNSAFE_STATEMENT || code == deprecatedSyntax {
+		if code := number(warning[1]); code == protocol.ER_BINLOG_UNSAFE_STATEMENT || code == protocol.ER_WARN_DEPRECATED_SYNTAX {
 			warnings--
 		} else {
 			causes = append(causes, warning[2])
@@ -186,12 +183,10 @@ func (w *writer) execute(ctx context.Context, b *builder, rows int) (err error) 
 	return misfit("the target would not store it exactly: " + strings.Join(causes[:min(len(causes), 3)], "; "))
 }
 
-const deprecatedSyntax = protocol.ER_WARN_DEPRECATED_SYNTAX
-
 // explain is Datastore.explain for the calls that do not wait long for a lock.
 func (w *writer) explain(err *error, refused change.Code) {
 	if is(*err, protocol.ER_LOCK_WAIT_TIMEOUT) {
-		*err = change.InUse.Errorf("waiting for a lock that another transaction holds on the target")
+		*err = datastore.Locked()
 	} else if blamesRow(*err) {
 		*err = change.RowRejected.Errorf("the target refused a row: %s", causeOf(*err)).Hintf("%s", datastore.Mend)
 	}

@@ -7,27 +7,22 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"millrace/engine/change"
 	"millrace/engine/datastore"
 )
 
-// Alter implements datastore.Target. It has a connection of its own, since a new type can take any time.
+// Alter implements datastore.Target. A new type can take any time.
 func (d *Datastore) Alter(ctx context.Context, a change.Alteration, types []datastore.UserType) (err error) {
 	defer d.explain(&err, change.TargetNotReady)
 	if err := checkLengths(a); err != nil {
 		return err
 	}
-	conn, err := d.connect(ctx, func(*pgx.ConnConfig) {})
-	if err != nil {
-		return err
-	}
-	defer hangUp(conn.PgConn())
-	defer d.guard(conn.PgConn(), always)()
 	statements := alterStatements(a)
-	err = pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
+	begun := false
+	err = d.inLongTransaction(ctx, func(tx querier) error {
+		begun = true
 		if err := d.prepareAlteration(ctx, tx, a, types); err != nil {
 			return err
 		}
@@ -36,10 +31,9 @@ func (d *Datastore) Alter(ctx context.Context, a change.Alteration, types []data
 	})
 	switch e, answered := errors.AsType[*pgconn.PgError](err); {
 	case answered && e.Code == lockNotAvailable:
-		return change.InUse.Errorf("waiting to alter %s, which another transaction is using on the target", a.Table)
-	case answered && !passing(e):
-		return change.TargetNotReady.Errorf("cannot alter %s as its source was: %s", a.Table, serverSays(e)).
-			Hintf("Remove the cause, or alter it yourself, and start the subscription. The statements were: %.1000s", strings.Join(statements, "; "))
+		return datastore.LockedForAlter(a.Table)
+	case answered && !passing(e) && begun:
+		return datastore.CannotAlter(a.Table, serverSays(e), statements)
 	}
 	return err
 }
@@ -148,7 +142,7 @@ func fillOf(c change.Addition) string {
 	if c.Fill.State != change.Present {
 		return "NULL::" + c.Type.Name
 	}
-	return "'" + strings.ReplaceAll(string(c.Fill.Data), "'", "''") + "'::" + c.Type.Name
+	return literal(string(c.Fill.Data)) + "::" + c.Type.Name
 }
 
 // unfilled compares as text, since not every type has equality.

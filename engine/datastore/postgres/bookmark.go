@@ -105,8 +105,7 @@ func (w *writer) Bookmark(ctx context.Context) (b datastore.Bookmark, err error)
 		return b, err
 	}
 	if len(lsn) != change.LSNSize || json.Unmarshal(copies, &b.Copies) != nil {
-		return b, change.Damaged.Errorf("the bookmark in %s is damaged", table).
-			Hintf("Delete its row, flag the subscription's tables with sp_cdc_flag_for_refresh, and start it.")
+		return b, datastore.DamagedBookmark(table)
 	}
 	b.LSN, b.Offset = change.LSNFromBytes([change.LSNSize]byte(lsn)), change.Offset(offset)
 	return b, nil
@@ -144,8 +143,7 @@ func (w *writer) commit(ctx context.Context, next datastore.Bookmark) (err error
 	case failed != nil && failed.change == layoutStep && slices.Contains([]string{divisionByZero, notSupported, undefinedTable}, sqlState(err)):
 		return change.Unreachable.Errorf("a table on the target was altered while rows were on their way to it")
 	case (failed == nil || failed.change == bookmarkStep) && (sqlState(err) == divisionByZero || sqlState(err) == undefinedTable):
-		return change.BookmarkMoved.Errorf("the bookmark in %s was changed by something else", w.bookmarks.table).
-			Hintf("Make sure that no other Millrace runs this subscription, as from a copy of the instance, and start it again.")
+		return datastore.MovedBookmark(w.bookmarks.table)
 	}
 	return err
 }

@@ -65,14 +65,6 @@ func (b *builder) insert(names []string) string {
 	return fmt.Sprintf("INSERT INTO %s %s OVERRIDING SYSTEM VALUE", quoteTable(b.target.Name), columnList(names))
 }
 
-// columnList returns quoted names in parentheses, or nothing for a table without columns.
-func columnList(names []string) string {
-	if len(names) == 0 {
-		return ""
-	}
-	return "(" + strings.Join(names, ", ") + ")"
-}
-
 // match returns a WITH clause that defines v, and the condition that joins it to the table t.
 func (b *builder) match() (with, condition string) {
 	if len(b.rows.Identity) > 0 {

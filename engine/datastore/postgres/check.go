@@ -57,7 +57,11 @@ func (c *checklist) need(name string, met bool, detail, cure string) {
 }
 
 func (c *checklist) needRight(name string, met bool, what, cure string) {
-	c.need(name, met, c.User+map[bool]string{true: " may ", false: " may not "}[met]+what, cure)
+	may := " may "
+	if !met {
+		may = " may not "
+	}
+	c.need(name, met, c.User+may+what, cure)
 }
 
 func (c *checklist) needSetting(name string, met bool, detail, enough string) {
@@ -73,8 +77,11 @@ func (d *Datastore) Check(ctx context.Context, role datastore.Role) (_ []datasto
 	}
 	c.need("version", c.Version >= minVersion, fmt.Sprintf("the server is PostgreSQL %d, and %d or later is needed", c.Version, minVersion),
 		"-- upgrade the server")
-	c.need("primary", !c.Standby, map[bool]string{true: "the server is a standby", false: "the server is a primary"}[c.Standby],
-		"SELECT pg_promote(); -- or give the primary's URL")
+	standing := "primary"
+	if c.Standby {
+		standing = "standby"
+	}
+	c.need("primary", !c.Standby, "the server is a "+standing, "SELECT pg_promote(); -- or give the primary's URL")
 	if role == datastore.AsSource {
 		err = d.checkSource(ctx, c)
 	} else {

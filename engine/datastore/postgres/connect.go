@@ -70,16 +70,26 @@ func (d *Datastore) newPool() (*pgxpool.Pool, error) {
 }
 
 // connect opens a connection outside the pool, for work that lasts.
-func (d *Datastore) connect(ctx context.Context, adjust func(*pgx.ConnConfig)) (_ *pgx.Conn, err error) {
+func (d *Datastore) connect(ctx context.Context, options ...func(*pgx.ConnConfig)) (_ *pgx.Conn, err error) {
 	config := d.address.config.ConnConfig.Copy()
 	if config.Password, err = d.address.password(); err != nil {
 		return nil, err
 	}
-	adjust(config)
+	for _, option := range options {
+		option(config)
+	}
 	return pgx.ConnectConfig(ctx, config)
 }
 
 func forReplication(c *pgx.ConnConfig) { c.RuntimeParams["replication"] = "database" }
+
+// readThrough has a connection read from what wrap makes of its socket.
+func readThrough(wrap func(io.Reader) io.Reader) func(*pgx.ConnConfig) {
+	return func(c *pgx.ConnConfig) {
+		build := c.BuildFrontend
+		c.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend { return build(wrap(r), w) }
+	}
+}
 
 func (d *Datastore) connectForReplication(ctx context.Context) (*pgconn.PgConn, error) {
 	conn, err := d.connect(ctx, forReplication)
@@ -134,4 +144,15 @@ func (d *Datastore) inTransaction(ctx context.Context, work func(tx querier) err
 	ctx, cancel := context.WithTimeout(ctx, 5*answerTimeout)
 	defer cancel()
 	return pgx.BeginFunc(ctx, d.pool, func(tx pgx.Tx) error { return work(tx) })
+}
+
+// inLongTransaction is inTransaction for work that can take any time, which gets a connection of its own.
+func (d *Datastore) inLongTransaction(ctx context.Context, work func(tx querier) error) error {
+	conn, err := d.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer hangUp(conn.PgConn())
+	defer d.guard(conn.PgConn(), always)()
+	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return work(tx) })
 }

@@ -126,17 +126,3 @@ func createTable(t *change.Table) string {
 	create := fmt.Sprintf("CREATE TABLE %s (%s)", quoteTable(t.Name), strings.Join(lines, ", "))
 	return strings.Join(append([]string{create}, searchIndexes(t)...), "; ")
 }
-
-func quoteList(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = quote(name)
-	}
-	return strings.Join(quoted, ", ")
-}
-
-// HasRows implements datastore.Database.
-func (d *Datastore) HasRows(ctx context.Context, table change.TableName) (_ bool, err error) {
-	defer d.explain(&err, change.TargetNotReady)
-	return ask[bool](ctx, d.pool, fmt.Sprintf("select exists (select from %s)", quoteTable(table)))
-}

@@ -13,6 +13,7 @@ import (
 	"millrace/engine/datastore"
 )
 
+// largeRow is the size of a message from which its rows are let go at once.
 const largeRow = 32 << 10
 
 // decode passes one pgoutput message on to the sink.

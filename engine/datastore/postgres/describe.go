@@ -231,40 +231,6 @@ func indexes(t *change.Table, names []string) []int {
 	return found
 }
 
-// identity names the columns by which the log picks out a row; none if that takes them all.
-func (r *relation) identity() []string {
-	if !r.Partitioned && r.logged(r.Parts[0].IndexColumns) {
-		return r.Parts[0].IndexColumns
-	}
-	if r.keyed() {
-		return r.Key
-	}
-	return nil
-}
-
-// keyed reports whether the primary key can serve as the replica identity.
-func (r *relation) keyed() bool { return !r.KeyDeferrable && r.logged(r.Key) }
-
-// logged reports whether there are such columns, and the stream carries them all.
-func (r *relation) logged(names []string) bool {
-	return len(names) > 0 && !slices.ContainsFunc(r.Columns, func(a attribute) bool {
-		return a.Generated != "" && slices.Contains(names, a.Name)
-	})
-}
-
-// identifies reports whether a part logs enough of an old row to find it in the whole table.
-func (r *relation) identifies(p part) bool {
-	switch p.ReplicaIdentity {
-	case "f":
-		return true
-	case "d":
-		return r.keyed()
-	case "i":
-		return len(p.IndexColumns) > 0 && slices.Equal(p.IndexColumns, r.identity())
-	}
-	return false
-}
-
 // ready reports whether every change to the table reaches the stream in a usable form.
 func (r *relation) ready() bool {
 	return !slices.ContainsFunc(r.Parts, func(p part) bool { return p.Published == "" || !p.Logged || !r.identifies(p) })

@@ -15,11 +15,14 @@ import (
 
 // The SQLSTATEs that we act on.
 const (
+	protocolViolation     = "08P01"
 	notSupported          = "0A000"
 	divisionByZero        = "22012"
 	notNullViolation      = "23502"
 	uniqueViolation       = "23505"
+	wrongPassword         = "28P01"
 	noSuchDatabase        = "3D000"
+	noSuchSchema          = "3F000"
 	deadlockDetected      = "40P01"
 	insufficientPrivilege = "42501"
 	undefinedObject       = "42704"
@@ -28,6 +31,7 @@ const (
 	wrongState            = "55000"
 	objectInUse           = "55006"
 	lockNotAvailable      = "55P03"
+	undefinedFile         = "58P01"
 )
 
 func sqlState(err error) string {
@@ -41,7 +45,7 @@ func sqlState(err error) string {
 func passing(e *pgconn.PgError) bool {
 	switch e.Code[:2] {
 	case "08", "40", "53", "57":
-		return e.Code != "08P01" // bytes that the server cannot read stay unreadable
+		return e.Code != protocolViolation // bytes that the server cannot read stay unreadable
 	}
 	return e.Code == objectInUse || e.Code == lockNotAvailable
 }
@@ -57,11 +61,10 @@ func (d *Datastore) explain(err *error, refused change.Code) {
 	e, answered := errors.AsType[*pgconn.PgError](*err)
 	switch {
 	case !answered:
-		*err = change.Unreachable.Errorf("cannot reach %s: %s", where, rootCause(*err)).
-			Hintf("Check that the server is running, and the host, port and sslmode in the datastore's URL.")
+		*err = datastore.CannotReach(where, rootCause(*err))
 	case passing(e):
 		*err = change.Unreachable.Errorf("%s is not available: %s", where, serverSays(e)).Hintf("%s", e.Hint)
-	case e.Code == "28P01":
+	case e.Code == wrongPassword:
 		*err = change.LoginRefused.Errorf("%s refused the login: %s", where, e.Message).Hintf(
 			"Give the right password in the datastore's URL, or set it there with: ALTER ROLE %s PASSWORD '…'", quote(c.User))
 	case strings.HasPrefix(e.Code, "28"):
@@ -96,4 +99,14 @@ func rootCause(err error) string {
 	}
 	text := err.Error()
 	return strings.TrimSpace(text[strings.LastIndexByte(text, '\n')+1:])
+}
+
+func gap(format string, args ...any) error {
+	return change.Gap.Errorf("changes on the source were missed: %s", fmt.Sprintf(format, args...)).
+		Hintf(datastore.CopyAgain)
+}
+
+func unreadable(cause error) error {
+	return change.NotSupported.Errorf("the source sent a replication message that Millrace cannot read: %v", cause).
+		Hintf("Report this, with the server's version.")
 }

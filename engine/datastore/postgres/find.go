@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"millrace/engine/change"
+	"millrace/engine/datastore"
 )
 
 func (w *writer) Find(ctx context.Context, table *change.Table, keys []change.Row, whole bool) (found []change.Row, err error) {
@@ -18,17 +18,9 @@ func (w *writer) Find(ctx context.Context, table *change.Table, keys []change.Ro
 		return nil, err
 	}
 	w.allowScans(!l.indexed)
-	if err := w.flush(ctx); err != nil {
-		return nil, err
-	}
-	defer w.target.guard(w.conn.PgConn(), always)()
-	wanted := make([]change.Change, len(keys))
-	for i, key := range keys {
-		wanted[i].Old = key
-	}
-	selected := "v.n"
-	for _, name := range l.names() {
-		if whole {
+	wanted, selected := datastore.AsBeforeImages(keys), "v.n"
+	if whole {
+		for _, name := range l.names() {
 			selected += ", t." + name
 		}
 	}
@@ -40,13 +32,13 @@ func (w *writer) Find(ctx context.Context, table *change.Table, keys []change.Ro
 		with, match := b.match()
 		s := statement{inputs: b.inputs, arrays: b.arrays}
 		query := fmt.Sprintf("%s SELECT %s FROM v JOIN %s t ON %s", with, selected, l.target.only(), match)
-		result := w.conn.PgConn().ExecParams(ctx, query, s.parameters(some), nil, allBinary, nil).Read()
-		if result.Err != nil {
-			return nil, result.Err
+		rows, err := w.query(ctx, query, s.parameters(some))
+		if err != nil {
+			return nil, err
 		}
 		before := len(found)
 		found = append(found, make([]change.Row, len(some))...)
-		for _, row := range result.Rows {
+		for _, row := range rows {
 			n, _ := strconv.Atoi(string(row[0]))
 			values := make(change.Row, len(row)-1)
 			for i, data := range row[1:] {
@@ -58,23 +50,12 @@ func (w *writer) Find(ctx context.Context, table *change.Table, keys []change.Ro
 	return found, nil
 }
 
-func (w *writer) SetAll(ctx context.Context, table *change.Table, values change.Row) (err error) {
-	defer w.target.explain(&err, change.TargetNotReady)
-	defer w.noteContention(&err)
-	l, err := w.layoutOf(ctx, table)
-	if err != nil {
-		return err
+// query runs one in the transaction, after the statements that are queued.
+func (w *writer) query(ctx context.Context, sql string, params [][]byte) ([][][]byte, error) {
+	if err := w.flush(ctx); err != nil {
+		return nil, err
 	}
-	var names, given []string
-	var params [][]byte
-	for i, f := range l.fields {
-		if values[i].State != change.Absent {
-			params = append(params, parameter(values[i]))
-			names, given = append(names, f.name), append(given, fmt.Sprintf("$%d::%s%s", len(params), f.carrier, f.cast))
-		}
-	}
-	w.allowScans(true)
-	w.queue(fmt.Sprintf("UPDATE %s SET (%s) = ROW(%s) WHERE ROW(%[2]s) IS DISTINCT FROM ROW(%s)",
-		l.target.only(), strings.Join(names, ", "), strings.Join(given, ", ")), anyOutcome, params...)
-	return w.flush(ctx)
+	defer w.target.guard(w.conn.PgConn(), always)()
+	result := w.conn.PgConn().ExecParams(ctx, sql, params, nil, allBinary, nil).Read()
+	return result.Rows, result.Err
 }

@@ -44,6 +44,11 @@ type meter struct {
 	since atomic.Int64
 }
 
+func (m *meter) wrap(r io.Reader) io.Reader {
+	m.Reader = r
+	return m
+}
+
 func (m *meter) Read(p []byte) (int, error) {
 	m.since.Store(time.Now().UnixNano())
 	defer m.since.Store(0)

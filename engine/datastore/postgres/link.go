@@ -4,9 +4,6 @@ import (
 	"io"
 	"net"
 	"time"
-
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgproto3"
 )
 
 // link is what a stream reads from. It keeps the time, so that the clock is read for a buffer and not for each message.
@@ -21,14 +18,9 @@ type link struct {
 	heard, renewed time.Time
 }
 
-// attach sets up a replication connection that is read through l.
-func (l *link) attach(c *pgx.ConnConfig) {
-	forReplication(c)
-	build := c.BuildFrontend
-	c.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
-		l.Reader = r
-		return build(l, w)
-	}
+func (l *link) wrap(r io.Reader) io.Reader {
+	l.Reader = r
+	return l
 }
 
 func (l *link) Read(p []byte) (int, error) {

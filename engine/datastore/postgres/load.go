@@ -10,8 +10,12 @@ import (
 	"millrace/engine/datastore"
 )
 
-// loadBatchBytes bounds one statement of a load that cannot use COPY.
-const loadBatchBytes = 1 << 20
+const (
+	// loadBatchBytes bounds one statement of a load that cannot use COPY.
+	loadBatchBytes = 1 << 20
+	// valueOverhead is the memory that a value takes beside its bytes.
+	valueOverhead = 32
+)
 
 func (w *writer) Load(ctx context.Context, table *change.Table, rows datastore.Rows) (err error) {
 	defer w.target.explain(&err, change.TargetNotReady)
@@ -73,20 +77,11 @@ func (w *writer) Building() bool { return w.building }
 // lookAhead reports whether there are enough rows to repay building the indexes after them, and returns them all again.
 func lookAhead(rows datastore.Rows) (_ datastore.Rows, large bool, _ error) {
 	const enoughRows, mostBytes = 10_000, 4 << 20
-	var ahead []change.Row
-	for size := 0; !large; {
-		row, err := rows()
-		if err != nil {
-			return nil, false, err
-		} else if row == nil {
-			break
-		}
-		size += row.Size() + 32*len(row)
-		if large = len(ahead)+1 >= enoughRows || size >= mostBytes; !large {
-			row = row.Clone() // the last stays valid as it is, and may be huge
-		}
-		ahead = append(ahead, row)
-	}
+	count, size := 0, 0
+	ahead, large, err := rows.Take(func(row change.Row) bool {
+		count, size = count+1, size+row.Size()+valueOverhead*len(row)
+		return count >= enoughRows || size >= mostBytes
+	})
 	return func() (row change.Row, _ error) {
 		if len(ahead) > 0 {
 			row, ahead = ahead[0], ahead[1:]
@@ -94,27 +89,14 @@ func lookAhead(rows datastore.Rows) (_ datastore.Rows, large bool, _ error) {
 			return rows()
 		}
 		return row, nil
-	}, large, nil
+	}, large, err
 }
 
 func (w *writer) insertAll(ctx context.Context, l *layout, rows datastore.Rows) error {
-	var inserts []change.Change
-	for size := 0; ; {
-		row, err := rows()
-		if err != nil {
+	return rows.InBatches(l.rows, loadBatchBytes, valueOverhead, func(inserts []change.Change) error {
+		if err := w.queueSet(ctx, l, inserts); err != nil {
 			return err
 		}
-		if row != nil {
-			inserts, size = append(inserts, change.Change{Op: change.Insert, New: row.Clone()}), size+row.Size()+32*len(row)
-		}
-		if row == nil || size >= loadBatchBytes {
-			if err := w.queueSet(ctx, l, inserts); err != nil {
-				return err
-			}
-			if err := w.flush(ctx); err != nil || row == nil {
-				return err
-			}
-			inserts, size = inserts[:0], 0
-		}
-	}
+		return w.flush(ctx)
+	})
 }

@@ -3,7 +3,11 @@
 //
 // As a source it has one publication and one permanent slot, read with pgoutput. Values stay
 // in the server's binary form from the source's log to the target's table, unless their type
-// has no such form that means the same on another server.
+// has no such form that means the same on another server. The server hears of a position
+// only once the sink has it durably, and no table is published in a way that fails its writes.
+//
+// As a target it is written with triggers and foreign keys silenced. Rows commit together with
+// the bookmark, and only if each statement found its rows and no table was altered meanwhile.
 package postgres
 
 import (
@@ -14,7 +18,6 @@ import (
 	"sync/atomic"
 
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"millrace/engine/change"
@@ -72,54 +75,4 @@ func (d *Datastore) Identify(ctx context.Context) (_ string, err error) {
 	return ask[string](ctx, d.pool, `
 		select concat_ws('/', system_identifier, pg_postmaster_start_time(), current_database())
 		from pg_control_system()`)
-}
-
-// Tables implements datastore.Datastore.
-func (d *Datastore) Tables(ctx context.Context) (_ datastore.Listing, err error) {
-	defer d.explain(&err, change.SourceNotReady)
-	listing, err := ask[datastore.Listing](ctx, d.pool, `
-		with schemas as (
-			select oid, nspname from pg_namespace where nspname !~ '^pg_' and nspname <> 'information_schema')
-		select json_build_object(
-			'schemas', (select json_agg(nspname) from schemas),
-			'tables', json_agg(json_build_object(
-				'id', c.oid::int8,
-				'name', json_build_object('schema', nspname, 'name', relname),
-				'view', relkind in ('v', 'm'),
-				'unmappable', case
-					when relname = $1 then 'holds Millrace''s bookmarks'
-					when relkind = 'v' then 'is a view'
-					when relkind = 'm' then 'is a materialized view'
-					when relkind = 'f' then 'is a foreign table'
-					when relispartition then 'is a partition of ' || pg_partition_root(c.oid)
-				end) order by nspname, relname))
-		from pg_class c join schemas s on s.oid = relnamespace
-		where relkind in ('r', 'p', 'v', 'm', 'f')`, datastore.BookmarkTable)
-	if err == nil {
-		listing.DefaultSchema, listing.Lowers = *d.defaultSchema.Load(), true
-	}
-	return listing, err
-}
-
-// Describe implements datastore.Datastore.
-func (d *Datastore) Describe(ctx context.Context, tables []change.TableID) (_ map[change.TableID]*change.Table, err error) {
-	defer d.explain(&err, change.SourceNotReady)
-	relations, err := d.describe(ctx, d.pool, tables...)
-	described := map[change.TableID]*change.Table{}
-	for id, r := range relations {
-		described[id] = r.table()
-	}
-	return described, err
-}
-
-// Indexes implements datastore.Database.
-func (d *Datastore) Indexes(ctx context.Context, table change.TableID) (_ []string, err error) {
-	defer d.explain(&err, change.SourceNotReady)
-	return ask[[]string](ctx, d.pool, `select array(select relname::text from pg_index join pg_class c on c.oid = indexrelid where indrelid = $1)`, uint32(table))
-}
-
-func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
-
-func quoteTable(name change.TableName) string {
-	return pgx.Identifier{name.Schema, name.Name}.Sanitize()
 }

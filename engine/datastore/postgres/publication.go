@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"millrace/engine/change"
 )
@@ -84,7 +83,7 @@ func (p *publication) edit(ctx context.Context, tx querier, lockTimeout int, edi
 	if err != nil || !p.Exists || string(comment) == p.Comment {
 		return err
 	}
-	return p.exec(ctx, fmt.Sprintf("COMMENT ON PUBLICATION %s IS '%s'", p.source.name, strings.ReplaceAll(string(comment), "'", "''")))
+	return p.exec(ctx, fmt.Sprintf("COMMENT ON PUBLICATION %s IS %s", p.source.name, literal(string(comment))))
 }
 
 func (p *publication) exec(ctx context.Context, statement string) error {
@@ -118,11 +117,11 @@ func (p *publication) create(ctx context.Context) error {
 	if p.Exists {
 		return p.exec(ctx, fmt.Sprintf("ALTER PUBLICATION %s SET (%s)", p.source.name, options))
 	}
-	s, err := ask[int](ctx, p.tx, `select current_setting('server_version_num')::int / 10000`)
+	version, err := ask[int](ctx, p.tx, `select current_setting('server_version_num')::int / 10000`)
 	if err != nil {
 		return err
 	}
-	if s >= 18 {
+	if version >= 18 {
 		// From 18 on, an update fails if the replica identity has a generated column that is not published.
 		options += ", publish_generated_columns = stored"
 	}
@@ -175,19 +174,6 @@ func (p *publication) addTable(ctx context.Context, r *relation) error {
 // unguarded reports whether a part could be set unlogged for a while, unseen. The server refuses that for a member.
 func (p part) unguarded() bool { return p.Owned && !p.Member }
 
-func (p *publication) logWholeRows(ctx context.Context, part part, why string) error {
-	was := "DEFAULT"
-	if part.ReplicaIdentity == "n" {
-		was = "NOTHING"
-	} else if part.Index != "" {
-		was = "USING INDEX " + part.Index
-	}
-	p.Ledger.Identities[part.ID] = was
-	p.remarks = append(p.remarks, fmt.Sprintf(
-		"%s %s, so it was set to REPLICA IDENTITY FULL. That is undone when Millrace no longer needs it.", part.Name, why))
-	return p.exec(ctx, fmt.Sprintf("ALTER TABLE ONLY %s REPLICA IDENTITY FULL", part.Name))
-}
-
 func (p *publication) drop(ctx context.Context, id change.TableID) error {
 	name, member := p.Members[id]
 	if !member {
@@ -226,49 +212,4 @@ func (p *publication) retain(ctx context.Context, tables, whole []change.TableID
 		}
 	}
 	return nil
-}
-
-// wouldIdentify reports whether a replica identity, as the ledger has it, would serve for the table.
-func (r *relation) wouldIdentify(identity string) bool {
-	index, usesIndex := strings.CutPrefix(identity, "USING INDEX ")
-	if !usesIndex {
-		return identity == "DEFAULT" && r.keyed()
-	}
-	return !r.Partitioned && slices.ContainsFunc(r.Unique, func(u uniqueIndex) bool {
-		return (index == u.Name || index == quote(u.Name)) && r.logged(u.Columns)
-	})
-}
-
-// restoreIdentity undoes logWholeRows, unless someone has since chosen another identity or come to rely on ours.
-func (p *publication) restoreIdentity(ctx context.Context, id change.TableID) error {
-	was := p.Ledger.Identities[id]
-	delete(p.Ledger.Identities, id)
-	type table struct {
-		Name, Publication, Identity string
-		Ours, Keyed                 bool
-	}
-	t, err := ask[table](ctx, p.tx, `
-		select coalesce((select json_build_object(
-			'name', c.oid::regclass::text, 'ours', pg_has_role(relowner, 'USAGE') and has_schema_privilege(relnamespace, 'USAGE'),
-			'publication', (select min(pubname) from pg_publication_tables join pg_publication using (pubname)
-				where pubname <> $3 and (pubupdate or pubdelete) and format('%I.%I', schemaname, tablename) in (
-					select c.oid::regclass::text union select relid::text from pg_partition_ancestors(c.oid))),
-			'identity', case when $2 = 'NOTHING' or exists (
-				select from pg_index join pg_class i on i.oid = indexrelid
-				where indrelid = c.oid and $2 = 'USING INDEX ' || quote_ident(i.relname)) then $2 else 'DEFAULT' end,
-			'keyed', exists (select from pg_index where indrelid = c.oid and indisprimary and indimmediate))
-		from pg_class c where c.oid = $1 and relreplident = 'f'), '{}')`, uint32(id), was, p.source.name)
-	switch {
-	case err != nil || t.Name == "":
-		return err
-	case t.Publication != "" && (t.Identity == "NOTHING" || t.Identity == "DEFAULT" && !t.Keyed):
-		p.remarks = append(p.remarks, fmt.Sprintf("%s keeps REPLICA IDENTITY FULL, since publication %s needs it.", t.Name, t.Publication))
-		return nil
-	}
-	statement := fmt.Sprintf("ALTER TABLE ONLY %s REPLICA IDENTITY %s", t.Name, t.Identity)
-	if !t.Ours {
-		p.remarks = append(p.remarks, fmt.Sprintf("This login may no longer alter %s. To restore its replica identity, run on the source: %s", t.Name, statement))
-		return nil
-	}
-	return p.exec(ctx, statement)
 }

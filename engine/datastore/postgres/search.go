@@ -28,13 +28,10 @@ func (w *writer) Search(ctx context.Context, s datastore.Search) (found []change
 			terms = append(terms, fmt.Sprintf("%s = %s", exactText("t."+f.name), exactText(key)))
 		}
 	}
-	keys := make([]change.Change, len(s.Keys))
-	for i, key := range s.Keys {
-		keys[i].Old = key
-	}
 	query := fmt.Sprintf("SELECT %s FROM %s t WHERE EXISTS (SELECT FROM %s WHERE %s) LIMIT %d",
 		strings.Join(selected, ", "), l.target.only(), b.relation(), strings.Join(terms, " AND "), s.Limit)
-	rows, err := w.scan(ctx, query, (&statement{inputs: b.inputs, arrays: true}).parameters(keys))
+	w.allowScans(true)
+	rows, err := w.query(ctx, query, arrays(b.inputs, datastore.AsBeforeImages(s.Keys)))
 	for _, values := range rows {
 		row := make(change.Row, len(l.fields))
 		for i, data := range values {
@@ -58,22 +55,12 @@ func (w *writer) Spellings(ctx context.Context, s datastore.Spelling) (spellings
 	if folds := s.Folds(); folds != nil { // none has a line break
 		query, params = query+" AND "+folded(name)+` = ANY (string_to_array($1::text, chr(10)))`, [][]byte{[]byte(strings.Join(folds, "\n"))}
 	}
-	rows, err := w.scan(ctx, query, params)
+	w.allowScans(true)
+	rows, err := w.query(ctx, query, params)
 	for _, row := range rows {
 		spellings = append(spellings, string(row[0]))
 	}
 	return spellings, err
-}
-
-// scan runs a query in the transaction, by whatever plan suits the indexes that there are.
-func (w *writer) scan(ctx context.Context, query string, params [][]byte) ([][][]byte, error) {
-	w.allowScans(true)
-	if err := w.flush(ctx); err != nil {
-		return nil, err
-	}
-	defer w.target.guard(w.conn.PgConn(), always)()
-	result := w.conn.PgConn().ExecParams(ctx, query, params, nil, allBinary, nil).Read()
-	return result.Rows, result.Err
 }
 
 func exactText(value string) string { return "(" + value + `::text COLLATE "C")` }

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
@@ -101,9 +100,4 @@ func (d *Datastore) confirmed(ctx context.Context) (change.Offset, error) {
 	offset, err := ask[int64](ctx, d.pool, `
 		select coalesce(max(confirmed_flush_lsn - '0/0'), 0)::int8 from pg_replication_slots where slot_name = $1`, d.name)
 	return change.Offset(offset), err
-}
-
-func gap(format string, args ...any) error {
-	return change.Gap.Errorf("changes on the source were missed: %s", fmt.Sprintf(format, args...)).
-		Hintf("Copy the tables again: flag them all with sp_cdc_flag_for_refresh, then start the subscription.")
 }

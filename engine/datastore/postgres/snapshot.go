@@ -4,14 +4,12 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"io"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgproto3"
 
 	"millrace/engine/change"
 	"millrace/engine/datastore"
@@ -44,13 +42,7 @@ func (d *Datastore) Snapshot(ctx context.Context, waiting datastore.Notify) (_ d
 	if err != nil {
 		return nil, err
 	}
-	if s.conn, err = d.connect(ctx, func(c *pgx.ConnConfig) {
-		build := c.BuildFrontend
-		c.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
-			s.meter.Reader = r
-			return build(&s.meter, w)
-		}
-	}); err != nil {
+	if s.conn, err = d.connect(ctx, readThrough(s.meter.wrap)); err != nil {
 		return nil, err
 	}
 	if err := tell(ctx, s.conn, fmt.Sprintf("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET TRANSACTION SNAPSHOT '%s'; SAVEPOINT unlocked", name)); err != nil {
@@ -122,7 +114,7 @@ func (s *snapshot) lock(ctx context.Context, id change.TableID, published bool) 
 		return nil, datastore.ErrStaleSnapshot
 	}
 	_, err = s.conn.Exec(ctx, "LOCK TABLE "+then.only()+" IN ACCESS SHARE MODE")
-	if state := sqlState(err); state == undefinedTable || state == "3F000" {
+	if state := sqlState(err); state == undefinedTable || state == noSuchSchema {
 		return nil, datastore.ErrStaleSnapshot
 	} else if err != nil {
 		return nil, err

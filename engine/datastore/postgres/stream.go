@@ -49,7 +49,7 @@ func (d *Datastore) Stream(ctx context.Context, from change.Position, sink datas
 	if s.watch, err = newWatch(d, sink, s.binary); err != nil {
 		return err
 	}
-	conn, err := d.connect(ctx, s.link.attach)
+	conn, err := d.connect(ctx, forReplication, readThrough(s.link.wrap))
 	if err != nil {
 		return d.withCure(ctx, datastore.AsSource, err)
 	}
@@ -130,7 +130,7 @@ func (s *stream) diagnose(err error) error {
 	case e.Code == undefinedFunction && s.binary: // an array of a type with no binary form
 		s.source.textOnly.Store(true)
 		return datastore.ErrReopen
-	case e.Code == undefinedObject, e.Code == wrongState, e.Code == "58P01":
+	case e.Code == undefinedObject, e.Code == wrongState, e.Code == undefinedFile:
 		return gap("%s", serverSays(e))
 	case strings.HasPrefix(e.Code, "22"), strings.HasPrefix(e.Code, "54"):
 		// Such as bytes that are no text in the database's encoding. They stay in its log, whatever is done to the row.
@@ -229,9 +229,4 @@ func (s *stream) reach(offset change.Offset) (fresh bool, err error) {
 		s.verified.Store(err == nil)
 	}
 	return s.verified.Load(), err
-}
-
-func unreadable(cause error) error {
-	return change.NotSupported.Errorf("the source sent a replication message that Millrace cannot read: %v", cause).
-		Hintf("Report this, with the server's version.")
 }

@@ -23,7 +23,7 @@ type view struct {
 func (d *Datastore) View(ctx context.Context, tables []change.TableName) (_ datastore.View, err error) {
 	defer d.explain(&err, change.TargetNotReady)
 	v := &view{target: d, unguard: func() {}}
-	if v.conn, err = d.connect(ctx, func(*pgx.ConnConfig) {}); err != nil {
+	if v.conn, err = d.connect(ctx); err != nil {
 		return nil, err
 	}
 	script := "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"

@@ -25,7 +25,7 @@ const writerPatience = "'5s'"
 const silenceTriggers = `
 	select set_config('session_replication_role', 'replica', $1) where current_setting('session_replication_role') <> 'replica'`
 
-// allowScans takes on or off, and whether that lasts only for the transaction. Where a unique index finds the rows
+// allowScans takes a truth value as text, and whether that lasts only for the transaction. Where a unique index finds the rows
 // it is the best plan, whatever the statistics of a freshly loaded table say.
 const allowScans = `
 	select set_config('enable_seqscan', $1, $2), set_config('enable_hashjoin', $1, $2), set_config('enable_mergejoin', $1, $2)`

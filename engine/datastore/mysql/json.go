@@ -3,10 +3,16 @@ package mysql
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"maps"
+	"math/big"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 )
+
+var jsonToken = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`)
 
 // appendDocument writes JSON for a json column. MySQL 8 reads some doubles in a document as their neighbours, though
 // it reads a number in SQL exactly. So those are put in place afterwards.
@@ -54,4 +60,53 @@ func appendDoubles(dst []byte, path string, node any) []byte {
 		}
 	}
 	return dst
+}
+
+// checkJSONNumbers refuses a number that MySQL would round to a double, which it does without a warning.
+func checkJSONNumbers(document []byte) error {
+	for _, token := range jsonToken.FindAll(document, -1) {
+		if !isLongDouble(token) {
+			continue
+		}
+		f, _ := strconv.ParseFloat(string(token), 64)
+		given, okGiven := new(big.Rat).SetString(string(token))
+		if kept, ok := new(big.Rat).SetString(strconv.FormatFloat(f, 'e', -1, 64)); !ok || !okGiven || kept.Cmp(given) != 0 {
+			return errors.New("a number in it would be rounded")
+		}
+	}
+	return nil
+}
+
+var (
+	jsonPart        = regexp.MustCompile(jsonToken.String() + `|[,:] ?`)
+	needlessEscapes = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&", `\u2028`, "\u2028", `\u2029`, "\u2029")
+)
+
+// appendJSON respells the library's text as the server's, which has a space after each comma and colon.
+func appendJSON(dst []byte, text string) []byte {
+	return append(dst, jsonPart.ReplaceAllStringFunc(text, func(part string) string {
+		switch part[0] {
+		case '"':
+			return needlessEscapes.Replace(part)
+		case ',', ':':
+			return part[:1] + " "
+		}
+		if f, _ := strconv.ParseFloat(part, 64); strings.Contains(part, "e") || part == strconv.FormatFloat(f, 'f', 1, 64) {
+			return jsonDouble(f)
+		}
+		return part
+	})...)
+}
+
+// jsonDouble has an exponent only in place of more than 14 leading zeros, or of trailing zeros beyond 15 digits.
+func jsonDouble(f float64) string {
+	mantissa, power, _ := strings.Cut(strconv.FormatFloat(f, 'e', -1, 64), "e")
+	exponent, plain := number(power), strconv.FormatFloat(f, 'f', -1, 64)
+	switch fraction := strings.Contains(plain, "."); {
+	case exponent < -15 || exponent >= 15 && !fraction:
+		return mantissa + "e" + strconv.FormatInt(exponent, 10)
+	case fraction:
+		return plain
+	}
+	return plain + ".0"
 }
