@@ -51,7 +51,7 @@ func (s *Shape) AddDerived(d Derived) error {
 	for _, c := range s.WithDerived().Columns {
 		if d.ID = max(d.ID, c.ID+1); strings.EqualFold(c.Name, d.Name) {
 			return change.AlreadyExists.Errorf("%s already has a column %s", s.Source.Name, c.Name).
-				Hintf("A derived column's name must be unique among the source and derived columns. Choose another.")
+				Hintf("A derived column's name must be unique among the source and derived columns. Choose another, or redefine a derived one with sp_cdc_change_derived_column.")
 		}
 	}
 	s.Derived = append(slices.Clip(s.Derived), d)

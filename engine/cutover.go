@@ -21,6 +21,9 @@ type Leftover struct {
 	Name, Reason string
 }
 
+// LateChanges is the kind of a Leftover that makes the target unfit for use: it lacks commits of the source.
+const LateChanges datastore.Kind = "changes"
+
 // cutover is one call of Cutover, from when the subscription has ended.
 type cutover struct {
 	sub       subscription
@@ -67,7 +70,9 @@ func (e *Engine) Cutover(ctx context.Context, name string, timeout time.Duration
 		if behind, err := e.backlog(ctx, sub.source, sub.ID, c.mappings); err != nil {
 			return err
 		} else if behind {
-			c.leave("changes", sub.Name, "the source was written to after the subscription had ended. Stop the application, start the subscription, and cut over again")
+			c.leave(LateChanges, sub.Name, "the source was written to after the subscription had ended. Stop the application, start the subscription, and cut over again")
+			notify("The target is not ready: the source is still being written to, and the target lacks its latest changes.")
+			return nil
 		}
 		e.note(sub.Subscription, "", "was cut over")
 		notify("The target is ready. sp_cdc_drop_subscription removes what is left of " + sub.Name + " on both sides.")

@@ -234,7 +234,7 @@ func (m *mapper) sourceTables(listing datastore.Listing, from pattern) (ids []ch
 	}
 	if len(found) == 0 {
 		return nil, change.NotFound.Errorf("datastore %s has no table %s", m.Catalog.State().DatastoreWithID(m.sub.Source).Name, from.typed).
-			Hintf("Check the spelling. Without a schema, %s is meant.", listing.DefaultSchema)
+			Hintf("%s", from.hint(listing, schema))
 	}
 	existing := m.Catalog.State().MappingsOf(m.sub.ID)
 	for _, t := range found {
@@ -244,7 +244,7 @@ func (m *mapper) sourceTables(listing datastore.Listing, from pattern) (ids []ch
 			return nil, change.InvalidArgument.Errorf("%s %s, and cannot be mapped", t.Name, t.Unmappable).Hintf("Map an ordinary or a partitioned table.")
 		case mapped && !from.star():
 			return nil, change.AlreadyExists.Errorf("%s is already mapped in subscription %s", t.Name, m.sub.Name).
-				Hintf("To map it otherwise, unmap it first with sp_cdc_unmap_table.")
+				Hintf("sp_cdc_change_mapping changes its filter, key or excluded columns. For another target, unmap it first with sp_cdc_unmap_table.")
 		case !mapped:
 			ids = append(ids, t.ID)
 		}

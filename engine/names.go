@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -123,6 +124,26 @@ func (p pattern) find(in datastore.Listing) (schema string, found []datastore.Li
 	}
 	name, err := p.table.pick(names)
 	return schema, slices.DeleteFunc(found, func(t datastore.Listed) bool { return t.Name.Name != name }), err
+}
+
+// hint is the cure for a pattern that found no table in schema, which is what find returned.
+func (p pattern) hint(in datastore.Listing, schema string) string {
+	if schema == "" {
+		schema, _ = change.Nearest(p.schema.text, in.Schemas)
+		if schema != "" && p.star() {
+			return fmt.Sprintf("Did you mean %s.*?", schema)
+		}
+	}
+	bySchema := map[string][]string{}
+	for _, t := range in.Tables {
+		bySchema[t.Name.Schema] = append(bySchema[t.Name.Schema], t.Name.Name)
+	}
+	for _, s := range append([]string{schema}, in.Schemas...) {
+		if name, ok := change.Nearest(p.table.text, bySchema[s]); ok && !p.star() {
+			return fmt.Sprintf("Did you mean %s?", change.TableName{Schema: s, Name: name})
+		}
+	}
+	return fmt.Sprintf("Check the spelling, and that the datastore's login may read it. Its default schema is %s.", in.DefaultSchema)
 }
 
 // target returns the name that a pattern gives the target of a source table, whether that exists or not.

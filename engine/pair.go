@@ -73,7 +73,7 @@ func (m *mapper) checkReady(added *catalog.Mapping, target *change.Table) error 
 
 func leftOut(p mapping.Pairing) (remarks []string) {
 	for _, name := range p.LeftOut {
-		remarks = append(remarks, fmt.Sprintf("%s has no column %s, so that column of %s is left out.", p.Target, name, p.Source.Name))
+		remarks = append(remarks, fmt.Sprintf("The target's %s has no column %s, so that column of the source's %s is left out.", p.Target, name, p.Source.Name))
 	}
 	return remarks
 }

@@ -61,7 +61,7 @@ func (e *Engine) checkEnded(ctx context.Context, source *store, sub catalog.Subs
 	if waiting, err := e.backlog(ctx, source, sub.ID, mappings); err != nil || !waiting {
 		return err
 	}
-	return change.NotRunning.Errorf("subscription %s has reached its scheduled end, and its source has changed since", sub.Name).Hintf("Start it with sp_cdc_start_mirror.")
+	return change.NotRunning.Errorf("subscription %s has stopped for a cutover or a scheduled end, and its source has changed since", sub.Name).Hintf("Start it with sp_cdc_start_mirror.")
 }
 
 // backlog reports whether some of a stopped subscription's active tables have changed since it last held the log.

@@ -71,9 +71,9 @@ func (t Type) accepts() string {
 	case t.isText():
 		return "text of at most " + size + " characters"
 	case t == VarBinary(Max):
-		return "bytes, written as in 0x01AB"
+		return "bytes, written as in 0x01AB, without quotes"
 	case t.isBinary():
-		return "at most " + size + " bytes, written as in 0x01AB"
+		return "at most " + size + " bytes, written as in 0x01AB, without quotes"
 	case t.isTime():
 		return "a time such as '2025-01-31 23:59:00'"
 	default:

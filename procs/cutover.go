@@ -2,6 +2,7 @@ package procs
 
 import (
 	"context"
+	"slices"
 
 	"millrace/engine"
 )
@@ -15,7 +16,7 @@ var leftoverColumns = Columns[engine.Leftover]{
 func cutoverProc(eng *engine.Engine) Proc {
 	return Proc{
 		Name:    "sp_cdc_cutover",
-		Doc:     "Waits, ends replication, and readies the target to be the application's database. Lists what it could not carry over.",
+		Doc:     "Waits, ends replication, and readies the target to be the application's database. Lists what it could not carry over. Returns 1 if the source was still being written to.",
 		Params:  []Param{subscriptionParam, timeoutParam},
 		Columns: leftoverColumns.Schema(),
 		Example: "EXEC sys.sp_cdc_cutover 'FINANCE'",
@@ -27,6 +28,9 @@ func cutoverProc(eng *engine.Engine) Proc {
 			leftovers, err := eng.Cutover(ctx, call.Text("subscription"), timeout, call.notify)
 			if err != nil {
 				return err
+			}
+			if slices.ContainsFunc(leftovers, func(l engine.Leftover) bool { return l.Kind == engine.LateChanges }) {
+				call.SetReturnCode(1)
 			}
 			return call.Rows(leftoverColumns.Rows(leftovers))
 		},

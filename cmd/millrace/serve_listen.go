@@ -41,11 +41,11 @@ func reachable(addr net.Addr) (host string, port int) {
 
 func listen(flag, address string) (net.Listener, error) {
 	// To net.Listen, no address means every interface, and an unset shell variable should not.
-	_, _, err := net.SplitHostPort(address)
-	var listener net.Listener
-	if err == nil {
-		listener, err = net.Listen("tcp", address)
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return nil, change.InvalidArgument.Errorf("cannot listen on %q: it is not a host and a port", address).
+			Hintf("Give both, as in %s 127.0.0.1:5000.", flag)
 	}
+	listener, err := net.Listen("tcp", address)
 	switch {
 	case errors.Is(err, syscall.EADDRINUSE):
 		return nil, change.InUse.Errorf("cannot listen on %s: the port is taken", address).

@@ -67,6 +67,7 @@ func TestStartsThatAreRefused(t *testing.T) {
 	refused(t, serve(m), "another server is running", "-I")
 	refused(t, serve(m, "-I", "b", "--mysql", taken.Addr().String()), "the port is taken", "--mysql")
 	refused(t, serve(m, "-I", "b", "--postgres", ""), "cannot listen", "--postgres")
+	refused(t, serve(m, "-I", "b", "--postgres", "5441"), "not a host and a port", "--postgres 127.0.0.1:")
 	refused(t, serve(m, "-I", "b", "--http", taken.Addr().String()), "the port is taken", "--http")
 	refused(t, serve(m, "-I", "b", "--http", ""), "cannot listen", "--http")
 	refused(t, serve(m, "-I", "b", "--tls-cert", notPEM), "only one of")

@@ -50,7 +50,8 @@ func TestSQL(t *testing.T) {
 
 	t.Run("a batch with a syntax error is not run, and the others are", func(t *testing.T) {
 		const broken = "SELECT 1\nGO\nSELECT 2;\nEXEC sp_help @a = ,;\nGO\nSELECT 3\n\nSELECT nope"
-		const first = "line 4: Msg 102: incorrect syntax near ','\n"
+		const first = "line 4: Msg 102: incorrect syntax near ','\n" +
+			"Hint: Write EXEC name 'it''s', 2, @parameter = @variable: with commas, and no parentheses. Put a function's result in a variable first.\n"
 		equal(t, run(t, piped(broken)), outcome{"1\n", first, 1})
 		got := run(t, piped(broken, "--keep-going"))
 		equal(t, got.stdout, "1\n3\n")

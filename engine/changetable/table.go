@@ -190,8 +190,10 @@ func (r *Reader) Check(within changelog.Range) error {
 	if within.From.Before(i.Start) || r.Max.Before(within.To) || within.To.Before(within.From) {
 		refusal := BadRange.Errorf("the range %s to %s is not valid for capture instance %s, which has %s to %s", within.From, within.To, i.Name, i.Start, r.Max)
 		switch {
+		case within.From == change.LSN{}:
+			return refusal.Hintf("sys.fn_cdc_get_min_lsn gives zero for a name that it does not know. Start from sys.fn_cdc_get_min_lsn('%s').", i.Name)
 		case within.From.Before(i.Start):
-			return refusal.Hintf("Earlier changes were cleaned up, or never captured. Load the table afresh, or start from sys.fn_cdc_get_min_lsn('%s').", i.Name)
+			return refusal.Hintf("Earlier changes were cleaned up, or never captured. Load the table afresh, or do without them and start from sys.fn_cdc_get_min_lsn('%s').", i.Name)
 		case r.Max.Before(within.To):
 			return refusal.Hintf("End at sys.fn_cdc_get_max_lsn() at the latest.")
 		}

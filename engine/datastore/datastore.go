@@ -7,6 +7,9 @@ package datastore
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
 
 	"millrace/engine/change"
 )
@@ -52,19 +55,30 @@ type Prerequisite struct {
 	Cure string
 }
 
-// Require returns an error for the first prerequisite of role that the datastore does not meet.
+// Require returns an error that names each prerequisite of role that the datastore does not meet, so that one
+// restart can meet them all. It has only the first cure, since MySQL's clients cut a message at 512 bytes.
 func Require(ctx context.Context, d Datastore, role Role) error {
 	all, err := d.Check(ctx, role)
 	if err != nil {
 		return err
 	}
-	code := map[Role]change.Code{AsSource: change.SourceNotReady, AsTarget: change.TargetNotReady}[role]
-	for _, p := range all {
-		if !p.Met {
-			return code.Errorf("the %s is not ready: %s", role, p.Detail).Hintf("Run on the %s: %s", role, p.Cure)
-		}
+	unmet := slices.DeleteFunc(all, func(p Prerequisite) bool { return p.Met })
+	if len(unmet) == 0 {
+		return nil
 	}
-	return nil
+	var details []string
+	for _, p := range unmet {
+		details = append(details, p.Detail)
+	}
+	cure := fmt.Sprintf("Run on the %s: %s", role, unmet[0].Cure)
+	if advice, ok := strings.CutPrefix(unmet[0].Cure, "-- "); ok {
+		cure = fmt.Sprintf("On the %s, %s.", role, advice)
+	}
+	if len(unmet) > 1 {
+		cure = "sp_cdc_check_datastore gives every cure; here is the first. " + cure
+	}
+	code := map[Role]change.Code{AsSource: change.SourceNotReady, AsTarget: change.TargetNotReady}[role]
+	return code.Errorf("the %s is not ready: %s", role, strings.Join(details, "; ")).Hintf("%s", cure)
 }
 
 // DescribeNamed returns the definitions of those of some tables that exist.

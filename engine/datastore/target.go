@@ -106,8 +106,13 @@ type RowError struct {
 func (e *RowError) Error() string { return e.Err.Error() }
 func (e *RowError) Unwrap() error { return e.Err }
 
-// Mend is the cure for a row that the target would not take.
-const Mend = "Put that right on the target, copy the table anew with sp_cdc_flag_for_refresh, or let it heal with dmreassigntable -ma. Then start the subscription."
+// Mend is the cure for a target that has drifted: it lacks a row, or has one too many.
+const Mend = "Put that right on the target, run sp_cdc_verify with @repair = 1, or let it heal: " +
+	"run sp_cdc_reassign_table with @mapping_type = 'adaptive_apply' (dmreassigntable -ma). Then start the subscription."
+
+// Refit is the cure for a row whose values the target refuses, as it would in a copy too.
+const Refit = "Make the target take the row, or correct it on the source and run sp_cdc_flag_for_refresh. " +
+	"Then start the subscription. To go on without this table meanwhile, run sp_cdc_park_table first."
 
 // Reassign is the cure for a target table that was altered behind its mapping's back.
 const Reassign = "If the target table was altered on purpose, run sp_cdc_reassign_table or dmreassigntable, and start the subscription."

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/dustin/go-humanize/english"
+
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/datastore"
@@ -75,11 +77,11 @@ func (m *mirror) adopt(ctx context.Context, c *load) error {
 	close(c.committed)
 	for i, mapping := range c.unit {
 		if tally, ok := c.tallies[mapping.ID]; ok {
-			m.Report(catalog.Info, mapping.Source.Name.String(), fmt.Sprintf("repaired %d rows of %s", tally.Wrong(), mapping.Target))
+			m.Report(catalog.Info, mapping.Source.Name.String(), fmt.Sprintf("repaired %s of %s", english.Plural(int(tally.Wrong()), "row", ""), mapping.Target))
 			m.update(func(p *progress) { p.mended[mapping.ID] = tally })
 			continue
 		}
-		m.Report(catalog.Info, mapping.Source.Name.String(), fmt.Sprintf("copied %d rows to %s", c.counts[i].Copied, mapping.Target))
+		m.Report(catalog.Info, mapping.Source.Name.String(), fmt.Sprintf("copied %s to %s", english.Plural(int(c.counts[i].Copied), "row", ""), mapping.Target))
 		m.noteCopied(mapping, c.counts[i])
 	}
 	m.load()

@@ -20,6 +20,7 @@ const (
 
 // Result is what Millrace answered, in a form that is the same for both protocols.
 type Result struct {
+	Columns string   // the names in the last result set, joined as a row's cells are
 	Rows    []string // as Session.TryQuery gives them
 	Notices []string
 }

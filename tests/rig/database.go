@@ -122,6 +122,16 @@ func (d *Database) URL(role string) string { return d.Server.url(role, d.Name) }
 // Connect opens another session as the application, for a transaction that stays open.
 func (d *Database) Connect() *Session { return newSession(d.t, d.OwnerURL()) }
 
+// Login opens a session in a database as a role whose password is Password.
+func (p *Postgres) Login(t testing.TB, role, database string) *Session {
+	return newSession(t, p.url(role, database))
+}
+
+// Root opens a session in a database as the superuser.
+func (p *Postgres) Root(t testing.TB, database string) *Session {
+	return p.Login(t, superuser, database)
+}
+
 func (p *Postgres) url(role, database string) string {
 	u := url.URL{Scheme: "postgres", User: url.UserPassword(role, Password), Host: p.Addr(), Path: database, RawQuery: "sslmode=disable"}
 	return u.String()

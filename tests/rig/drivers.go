@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -29,7 +30,7 @@ func dialPostgres(ctx context.Context, addr string) (driver, error) {
 
 func (d *postgresDriver) run(ctx context.Context, batch string) (Result, error) {
 	d.notices = nil
-	rows, err := textRows(d.conn.Exec(ctx, batch))
+	result, err := textRows(d.conn.Exec(ctx, batch))
 	if raised, ok := errors.AsType[*pgconn.PgError](err); ok {
 		var number int
 		if _, scanErr := fmt.Sscanf(raised.Message, "Msg %d:", &number); scanErr == nil {
@@ -37,7 +38,8 @@ func (d *postgresDriver) run(ctx context.Context, batch string) (Result, error) 
 			err = &Error{Number: number, Text: withHint(message, raised.Hint)}
 		}
 	}
-	return Result{Rows: rows, Notices: d.notices}, err
+	result.Notices = d.notices
+	return result, err
 }
 
 // withHint joins a cause and its cure as Millrace does on the MySQL protocol, which has no field for a hint.
@@ -77,48 +79,49 @@ func openMySQL(ctx context.Context, config *mysql.Config) (*mysqlDriver, error) 
 }
 
 func (d *mysqlDriver) run(ctx context.Context, batch string) (Result, error) {
-	var result Result
-	err := d.query(ctx, batch, func(cells [][]byte) { result.Rows = append(result.Rows, joinCells(cells)) })
+	result, err := d.query(ctx, batch)
 	if raised, ok := errors.AsType[*mysql.MySQLError](err); ok {
 		err = &Error{Number: int(raised.Number), Text: raised.Message}
 	} else if err != nil {
 		return result, err
 	}
-	warningsErr := d.query(ctx, "SHOW WARNINGS", func(cells [][]byte) {
-		if level, message := string(cells[0]), string(cells[2]); level != "Error" {
-			result.Notices = append(result.Notices, message)
-		}
-	})
+	warnings, warningsErr := d.query(ctx, "SHOW WARNINGS")
 	if warningsErr != nil {
 		return result, warningsErr
+	}
+	for _, row := range warnings.Rows {
+		if cells := strings.SplitN(row, "|", 3); cells[0] != "Error" { // level, code, message
+			result.Notices = append(result.Notices, cells[2])
+		}
 	}
 	return result, err
 }
 
-// query passes on each row of each result set.
-func (d *mysqlDriver) query(ctx context.Context, batch string, row func(cells [][]byte)) error {
+// query returns the rows of every result set.
+func (d *mysqlDriver) query(ctx context.Context, batch string) (result Result, _ error) {
 	rows, err := d.conn.QueryContext(ctx, batch)
 	if err != nil {
-		return err
+		return result, err
 	}
 	defer rows.Close()
 	for more := true; more; more = rows.NextResultSet() {
 		columns, err := rows.Columns()
 		if err != nil {
-			return err
+			return result, err
 		}
+		result.Columns = cmp.Or(strings.Join(columns, "|"), result.Columns)
 		cells, into := make([][]byte, len(columns)), make([]any, len(columns))
 		for i := range cells {
 			into[i] = &cells[i]
 		}
 		for rows.Next() {
 			if err := rows.Scan(into...); err != nil {
-				return err
+				return result, err
 			}
-			row(cells)
+			result.Rows = append(result.Rows, joinCells(cells))
 		}
 	}
-	return rows.Err()
+	return result, rows.Err()
 }
 
 func (d *mysqlDriver) close() {

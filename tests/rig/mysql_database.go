@@ -23,7 +23,7 @@ func (s *MySQLServer) NewDatabase(t testing.TB) *MySQLDatabase {
 	t.Helper()
 	d := &MySQLDatabase{Server: s, Name: fmt.Sprintf("db%d", databases.Add(1))}
 	global := map[Flavor]string{MariaDB: "", MySQL: ", RELOAD"}[s.Flavor]
-	admin := newSession(t, s.url("root", ""))
+	admin := s.Root(t, "")
 	defer admin.Close()
 	admin.Exec(fmt.Sprintf(`CREATE DATABASE %s;
 		CREATE USER %[1]s_source IDENTIFIED BY '%s', %[1]s_target IDENTIFIED BY '%[2]s';
@@ -46,6 +46,11 @@ func (d *MySQLDatabase) RootURL() string { return d.Server.url("root", d.Name) }
 // Connect opens another session as root.
 func (d *MySQLDatabase) Connect() *Session { return newSession(d.t, d.RootURL()) }
 
+// Root opens a session as root in a database, or in none.
+func (s *MySQLServer) Root(t testing.TB, database string) *Session {
+	return newSession(t, s.url("root", database))
+}
+
 func (s *MySQLServer) url(user, database string) string {
 	u := url.URL{Scheme: "mysql", User: url.UserPassword(user, Password), Host: s.Addr(), Path: database}
 	if user == "root" {
@@ -66,16 +71,15 @@ func dialMySQLServer(ctx context.Context, address string) (*mysqlDriver, error) 
 	return openMySQL(ctx, config)
 }
 
-func (s *Session) queryMySQL(ctx context.Context, sql string) (rows []string, err error) {
+func (s *Session) queryMySQL(ctx context.Context, sql string) (_ Result, err error) {
 	if s.mysql != nil && s.mysql.conn.PingContext(ctx) != nil {
 		s.mysql.close()
 		s.mysql = nil
 	}
 	if s.mysql == nil {
 		if s.mysql, err = dialMySQLServer(ctx, s.url); err != nil {
-			return nil, err
+			return Result{}, err
 		}
 	}
-	err = s.mysql.query(ctx, sql, func(cells [][]byte) { rows = append(rows, joinCells(cells)) })
-	return rows, err
+	return s.mysql.query(ctx, sql)
 }

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -77,6 +78,12 @@ func (s *Session) connect(ctx context.Context) error {
 
 // TryQuery returns a line for each row: its cells as text, joined by "|", with NULL as "NULL".
 func (s *Session) TryQuery(sql string) ([]string, error) {
+	result, err := s.TryResult(sql)
+	return result.Rows, err
+}
+
+// TryResult is TryQuery with the columns' names.
+func (s *Session) TryResult(sql string) (Result, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	ctx, cancel := context.WithTimeout(context.Background(), Patience)
@@ -85,19 +92,25 @@ func (s *Session) TryQuery(sql string) ([]string, error) {
 		return s.queryMySQL(ctx, sql)
 	}
 	if err := s.connect(ctx); err != nil {
-		return nil, err
+		return Result{}, err
 	}
 	return textRows(s.conn.Exec(ctx, sql))
 }
 
-func textRows(reader *pgconn.MultiResultReader) ([]string, error) {
-	var rows []string
+func textRows(reader *pgconn.MultiResultReader) (Result, error) {
+	var all Result
 	for reader.NextResult() {
-		for result := reader.ResultReader(); result.NextRow(); {
-			rows = append(rows, joinCells(result.Values()))
+		result := reader.ResultReader()
+		var names []string
+		for _, field := range result.FieldDescriptions() {
+			names = append(names, field.Name)
+		}
+		all.Columns = cmp.Or(strings.Join(names, "|"), all.Columns)
+		for result.NextRow() {
+			all.Rows = append(all.Rows, joinCells(result.Values()))
 		}
 	}
-	return rows, reader.Close()
+	return all, reader.Close()
 }
 
 func joinCells(cells [][]byte) string {

@@ -49,7 +49,7 @@ target#   ALTER TABLE t ADD CONSTRAINT small CHECK (a < 10);
 source>   UPDATE t SET a = 11;
 millrace> EXEC sys.sp_cdc_wait 'FINANCE';
 ----
-ERROR 50017: ...cannot update...violates check constraint "small". Put that right...
+ERROR 50017: ...cannot update...violates check constraint "small". Make the target take the row...
 
 # A number that is kept as text is compared as a number. A change from before the rule cannot be judged by it.
 source>   CREATE TABLE m (id int PRIMARY KEY, n numeric); INSERT INTO m VALUES (1, 5);

@@ -1,4 +1,4 @@
-// Package sql_test runs the scripts of this folder against real servers. README.md gives their format.
+// Package sql_test runs the scripts of this folder, and the SQL of the guides, against real servers. README.md gives their format.
 package sql_test
 
 import (
@@ -19,16 +19,25 @@ import (
 var rewrite = flag.Bool("rewrite", false, "replace the expected output of steps that do not match")
 
 func TestScripts(t *testing.T) {
-	paths, err := filepath.Glob("*.sql")
+	inEachProtocol(t, "*.sql", func(t *testing.T, path string, protocol rig.Protocol) {
+		newWorld(t, protocol).runScript(path, *rewrite && protocol == rig.PostgresProtocol)
+	})
+}
+
+// inEachProtocol runs each file that matches a pattern twice.
+func inEachProtocol(t *testing.T, pattern string, run func(t *testing.T, path string, protocol rig.Protocol)) {
+	t.Parallel()
+	paths, err := filepath.Glob(pattern)
 	if err != nil || len(paths) == 0 {
-		t.Fatalf("found no scripts: %v", err)
+		t.Fatalf("found no %s: %v", pattern, err)
 	}
 	for _, path := range paths {
-		t.Run(strings.TrimSuffix(path, ".sql"), func(t *testing.T) {
+		t.Run(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), func(t *testing.T) {
 			t.Parallel()
 			// One after the other, so that the second checks what the first has rewritten.
-			t.Run("postgres", func(t *testing.T) { newWorld(t, rig.PostgresProtocol).runScript(path, *rewrite) })
-			t.Run("mysql", func(t *testing.T) { newWorld(t, rig.MySQLProtocol).runScript(path, false) })
+			for _, protocol := range []rig.Protocol{rig.PostgresProtocol, rig.MySQLProtocol} {
+				t.Run(string(protocol), func(t *testing.T) { run(t, path, protocol) })
+			}
 		})
 	}
 }
@@ -39,7 +48,11 @@ func (w *world) runScript(path string, rewrite bool) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := parse(string(text))
+	read := parse
+	if filepath.Ext(path) == ".md" {
+		read = parseMarkdown
+	}
+	s, err := read(string(text))
 	if err != nil {
 		t.Fatalf("%s: %v", path, err)
 	}
@@ -48,11 +61,11 @@ func (w *world) runScript(path string, rewrite bool) {
 			w.millrace.Await(st.text, st.want...)
 			continue
 		}
-		got, err := w.run(st.prompt, w.expand.Replace(st.text))
+		got, err := w.run(st)
 		if err != nil {
 			t.Fatalf("%s:%d: %v", path, st.line, err)
 		}
-		if satisfies(got, replaceAll(w.expand, st.want)) {
+		if satisfies(got, replaceAll(w.lsns, replaceAll(w.expand, st.want))) {
 			continue
 		}
 		if s.steps[i].want = replaceAll(w.contract, got); !rewrite {
@@ -71,13 +84,19 @@ func (w *world) runScript(path string, rewrite bool) {
 type world struct {
 	t                *testing.T
 	millrace         *rig.Client
-	source, target   *rig.Database
+	sessions         map[string]*rig.Session // by prompt
+	source, target   *rig.Database           // for compare>
+	lsns             lsns
 	expand, contract *strings.Replacer // placeholders to their values, and back
 }
 
 func newWorld(t *testing.T, protocol rig.Protocol) *world {
 	server := rig.SharedPostgres(t)
-	w := &world{t: t, source: server.NewDatabase(t), target: server.NewDatabase(t)}
+	w := &world{t: t, source: server.NewDatabase(t), target: server.NewDatabase(t), lsns: lsns{}}
+	w.sessions = map[string]*rig.Session{
+		"source>": w.source.Session, "source#": w.source.Super,
+		"target>": w.target.Session, "target#": w.target.Super,
+	}
 	w.millrace = rig.StartMillrace(t).Connect(protocol)
 
 	var forward, back []string
@@ -89,30 +108,37 @@ func newWorld(t *testing.T, protocol rig.Protocol) *world {
 	} {
 		forward, back = append(forward, p[0], p[1]), append(back, p[1], p[0])
 	}
+	forward = append(forward, // the README's servers
+		"postgres://millrace:secret@db1/shop", w.source.SourceURL(), "postgres://millrace:secret@db2/reports", w.target.TargetURL())
 	w.expand, w.contract = strings.NewReplacer(forward...), strings.NewReplacer(back...)
 	return w
 }
 
-// run returns a step's output. An error that a server raised is output too.
-func (w *world) run(prompt, text string) ([]string, error) {
-	var result rig.Result
-	var err error
+// run returns a step's output.
+func (w *world) run(st step) ([]string, error) {
+	if st.typed {
+		return w.runTyped(st)
+	}
+	return outputOf(w.send(st.prompt, w.expand.Replace(st.text)))
+}
+
+func (w *world) send(prompt, text string) (result rig.Result, _ error) {
 	switch prompt {
 	case "millrace>":
-		result, err = w.millrace.Try(text)
+		return w.millrace.Try(text)
 	case "include>":
 		w.runScript(text, false)
 	case "compare>":
 		tables := slices.DeleteFunc(strings.Fields(text), func(name string) bool { return name == "*" })
 		result.Rows = rig.Diff(w.source, w.target, tables...)
 	default:
-		sessions := map[string]*rig.Session{
-			"source>": w.source.Session, "source#": w.source.Super,
-			"target>": w.target.Session, "target#": w.target.Super,
-		}
-		result.Rows, err = sessions[prompt].TryQuery(text)
+		return w.sessions[prompt].TryResult(text)
 	}
+	return result, nil
+}
 
+// outputOf writes a result as a script does. An error that a server raised is output too.
+func outputOf(result rig.Result, err error) ([]string, error) {
 	var lines []string
 	for _, notice := range result.Notices {
 		lines = append(lines, noticePrefix+notice)
@@ -131,7 +157,7 @@ func (w *world) run(prompt, text string) ([]string, error) {
 	return replaceAll(strings.NewReplacer("\n", `\n`), lines), err
 }
 
-func replaceAll(r *strings.Replacer, lines []string) []string {
+func replaceAll(r interface{ Replace(string) string }, lines []string) []string {
 	replaced := make([]string, len(lines))
 	for i, line := range lines {
 		replaced[i] = r.Replace(line)

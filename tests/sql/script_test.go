@@ -15,6 +15,8 @@ type step struct {
 	prompt string
 	text   string
 	want   []string
+	typed  bool   // it is a block of a page of the manual
+	into   string // the target's table that gets its rows
 }
 
 // script keeps every line of its file, so that it can be written back.

@@ -1,9 +1,18 @@
 package dialect
 
 import (
+	"strings"
+
 	"millrace/engine/change"
 	"millrace/wire/dialect/pgtypes"
 )
+
+const execSyntax = "Write EXEC name 'it''s', 2, @parameter = @variable: with commas, and no parentheses. Put a function's result in a variable first."
+
+// atProcedure reports whether the current token begins the name of a system procedure.
+func (p *parser) atProcedure() bool {
+	return p.token.Kind == Word && strings.HasPrefix(strings.ToLower(p.token.Text), "sp_") || p.token.is("sys") && p.peek().is(".")
+}
 
 // exec parses what follows EXEC: [@rc =] name [argument, …].
 func (p *parser) exec() *Exec {

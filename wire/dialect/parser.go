@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"errors"
 	"strconv"
 	"strings"
 
@@ -42,6 +43,9 @@ func (p *parser) located() Statement {
 		p.unexpected()
 	}
 	if p.err != nil {
+		if e, ok := action.(*Exec); ok && !e.Call {
+			p.hint(execSyntax)
+		}
 		return Statement{}
 	}
 	return Statement{p.lexer.text[first.offset:p.end], first.Line, first.offset, p.placeholders, action, p.batch, p.returns}
@@ -113,6 +117,13 @@ func (p *parser) fail(err error) {
 
 func (p *parser) unexpected() { p.fail(unexpected(p.token)) }
 
+// hint gives a cure to the syntax error that was met, if it has none.
+func (p *parser) hint(cure string) {
+	if e, ok := errors.AsType[*LineError](p.err); ok && e.Err.Code == BadSyntax && e.Err.Hint == "" {
+		e.Err = e.Err.Hintf("%s", cure)
+	}
+}
+
 func (p *parser) refuse(name string) { p.fail(&LineError{p.token.Line, UnsupportedStatement(name)}) }
 
 // accept takes the current token if it is one of words.
@@ -166,6 +177,10 @@ func (p *parser) statement() Action {
 	case p.token.is("exec", "execute"):
 		line := p.advance().Line
 		return p.standIn(p.exec(), line)
+	case p.atProcedure():
+		p.unexpected()
+		p.hint("To call a procedure, put EXEC before its name.")
+		return nil
 	case p.atSecurity():
 		return p.security()
 	case p.accept("call"):

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -156,8 +157,11 @@ func (s *scope) Place(name dialect.Name, role dialect.Role) (string, error) {
 	case changes && isBuiltIn(schema):
 		return "", dialect.ReadOnlySchema(schema)
 	case schema == dialect.CDCSchema && !builtIn:
-		return "", noSuchTable.Errorf("there is no %.256s, since database %s is not enabled for change data capture", name, caller.Database).
-			Hintf("Run EXEC sys.sp_cdc_enable_db in it, or USE the database that you mean.")
+		refusal := noSuchTable.Errorf("there is no %.256s, since database %s is not enabled for change data capture", name, caller.Database)
+		if database, _ := s.session.server.database(caller.Database); database.ID == uuid.Nil { // a system database, which cannot be
+			return "", refusal.Hintf("USE the database that you mean.")
+		}
+		return "", refusal.Hintf("Run EXEC sys.sp_cdc_enable_db in it, or USE the database that you mean.")
 	case (builtIn || schema == pgcatalog.InformationSchema) && !changes, role == dialect.Mentioned:
 		return place, nil
 	case !embedded:
@@ -211,6 +215,10 @@ func (s *scope) notServed(caller procs.Caller, name dialect.Name, role dialect.R
 	switch {
 	case name.Object == "" && isDefaultSchema(name.Schema): // SHOW TABLES
 		return nil
+	case role == dialect.Read && slices.ContainsFunc(s.registry.Views(), func(v procs.View) bool {
+		return strings.EqualFold(v.Name, name.Object) && strings.HasPrefix(v.Name, "cdc_")
+	}):
+		return noSuchTable.Errorf("there is no %.256s in database %s", name, database.Name).Hintf("Did you mean sys.%s?", name.Object)
 	case database.ID != uuid.Nil:
 		return change.NotSupported.Errorf("%.256s cannot be reached here: %s is an attached database, whose own tables are not served", name, database.Name).
 			Hintf("Connect to that database directly; sys.cdc_datastores has its address. Here it has the schemas sys and cdc.")

@@ -269,6 +269,8 @@ func reject(c change.Change, cause error) error {
 	cure := datastore.Mend
 	if sql.ErrInsertIntoNonNullableProvidedNull.Is(cause) {
 		cure = "On the target, give that column a default or drop its NOT NULL. " + datastore.Reassign
+	} else if sql.ErrCheckConstraintViolated.Is(cause) {
+		cure = datastore.Refit
 	}
 	var shown []string
 	for _, i := range columns {

@@ -37,8 +37,11 @@ func parseAddress(text string) (a address, _ error) {
 		return a, malformed
 	}
 	query, err := url.ParseQuery(u.RawQuery)
-	if a.database = strings.TrimPrefix(u.Path, "/"); err != nil || a.database == "" {
+	if err != nil {
 		return a, malformed
+	}
+	if a.database = strings.TrimPrefix(u.Path, "/"); a.database == "" {
+		return a, change.InvalidArgument.Errorf("that MySQL URL names no database").Hintf("%s", malformed.Hint)
 	}
 	for option := range maps.Keys(query) {
 		if !slices.Contains(urlOptions, option) {

@@ -48,9 +48,17 @@ func reject(c change.Change, err error) error {
 	for _, at := range columns {
 		shown = append(shown, either(row[at].State == change.Present, fmt.Sprintf("%.60s", strings.ToValidUTF8(string(row[at].Data), "?")), "NULL"))
 	}
-	_, unfit := errors.AsType[misfit](err)
 	return change.RowRejected.Errorf("cannot %s a row of %s, with (%s)=(%s): %s",
-		c.Op, c.Table.Name, strings.Join(c.Table.Names(columns), ", "), strings.Join(shown, ", "), causeOf(err)).Hintf("%s", either(unfit, makeFit, datastore.Mend))
+		c.Op, c.Table.Name, strings.Join(c.Table.Names(columns), ", "), strings.Join(shown, ", "), causeOf(err)).Hintf("%s", cureFor(err))
+}
+
+// cureFor tells a target that has drifted from a row that no copy would get in.
+func cureFor(err error) string {
+	if _, unfit := errors.AsType[misfit](err); unfit {
+		return makeFit
+	}
+	_, answered := serverError(err)
+	return either(answered && !is(err, protocol.ER_DUP_ENTRY), datastore.Refit, datastore.Mend)
 }
 
 const makeFit = "Correct the value on the source and run sp_cdc_flag_for_refresh. Or make the target hold it, and run sp_cdc_reassign_table. " +

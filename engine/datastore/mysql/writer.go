@@ -193,7 +193,7 @@ func (w *writer) explain(err *error, refused change.Code) {
 	if is(*err, protocol.ER_LOCK_WAIT_TIMEOUT) {
 		*err = change.InUse.Errorf("waiting for a lock that another transaction holds on the target")
 	} else if blamesRow(*err) {
-		*err = change.RowRejected.Errorf("the target refused a row: %s", causeOf(*err)).Hintf("%s", datastore.Mend)
+		*err = change.RowRejected.Errorf("the target refused a row: %s", causeOf(*err)).Hintf("%s", cureFor(*err))
 	}
 	w.target.explain(err, refused)
 }

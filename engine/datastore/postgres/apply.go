@@ -201,6 +201,8 @@ func cureFor(e *pgconn.PgError, usual string) string {
 		return "Add the label on the target, with ALTER TYPE … ADD VALUE, or RENAME VALUE if the source did that, and start the subscription again."
 	case e.Code == notNullViolation:
 		return "On the target, give that column a default or drop its NOT NULL. " + datastore.Reassign
+	case e.Code == checkViolation, strings.HasPrefix(e.Code, "22"):
+		return datastore.Refit
 	case strings.HasPrefix(e.Code, "42"):
 		return "Rows are written with an empty search_path. Give the target's function its own, with ALTER FUNCTION … SET search_path, and start the subscription again."
 	}

@@ -19,6 +19,7 @@ const (
 	divisionByZero        = "22012"
 	notNullViolation      = "23502"
 	uniqueViolation       = "23505"
+	checkViolation        = "23514"
 	noSuchDatabase        = "3D000"
 	deadlockDetected      = "40P01"
 	insufficientPrivilege = "42501"
@@ -95,5 +96,8 @@ func rootCause(err error) string {
 		return e.Err.Error()
 	}
 	text := err.Error()
+	if strings.Contains(text, "received unexpected message") || strings.Contains(text, "invalid body length") { // pgconn has no types for these
+		return "what answers there is not PostgreSQL"
+	}
 	return strings.TrimSpace(text[strings.LastIndexByte(text, '\n')+1:])
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"millrace/engine/change"
+
 	"github.com/cockroachdb/apd/v3"
 )
 
@@ -114,7 +116,7 @@ func (c *compiler) resolve(s *syntax) int {
 	}
 	if len(found) == 0 {
 		m := invalid(s.at, "there is no column %s", s.text)
-		if near, ok := nearest(s.text, names); ok {
+		if near, ok := change.Nearest(s.text, names); ok {
 			panic(m.hint("Did you mean %s?", spell(near, 0)))
 		}
 		panic(m.hint("Name a column of the source table or an earlier derived column. Text goes in quotes."))

@@ -3,9 +3,8 @@ package expression
 import (
 	"maps"
 	"slices"
-	"strings"
 
-	"github.com/agnivade/levenshtein"
+	"millrace/engine/change"
 )
 
 // refusal is why something is left out of the language, and what to do instead.
@@ -72,19 +71,8 @@ func refusedFunction(name string) (refusal, bool) {
 
 func unknownFunction(name string, at int) mistake {
 	m := invalid(at, "there is no function %s", name)
-	if near, ok := nearest(name, slices.Sorted(maps.Keys(functions))); ok {
+	if near, ok := change.Nearest(name, slices.Sorted(maps.Keys(functions))); ok {
 		return m.hint("Did you mean %s?", near)
 	}
 	return m.hint("The functions are listed in docs/expressions.md.")
-}
-
-// nearest returns the candidate that name is likely a slip for.
-func nearest(name string, candidates []string) (best string, ok bool) {
-	least := min(len(name)/3+1, 2) + 1
-	for _, c := range candidates {
-		if d := levenshtein.ComputeDistance(strings.ToUpper(name), strings.ToUpper(c)); d < least && d < len(name) {
-			best, least, ok = c, d, true
-		}
-	}
-	return best, ok
 }
