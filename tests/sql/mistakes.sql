@@ -121,7 +121,7 @@ millrace> SELECT * FROM cdc.fn_cdc_get_all_changes_sales_orders(sys.fn_cdc_get_m
 ----
 ERROR 313: ...gives zero for a name that it does not know. Start from sys.fn_cdc_get_min_lsn('sales_orders').
 
-millrace> EXEC sp_cdc_cleanup_change_table 'sales_orders', '0x00010000000000000007';
+millrace> SELECT sys.fn_cdc_increment_lsn('0x00010000000000000007');
 ----
 ERROR 8114: ...without quotes.
 
