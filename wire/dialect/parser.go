@@ -43,7 +43,7 @@ func (p *parser) located() Statement {
 		p.unexpected()
 	}
 	if p.err != nil {
-		if e, ok := action.(*Exec); ok && !e.Call {
+		if _, ok := action.(*Exec); ok && first.is("exec", "execute") {
 			p.hint(execSyntax)
 		}
 		return Statement{}
