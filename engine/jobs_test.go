@@ -222,6 +222,24 @@ func TestCleanupHonoursRetention(t *testing.T) {
 	})
 }
 
+func TestCleanupRunsAtItsStartAndEveryFiveMinutes(t *testing.T) {
+	withFakeClock(t, func(in *instance) {
+		in.stop(catalog.CleanupJob)
+		in.set(catalog.CleanupJob, catalog.JobSettings{Retention: 1, Threshold: 5000})
+		in.commit(2, 1)
+		in.after(2*time.Minute, 2)
+		in.commit(1, 1)
+		in.after(10*time.Second, 3)
+		in.start(catalog.CleanupJob)
+		in.after(0, 1)
+
+		in.after(2*time.Minute, 1)
+		in.commit(3, 1)
+		in.after(3*time.Minute-time.Second, 4)
+		in.after(time.Second, 3)
+	})
+}
+
 func TestCleanupWorksInStepsAndGivesSpaceBack(t *testing.T) {
 	withFakeClock(t, func(in *instance) {
 		const rows, size = 100, 100 << 10

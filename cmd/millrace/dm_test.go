@@ -164,6 +164,8 @@ func TestDMHealsADriftedTarget(t *testing.T) {
 
 	s.do("dmreassigntable -s Finance -t dbo.orders -ma")
 	s.do("dmstartmirror -n -s Finance")
+	s.Restart() // that the mapping was Standard is not forgotten
+	s.Exec(quickDialect)
 	s.do("dmreassigntable -s Finance -t dbo.orders -ms")
 	s.Expect("SELECT id, n FROM books.dbo.sales ORDER BY id", "1|10", "2|20")
 }

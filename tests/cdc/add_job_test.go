@@ -53,6 +53,13 @@ func (s *shop) mariadbInput(script string) *exec.Cmd {
 	return cmd
 }
 
+// ownInput is millrace sql <.
+func (s *shop) ownInput(script string) *exec.Cmd {
+	cmd := s.Command("sql")
+	cmd.Stdin = strings.NewReader(script)
+	return cmd
+}
+
 func TestExamplesRunAsPrinted(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *shop) {
 		if s.pg == nil {
@@ -63,7 +70,7 @@ func TestExamplesRunAsPrinted(t *testing.T) {
 		}
 		s.Exec(`USE AdventureWorks2012`)
 		s.track(ordersTable, "orders")
-		for _, client := range []func(string) *exec.Cmd{s.psqlFile, s.mariadbInput} {
+		for _, client := range []func(string) *exec.Cmd{s.psqlFile, s.mariadbInput, s.ownInput} {
 			for _, scripts := range [][]string{
 				{captureExample, cleanupExample},
 				{captureExample + "\n", cleanupExample + "\n"},
@@ -73,7 +80,7 @@ func TestExamplesRunAsPrinted(t *testing.T) {
 				for _, script := range scripts {
 					cmd := client(script)
 					for line := range strings.Lines(rig.Run(t, cmd)) {
-						if !strings.Contains(line, "NOTICE") {
+						if !strings.Contains(line, "started successfully") {
 							t.Errorf("%s printed %q", cmd.Path, line)
 						}
 					}
@@ -89,7 +96,7 @@ func TestExamplesRunAsPrinted(t *testing.T) {
 
 var badJobs = map[int][]string{
 	201:   {``, `@start_job = 0`},
-	8114:  {`'capture', @maxtrans = 'many'`, `'capture', @maxtrans = 2147483648`, `'cleanup', @retention = 9223372036854775808`, `'capture', @start_job = 'perhaps'`},
+	8114:  {`'capture', @maxtrans = 'many'`, `'capture', @maxtrans = 2147483648`, `'cleanup', @retention = 9223372036854775808`, `'capture', @start_job = 'perhaps'`, `'capture or else cleanup'`},
 	8143:  {`'capture', @maxtrans = 1, @maxtrans = 2`, `'capture', @job_type = 'cleanup'`},
 	8144:  {`'capture', 1, 1, 1, 1, 1, NULL, NULL, 0, 0`},
 	8145:  {`'capture', @max_trans = 1`},

@@ -1,6 +1,7 @@
 package cdc_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -83,6 +84,8 @@ func TestEnableTableRefusals(t *testing.T) {
 			`NULL, 'orders'` + role:                                      22963,
 			`'{s}', ''` + role:                                           22963,
 			`'{s}', 'orders', '` + long + `'` + role:                     22927,
+			`'{s}', 'orders', 'all'` + role:                              22932,
+			`'{s}', 'orders', @role_name = 'sysadmin'`:                   22938,
 			`'{s}', 'orders', 'twice'` + role:                            22926,
 			`'{s}', 'orders', 'TWICE  '` + role:                          22926,
 			`'{s}', 'twice', 'third'` + role:                             22962,
@@ -111,6 +114,18 @@ func TestEnableTableRefusals(t *testing.T) {
 			s.pg.Expect(publishedTables, "twice")
 		}
 	})
+}
+
+func TestNetChangesTakeAKeyOfUpTo14Columns(t *testing.T) {
+	t.Parallel()
+	s := embeddedShop(t)
+	names := strings.Split("abcdefghijklmno", "")
+	for _, width := range []int{14, 15} {
+		s.track(fmt.Sprintf(`CREATE TABLE t%d (%s int, PRIMARY KEY (%s))`, width, strings.Join(names, " int, "), strings.Join(names[:width], ", ")))
+	}
+	s.succeeds(s.enableCall("t14", "t14"))
+	s.fails(s.enableCall("t15", "t15"), 22865)
+	expectMentions(t, s.succeeds(s.enableCall("t15", "t15", `@supports_net_changes = 0`, `@allow_partition_switch = 0`)), "@allow_partition_switch = 0 is ignored")
 }
 
 func TestEnableTableOptions(t *testing.T) {

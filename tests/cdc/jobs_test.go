@@ -46,7 +46,7 @@ func TestChangeJob(t *testing.T) {
 		same()
 
 		s.Exec(dropJob + `'capture'`)
-		for _, procedure := range []string{"change", "start", "stop"} {
+		for _, procedure := range []string{"change", "start", "stop", "drop"} {
 			s.fails(`EXEC sys.sp_cdc_`+procedure+`_job 'capture'`, 22997, "sp_cdc_add_job")
 		}
 	})

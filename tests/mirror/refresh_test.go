@@ -27,6 +27,7 @@ func TestInterruptedRefreshKeepsItsOrderAndItsFinishedTables(t *testing.T) {
 	gate.awaitArrival()
 	p.Expect(`SELECT state, activity, refresh_percent < 100 FROM sys.cdc_subscriptions`, "REFRESHING|copying public.b|1")
 	p.Refuses(start, 50004, "being refreshed")
+	p.Refuses(`EXEC sp_cdc_set_refresh_order 'FINANCE', 1, 'a'`, 50004, "while it is running")
 	p.Exec(`EXEC sp_cdc_end_replication 'FINANCE', 'immediate'`)
 	if err, ok := errors.AsType[*rig.Error](refreshed()); !ok || err.Number != cancelled {
 		t.Fatalf("the refresh gave %v", err)

@@ -198,6 +198,7 @@ func TestOtherTablesFlowWhileANewOneIsCopied(t *testing.T) {
 	p.target.Await(`SELECT count(*) FROM k WHERE v = 'flowing'`, "3")
 	p.Expect(`SELECT source_table, status FROM sys.cdc_table_mappings ORDER BY source_table`, "later.m|REFRESH", "public.k|ACTIVE")
 	p.Refuses(`EXEC sys.sp_cdc_wait 'FINANCE', 1`, timedOut)
+	p.Refuses(`EXEC sys.sp_cdc_cutover 'FINANCE', 1`, timedOut)
 	gate.open()
 	p.level()
 }

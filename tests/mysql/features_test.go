@@ -3,6 +3,8 @@ package mysql
 import (
 	"strings"
 	"testing"
+
+	"millrace/tests/rig"
 )
 
 func TestChangeTablesAndJobs(t *testing.T) {
@@ -103,7 +105,8 @@ func TestReassignAndRefresh(t *testing.T) {
 		p.dst.Exec("ALTER TABLE t DROP a, ADD B text")
 		p.src.Exec("INSERT INTO t VALUES (2, 'a', 'b')", "DELETE FROM u") // the target's own cascade must not fire
 		p.Refuses(wait, 50014, "column a", "sp_cdc_reassign_table")
-		p.Exec("EXEC sp_cdc_reassign_table 'S', 't'; " + start)
+		rig.Run(p.t, p.millrace.Command("dmreassigntable", "-s", "S", "-t", p.src.Name+".t")) // database.table
+		p.Exec(start)
 		p.dst.Expect(allOfT, "1|NULL", "2|b")
 
 		p.dst.Exec("DELETE FROM t WHERE id = 2")

@@ -72,7 +72,9 @@ func TestUnloggedWritesShowAsDrift(t *testing.T) {
 	onEach(t, func(p *pair) {
 		p.src.Exec(createT)
 		p.mirror("t")
-		p.src.Exec("SET sql_log_bin = 0; INSERT INTO t VALUES (1, 1); SET sql_log_bin = 1; UPDATE t SET v = 2")
+		p.src.Exec("SET sql_log_bin = 0; INSERT INTO t VALUES (1, 1); SET sql_log_bin = 1")
+		p.Expect("EXEC sp_cdc_verify 'S'", p.src.Name+".t|1|1|0|0|0")
+		p.src.Exec("UPDATE t SET v = 2")
 		p.Refuses(wait, 50017, "(id)=(1)", "no such row")
 		p.Exec("EXEC sp_cdc_flag_for_refresh 'S', 't'; " + start)
 		p.same(allOfT)

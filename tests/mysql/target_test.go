@@ -73,6 +73,7 @@ func TestSystemVersionedTables(t *testing.T) {
 		p.dst.Expect("SELECT * FROM u_past ORDER BY id, e", p.src.Query("SELECT * FROM u FOR SYSTEM_TIME ALL WHERE e <= NOW(6) ORDER BY id, e")...)
 	}
 	sameHistory()
+	p.dst.Expect(`SELECT COLUMN_NAME FROM information_schema.KEY_COLUMN_USAGE WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = 't_past' ORDER BY ORDINAL_POSITION`, "id", "row_end")
 	p.restart()
 	p.src.Exec("DELETE HISTORY FROM t", "UPDATE t SET v = 3 WHERE id = 1", "DELETE FROM t WHERE id = 2",
 		"INSERT INTO u (id, v) VALUES (1, 1), (2, 2)", "UPDATE u SET v = 3", "DELETE FROM u WHERE id = 1")

@@ -77,7 +77,8 @@ func TestFixedRoles(t *testing.T) {
 		}
 		for _, serverWide := range []string{
 			"CREATE DATABASE mine", "DROP DATABASE shop", "EXEC sp_renamedb 'shop', 'mine'", "SELECT * FROM sys.cdc_datastores",
-			"EXEC sp_cdc_drop_datastore 'shop'",
+			"EXEC sp_cdc_drop_datastore 'shop'", "EXEC sp_cdc_backup 'mine'", "EXEC sp_cdc_check_datastore 'shop'",
+			"EXEC sp_cdc_add_datastore 'mine', ''", "EXEC sp_cdc_change_datastore 'shop', ''",
 		} {
 			owner.Refuses(serverWide, 229, "sysadmin")
 		}
@@ -241,13 +242,16 @@ func TestSubscriptionsBelongToOwnersOfBothEnds(t *testing.T) {
 
 		half.Refuses("EXEC sp_cdc_add_subscription 'MINE', 'shop', 'reports'", 22904, "db_owner")
 		both.Exec("EXEC sp_cdc_add_subscription 'MINE', 'shop', 'reports'; EXEC sp_cdc_map_table 'MINE', 'orders'")
+		both.Exec("EXEC sp_cdc_add_derived_column 'MINE', 'orders', 'next', 'id + 1'; EXEC sp_cdc_set_conflict_rule 'MINE', 'orders', 'target_wins'")
 		both.Exec("EXEC sp_cdc_start_mirror 'MINE'; EXEC sp_cdc_wait 'MINE'")
-		half.Expect("SELECT item FROM reports.dbo.orders", "rye")
+		both.Exec("INSERT INTO reports.dbo.orders (id, item) VALUES (2, 'oat'); INSERT INTO orders VALUES (2, 'bran'); EXEC sp_cdc_wait 'MINE'")
+		half.Expect("SELECT item FROM reports.dbo.orders ORDER BY id", "rye", "oat")
 		half.Refuses("EXEC sp_cdc_end_replication 'MINE'", 22904)
 		both.Refuses("EXEC sp_cdc_drop_subscription 'THEIRS'", 22904)
 		for _, query := range []string{
 			"name FROM sys.cdc_subscriptions", "subscription FROM sys.cdc_table_mappings",
 			"subscription FROM sys.cdc_column_mappings", "subscription FROM sys.cdc_events",
+			"subscription FROM sys.cdc_derived_columns", "subscription FROM sys.cdc_refresh_order", "subscription FROM sys.cdc_conflicts",
 		} {
 			both.Expect("SELECT DISTINCT "+query, "MINE")
 			half.Expect("SELECT DISTINCT " + query)

@@ -72,3 +72,17 @@ ERROR 50017: ...public.t...
 millrace> EXEC sys.sp_cdc_reassign_table 'FINANCE', 't', @mapping_type = 'adaptive_apply'; EXEC sys.sp_cdc_set_conflict_rule 'FINANCE', 't', 'source_wins';
 ----
 ERROR 50005: ...Standard...
+
+# A derived column that is evaluated for both images shows a conflict by itself.
+millrace> EXEC sys.sp_cdc_change_derived_column 'FINANCE', 's', 'twice', @evaluation = 'both'; EXEC sys.sp_cdc_set_conflict_rule 'FINANCE', 's', 'target_wins', 'twice';
+          EXEC sys.sp_cdc_flag_for_refresh 'FINANCE', 's'; EXEC sys.sp_cdc_start_mirror 'FINANCE'; EXEC sys.sp_cdc_wait 'FINANCE';
+target>   UPDATE s SET twice = 0 WHERE id = 2;
+source>   UPDATE s SET v = 21 WHERE id IN (1, 2);
+millrace> EXEC sys.sp_cdc_wait 'FINANCE'; SELECT conflict, winner FROM sys.cdc_conflicts WHERE source_table = 'public.s' AND rule = 'target_wins' AND conflict_time > '2020-01-01';
+----
+images differ|target
+
+target>   SELECT id, twice::int FROM s WHERE id < 3 ORDER BY id;
+----
+1|42
+2|0

@@ -112,3 +112,28 @@ millrace> EXEC sys.sp_cdc_drop_derived_column 'FINANCE', 't', 'total'; EXEC sys.
 target>   SELECT name, total, tail FROM t WHERE id = 1;
 ----
 cy|0.400|lee
+
+# A copied column lends its length too. A change keeps what it does not name.
+millrace> EXEC sys.sp_cdc_end_replication 'FINANCE'; EXEC sys.sp_cdc_add_derived_column 'FINANCE', 't', 'family', 'last', @copy_column = 'last', @description = 'Kept', @evaluation = 'both';
+          EXEC sys.sp_cdc_change_derived_column 'FINANCE', 't', 'family', 'UPPER(last)';
+          EXEC sys.sp_cdc_add_derived_column 'FINANCE', 't', 'wider', 'qty', 'decimal', @precision = 8, @scale = 2; EXEC sys.sp_cdc_change_derived_column 'FINANCE', 't', 'wider', @precision = 12;
+          EXEC sys.sp_cdc_add_derived_column 'FINANCE', 't', 'finer', 'qty', 'decimal(8,2)'; EXEC sys.sp_cdc_change_derived_column 'FINANCE', 't', 'finer', @scale = 4;
+          EXEC sys.sp_cdc_add_derived_column 'FINANCE', 't', 'lent', 'qty', @copy_column = 'other.amount', @precision = 20;
+millrace> SELECT name, length, sys.cdc_derived_columns.precision, scale, evaluation, description FROM sys.cdc_derived_columns WHERE name NOT IN ('name', 'size');
+----
+family|20|NULL|NULL|both|Kept
+wider|NULL|12|2|after|NULL
+finer|NULL|8|4|after|NULL
+lent|NULL|20|3|after|NULL
+
+millrace> EXEC sys.sp_cdc_verify_expression 'FINANCE', 't', '(qty + ';
+----
+ERROR 50001: ...character 8...
+
+millrace> EXEC sys.sp_cdc_add_derived_column 'FINANCE', 't', 'never', 'qty', @evaluation = 'before';
+----
+ERROR 50001: ...'after' or 'both'...
+
+millrace> EXEC sys.sp_cdc_add_derived_column 'FINANCE', 't', 'never', 'qty', @copy_column = 'other.nothing';
+----
+ERROR 50002: public.other has no column nothing...

@@ -136,3 +136,15 @@ FINANCE|public.t|STANDARD
 FINANCE|public.u|ADAPTIVE_APPLY
 OTHER|public.t|LIVE_AUDIT
 OTHER|public.u|ADAPTIVE_APPLY
+
+source>   CREATE TABLE s (id int PRIMARY KEY);
+millrace> EXEC sys.sp_cdc_map_table 'OTHER', 's', 'past.s', 'soft_delete'; EXEC sys.sp_cdc_reassign_table 'OTHER', 's', @mapping_type = 'adaptive_apply';
+----
+ERROR 50005: User attempted to change the mapping type for target table past.s from SOFT_DELETE to ADAPTIVE_APPLY. This is not supported.
+
+# A column's new type is read too. The call works from any database, and takes a whole schema.
+target#   ALTER TABLE loose.u ALTER v TYPE bigint;
+millrace> USE msdb; EXEC sys.sp_cdc_reassign_table 'OTHER', 'public.*';
+          SELECT data_type FROM sys.cdc_column_mappings WHERE subscription = 'OTHER' AND source_table = 'public.u' AND target_column = 'v';
+----
+bigint

@@ -89,3 +89,34 @@ millrace> EXEC sys.sp_cdc_refresh 'FINANCE', 1; SELECT count(*), count(group_num
 millrace> EXEC sys.sp_cdc_unmap_table 'FINANCE', 'price'; SELECT count(*) FROM sys.cdc_table_mappings;
 ----
 6
+
+# A table is in one group at a time, and a call replaces the whole of its group.
+millrace> EXEC sys.sp_cdc_set_refresh_order 'FINANCE', 1, 'public.*'; SELECT count(group_number) FROM sys.cdc_refresh_order;
+----
+6
+
+millrace> EXEC sys.sp_cdc_set_refresh_order 'FINANCE', 1, 'z x y'; EXEC sys.sp_cdc_set_refresh_order 'FINANCE', 0, 'x';
+          SELECT source_table, group_number FROM sys.cdc_refresh_order WHERE group_number IS NOT NULL;
+----
+public.x|0
+public.z|1
+public.y|1
+
+millrace> EXEC sys.sp_cdc_set_refresh_order 'FINANCE', 1, 'x missing';
+----
+ERROR 50002: ...maps no table missing...
+
+millrace> EXEC sys.sp_cdc_set_refresh_order 'FINANCE', -1, 'x';
+----
+ERROR 50001: @group...
+
+# A subscription that has failed is not running, so its order can be set.
+target>   INSERT INTO x VALUES (1);
+source>   INSERT INTO x VALUES (1);
+millrace> EXEC sys.sp_cdc_start_mirror 'FINANCE'; EXEC sys.sp_cdc_wait 'FINANCE';
+----
+ERROR 50017: ...public.x...
+
+millrace> EXEC sys.sp_cdc_set_refresh_order 'FINANCE', 1, NULL; SELECT source_table FROM sys.cdc_refresh_order WHERE group_number IS NOT NULL;
+----
+public.x

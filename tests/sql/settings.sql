@@ -21,6 +21,7 @@ target#   ALTER DATABASE {target_db} SET DateStyle = 'Postgres, MDY';
           ALTER DATABASE {target_db} SET extra_float_digits = 0;
           ALTER DATABASE {target_db} SET client_encoding = 'WIN1251';
           ALTER DATABASE {target_db} SET standard_conforming_strings = off;
+          ALTER DATABASE {target_db} SET lc_monetary = 'POSIX';
           ALTER DATABASE {target_db} SET array_nulls = off;
           ALTER DATABASE {target_db} SET xmloption = 'document';
           ALTER DATABASE {target_db} SET transform_null_equals = on;
@@ -29,5 +30,11 @@ include>  setup/mirror.sql
 
 # A keyless update finds its row only if the stream gives the very values that the copy gave.
 source>   UPDATE k SET id = id + 10; INSERT INTO t SELECT 10 + row_number() OVER (), * FROM sample; UPDATE t SET id = -id WHERE id < 10;
+millrace> EXEC sys.sp_cdc_wait 'FINANCE';
+compare>  *
+
+# A machine may have no locale that writes money differently, so a check reads the setting itself.
+target#   ALTER TABLE t ADD CHECK (current_setting('lc_monetary') = 'C') NOT VALID;
+source>   UPDATE t SET f = 0;
 millrace> EXEC sys.sp_cdc_wait 'FINANCE';
 compare>  *

@@ -137,3 +137,21 @@ ERROR 50017: ...cannot repair public.loose...picky...Change the target table...
 target>   ALTER TABLE loose DROP CONSTRAINT picky;
 millrace> EXEC sys.sp_cdc_start_mirror 'FINANCE'; EXEC sys.sp_cdc_wait 'FINANCE';
 compare>  loose
+
+# A whole schema can be named wherever a list of tables can.
+millrace> EXEC sys.sp_cdc_change_mapping 'FINANCE', 'public.*', @on_invalid = 'null'; EXEC sys.sp_cdc_readd_table 'FINANCE', 'public.*'; EXEC sys.sp_cdc_verify 'FINANCE', 'public.*';
+----
+public.audited|NULL|NULL|NULL|NULL|NULL
+public.loose|1|0|0|0|0
+public.shaped|2|0|0|0|0
+public.soft|2|0|0|0|0
+public.t|100|0|0|0|0
+public.twins|6|0|0|0|0
+
+millrace> EXEC sys.sp_cdc_park_table 'FINANCE', 'public.*'; SELECT DISTINCT status, on_invalid FROM sys.cdc_table_mappings;
+----
+PARKED|null
+
+millrace> EXEC sys.sp_cdc_mark_capture_point 'FINANCE', 'public.*'; SELECT DISTINCT status FROM sys.cdc_table_mappings;
+----
+ACTIVE
