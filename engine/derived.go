@@ -159,6 +159,7 @@ func define(ctx context.Context, sub subscription, s *catalog.Shape, at int, giv
 		return err
 	}
 	sized := cmp.Or(given.Length, given.Precision, given.Scale) != nil
+	inherits := given.DataType == "" && (given.CopyColumn != "" || d.Type.Name != "")
 	switch {
 	case given.CopyColumn != "" && given.DataType != "":
 		return change.InvalidArgument.Errorf("@copy_column gives the data type, so @data_type cannot too").Hintf("Leave one of them out.")
@@ -177,6 +178,10 @@ func define(ctx context.Context, sub subscription, s *catalog.Shape, at int, giv
 		d.DataType = "decimal"
 	}
 	if sized {
+		// Half of a decimal's size leaves the other half as it was, or as it was copied.
+		if has := value.Of(typed).Info; inherits && has.Precision > 0 && (has.DataType == "decimal" || has.DataType == "numeric") {
+			given.Precision, given.Scale = cmp.Or(given.Precision, new(int64(has.Precision))), cmp.Or(given.Scale, new(int64(has.Scale)))
+		}
 		if typed, err = expression.Declare(d.DataType, given.Length, given.Precision, given.Scale); err != nil {
 			return err
 		}

@@ -119,12 +119,14 @@ millrace> EXEC sys.sp_cdc_end_replication 'FINANCE'; EXEC sys.sp_cdc_add_derived
           EXEC sys.sp_cdc_add_derived_column 'FINANCE', 't', 'wider', 'qty', 'decimal', @precision = 8, @scale = 2; EXEC sys.sp_cdc_change_derived_column 'FINANCE', 't', 'wider', @precision = 12;
           EXEC sys.sp_cdc_add_derived_column 'FINANCE', 't', 'finer', 'qty', 'decimal(8,2)'; EXEC sys.sp_cdc_change_derived_column 'FINANCE', 't', 'finer', @scale = 4;
           EXEC sys.sp_cdc_add_derived_column 'FINANCE', 't', 'lent', 'qty', @copy_column = 'other.amount', @precision = 20;
+          EXEC sys.sp_cdc_add_derived_column 'FINANCE', 't', 'own', 'qty * 1.25'; EXEC sys.sp_cdc_change_derived_column 'FINANCE', 't', 'own', @precision = 30;
 millrace> SELECT name, length, sys.cdc_derived_columns.precision, scale, evaluation, description FROM sys.cdc_derived_columns WHERE name NOT IN ('name', 'size');
 ----
 family|20|NULL|NULL|both|Kept
 wider|NULL|12|2|after|NULL
 finer|NULL|8|4|after|NULL
 lent|NULL|20|3|after|NULL
+own|NULL|30|2|after|NULL
 
 millrace> EXEC sys.sp_cdc_verify_expression 'FINANCE', 't', '(qty + ';
 ----
