@@ -19,7 +19,7 @@ func (s *State) Access(login string, database uuid.UUID) Access {
 	a := Access{sysadmin: l.Sysadmin, admitted: l.Sysadmin || database == uuid.Nil}
 	if user, ok := s.userFor(database, l); ok {
 		a.admitted, a.user, a.roles = true, user.Name, s.rolesOf(user)
-		a.roles[PublicRole] = true
+		a.roles[publicRole] = true
 	}
 	return a
 }

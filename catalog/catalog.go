@@ -55,7 +55,7 @@ func Open(db *pebble.DB) (*Catalog, error) {
 		}
 	}
 	c := &Catalog{db: db}
-	if err := errors.Join(c.events.open(db, eventKeys, MaxEvents), c.conflicts.open(db, conflictKeys, MaxConflicts)); err != nil {
+	if err := errors.Join(c.events.open(db, eventKeys, maxEvents), c.conflicts.open(db, conflictKeys, maxConflicts)); err != nil {
 		return nil, err
 	}
 	c.state.Store(state)

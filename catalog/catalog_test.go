@@ -60,8 +60,8 @@ func afterPowerLoss(t *testing.T, fs *vfs.MemFS) *Catalog {
 }
 
 var (
-	shop    = Datastore{ID: uuid.UUID{1}, Name: "Shop", Kind: "postgres", URL: "postgres://shop"}
-	reports = Datastore{ID: uuid.UUID{2}, Name: "reports", Kind: "postgres", URL: "postgres://reports"}
+	shop    = Datastore{ID: uuid.UUID{1}, Number: 5, Name: "Shop", Kind: "postgres", URL: "postgres://shop"}
+	reports = Datastore{ID: uuid.UUID{2}, Number: 6, Name: "reports", Kind: "postgres", URL: "postgres://reports"}
 	finance = Subscription{ID: uuid.UUID{3}, Name: "FINANCE", Source: shop.ID, Target: reports.ID, OnDDL: Follow, Bookmarked: true}
 	orders  = Mapping{ID: uuid.UUID{4}, Subscription: finance.ID, Shape: Shape{Source: &change.Table{ID: 7}, Text: change.PostgresText}, Status: Refresh}
 )
@@ -171,8 +171,8 @@ func TestRulesOnNamesAndUse(t *testing.T) {
 	refused(t, add("Finance"), change.AlreadyExists, "FINANCE")
 	refused(t, s.CheckNewDatastore("shop"), change.AlreadyExists, "Shop")
 	refused(t, s.CheckNewDatastore("MSDB"), change.InvalidArgument, "reserved")
-	check(t, s.CheckNewDatastore(strings.Repeat("é", MaxNameLength)))
-	for _, name := range []string{"", "a b", "a,b", "a\x00", "postgres://u:secret@host", strings.Repeat("x", MaxNameLength+1)} {
+	check(t, s.CheckNewDatastore(strings.Repeat("é", maxNameLength)))
+	for _, name := range []string{"", "a b", "a,b", "a\x00", "postgres://u:secret@host", strings.Repeat("x", maxNameLength+1)} {
 		for _, err := range []error{add(name), s.CheckNewDatastore(name)} {
 			refused(t, err, change.InvalidArgument, "not a valid name")
 			equal(t, strings.Contains(err.Error(), "secret"), false)
@@ -184,14 +184,14 @@ func TestRulesOnNamesAndUse(t *testing.T) {
 
 func TestOnlyTheNewestEventsAreKeptAndIDsGoOnAfterReopening(t *testing.T) {
 	c := open(t, vfs.NewMem())
-	for i := range MaxEvents + 5 {
-		if i == MaxEvents+2 {
+	for i := range maxEvents + 5 {
+		if i == maxEvents+2 {
 			c = must(Open(c.db))
 		}
 		check(t, c.Record(Event{Severity: Info, Message: fmt.Sprint(i + 1)}))
 	}
 	events := must(c.Events())
-	equal(t, len(events), MaxEvents)
+	equal(t, len(events), maxEvents)
 	for i, e := range events {
 		equal(t, e.ID, int64(i+6))
 		equal(t, e.Message, fmt.Sprint(e.ID))
@@ -200,6 +200,6 @@ func TestOnlyTheNewestEventsAreKeptAndIDsGoOnAfterReopening(t *testing.T) {
 
 func TestALongEventIsCut(t *testing.T) {
 	c := open(t, vfs.NewMem())
-	check(t, c.Record(Event{Severity: Info, Message: strings.Repeat("é", MaxEventLength+1)}))
-	equal(t, must(c.Events())[0].Message, strings.Repeat("é", MaxEventLength))
+	check(t, c.Record(Event{Severity: Info, Message: strings.Repeat("é", maxEventLength+1)}))
+	equal(t, must(c.Events())[0].Message, strings.Repeat("é", maxEventLength))
 }

@@ -29,8 +29,8 @@ type ConflictRule struct {
 	Compare string `json:"compare,omitzero"`
 }
 
-// MaxConflicts is how many conflicts are kept; the oldest go first.
-const MaxConflicts = 100_000
+// maxConflicts is how many conflicts are kept; the oldest go first.
+const maxConflicts = 100_000
 
 // Conflict is a change that did not find the target as the source had been. Its rows are JSON, or empty for none.
 type Conflict struct {

@@ -4,16 +4,11 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/google/uuid"
 
 	"millrace/engine/change"
 )
-
-// MaxNameLength bounds the names of datastores and subscriptions, in characters.
-const MaxNameLength = 128
 
 // SystemDatabases exist in every instance.
 var SystemDatabases = []string{"master", "msdb"}
@@ -59,15 +54,15 @@ func (d Datastore) key() string { return d.ID.String() }
 
 // Datastore finds a datastore by name.
 func (s *State) Datastore(name string) (Datastore, error) {
-	found := s.Datastores.Where(func(d Datastore) bool { return fold(d.Name) == fold(name) })
-	if len(found) == 0 {
+	found, ok := s.Datastores.find(func(d Datastore) bool { return fold(d.Name) == fold(name) })
+	if !ok {
 		if strings.Contains(name, "/") {
 			name = "like that, which may be a URL" // and may hold a password
 		}
 		return Datastore{}, change.NotFound.Errorf("there is no datastore named %s", name).
 			Hintf("sys.cdc_datastores lists them, and sp_cdc_add_datastore adds one.")
 	}
-	return found[0], nil
+	return found, nil
 }
 
 // DatastoreWithID returns the datastore that another entry refers to.
@@ -96,21 +91,24 @@ func (s *State) AddDatastore(d Datastore) error {
 	if err := s.CheckNewDatastore(d.Name); err != nil {
 		return err
 	}
-	d.Number = firstDatabaseNumber
-	for _, other := range s.Datastores.All() {
-		d.Number = max(d.Number, other.Number+1)
-	}
+	d.Number = s.nextDatabaseNumber()
 	s.Datastores.Put(d)
 	return nil
 }
 
+func (s *State) nextDatabaseNumber() int32 {
+	next := int32(firstDatabaseNumber)
+	for _, d := range s.Datastores.All() {
+		next = max(next, d.Number+1)
+	}
+	return next
+}
+
 // DropDatastore removes d with its capture instances, jobs, users and roles.
 func (s *State) DropDatastore(d Datastore) {
-	for _, i := range s.InstancesOf(d.ID) {
-		s.Instances.Delete(i)
-	}
+	s.Instances.deleteWhere(func(i Instance) bool { return i.Database == d.ID })
 	s.DropJobs(d.ID)
-	s.DropPrincipals(d.ID)
+	s.dropPrincipals(d.ID)
 	s.Datastores.Delete(d)
 }
 
@@ -121,17 +119,6 @@ func (s *State) CheckUnused(d Datastore) error {
 			return change.InUse.Errorf("datastore %s is used by subscription %s", d.Name, sub.Name).
 				Hintf("Drop the subscription first, with sp_cdc_drop_subscription.")
 		}
-	}
-	return nil
-}
-
-// checkName keeps names usable in lists, which are split at spaces and commas. It does not
-// repeat a bad name, which may be a URL with a password that was put in the wrong place.
-func checkName(kind, name string) error {
-	odd := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) || r == ',' || r == '/' }
-	if name == "" || utf8.RuneCountInString(name) > MaxNameLength || strings.ContainsFunc(name, odd) {
-		return change.InvalidArgument.Errorf("that is not a valid name for a %s", kind).
-			Hintf("Use 1 to %d characters, without spaces, commas or slashes.", MaxNameLength)
 	}
 	return nil
 }

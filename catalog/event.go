@@ -8,10 +8,10 @@ import (
 	"github.com/google/uuid"
 )
 
-// The last MaxEvents events are kept, each with up to MaxEventLength characters of its message.
+// The last maxEvents events are kept, each with up to maxEventLength characters of its message.
 const (
-	MaxEvents      = 10_000
-	MaxEventLength = 2000
+	maxEvents      = 10_000
+	maxEventLength = 2000
 )
 
 // Severity ranks an event.
@@ -39,7 +39,7 @@ type Event struct {
 // Record stores an event under the next id. It is not synced: events only describe.
 func (c *Catalog) Record(e Event) error {
 	return c.events.add(pebble.NoSync, 1, func(_ int, id int64) Event {
-		e.ID, e.Time, e.Message = id, time.Now(), fmt.Sprintf("%.*s", MaxEventLength, e.Message)
+		e.ID, e.Time, e.Message = id, time.Now(), fmt.Sprintf("%.*s", maxEventLength, e.Message)
 		return e
 	})
 }

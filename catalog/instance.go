@@ -93,10 +93,5 @@ func (s *State) TablesCaptured(database uuid.UUID) (tables []change.TableID) {
 
 // Instance finds a capture instance by name.
 func (s *State) Instance(database uuid.UUID, name string) (Instance, bool) {
-	for _, i := range s.Instances.items {
-		if i.Database == database && fold(i.Name) == fold(name) {
-			return *i, true
-		}
-	}
-	return Instance{}, false
+	return s.Instances.find(func(i Instance) bool { return i.Database == database && fold(i.Name) == fold(name) })
 }

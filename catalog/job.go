@@ -60,18 +60,13 @@ func (s *State) JobsOf(database uuid.UUID) []Job {
 
 // Job finds a database's job of one type.
 func (s *State) Job(database uuid.UUID, t JobType) (Job, bool) {
-	for _, j := range s.JobsOf(database) {
-		if j.Type == t {
-			return j, true
-		}
-	}
-	return Job{}, false
+	return s.Jobs.find(func(j Job) bool { return j.Database == database && j.Type == t && !j.Shelved })
 }
 
 // AddJob adds a job, named after its database. A name that is taken gets a unique ending.
 func (s *State) AddJob(d Datastore, t JobType, settings JobSettings, started bool) Job {
 	j := Job{ID: uuid.New(), Database: d.ID, Type: t, Name: "cdc." + d.Name + "_" + string(t), Settings: settings, Started: started}
-	if len(s.Jobs.Where(func(other Job) bool { return fold(other.Name) == fold(j.Name) })) > 0 {
+	if s.Jobs.Has(func(other Job) bool { return fold(other.Name) == fold(j.Name) }) {
 		j.Name += "." + strings.ToUpper(uuid.NewString())
 	}
 	s.Jobs.Put(j)
@@ -81,7 +76,7 @@ func (s *State) AddJob(d Datastore, t JobType, settings JobSettings, started boo
 // AddDefaultJobs gives a database the jobs that it lacks, as when its first table is enabled.
 func (s *State) AddDefaultJobs(d Datastore) (added []Job) {
 	for _, t := range []JobType{CaptureJob, CleanupJob} {
-		if len(s.Jobs.Where(func(j Job) bool { return j.Database == d.ID && j.Type == t })) == 0 {
+		if !s.Jobs.Has(func(j Job) bool { return j.Database == d.ID && j.Type == t }) {
 			s.AddJob(d, t, DefaultSettings(t), true)
 			s.shelveCaptureJob(d.ID)
 			if j, ok := s.Job(d.ID, t); ok {
@@ -94,9 +89,7 @@ func (s *State) AddDefaultJobs(d Datastore) (added []Job) {
 
 // DropJobs removes all of a database's jobs.
 func (s *State) DropJobs(database uuid.UUID) {
-	for _, j := range s.Jobs.Where(func(j Job) bool { return j.Database == database }) {
-		s.Jobs.Delete(j)
-	}
+	s.Jobs.deleteWhere(func(j Job) bool { return j.Database == database })
 }
 
 // shelveCaptureJob puts a capture job away while its database has a subscription, and brings it back after.

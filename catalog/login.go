@@ -1,21 +1,8 @@
 package catalog
 
 import (
-	"crypto/rand"
-	"crypto/sha1" //nolint:gosec // mysql_native_password is defined on SHA-1
-	"crypto/subtle"
-	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
-
 	"github.com/google/uuid"
-	"github.com/xdg-go/scram"
-
-	"millrace/engine/change"
 )
-
-const scramIterations = 4096
 
 // OwnerLogin is how the client commands connect for whoever can read the instance folder.
 // The server gives it a new password at each start.
@@ -33,51 +20,10 @@ type Login struct {
 	MySQLNative []byte `json:"mysql_native"`
 }
 
-// SCRAMVerifier is what RFC 5802 has a server keep.
-type SCRAMVerifier struct {
-	Salt       []byte `json:"salt"`
-	Iterations int    `json:"iterations"`
-	StoredKey  []byte `json:"stored_key"`
-	ServerKey  []byte `json:"server_key"`
-}
-
 func (l Login) key() string { return fold(l.Name) }
 
 // Login finds a login by name.
 func (s *State) Login(name string) (Login, bool) { return s.Logins.get(fold(name)) }
-
-// WithPassword returns l with the verifiers of a new password.
-func (l Login) WithPassword(password string) (Login, error) {
-	if password == "" {
-		return l, change.InvalidArgument.Errorf("the password of %s is empty", l.Name).Hintf("Every login needs a password.")
-	}
-	client, err := scram.SHA256.NewClient("", password, "")
-	if err != nil {
-		// PostgreSQL's clients use a password that SASLprep rejects as it stands.
-		if client, err = scram.SHA256.NewClientUnprepped("", password, ""); err != nil {
-			return l, err
-		}
-	}
-	salt := rand.Text()
-	keys, err := client.GetStoredCredentialsWithError(scram.KeyFactors{Salt: salt, Iters: scramIterations})
-	if err != nil {
-		return l, err
-	}
-	l.SCRAM = SCRAMVerifier{[]byte(salt), scramIterations, keys.StoredKey, keys.ServerKey}
-	l.MySQLNative = nativeVerifier(password)
-	return l, nil
-}
-
-// HasPassword reports whether this is its password.
-func (l Login) HasPassword(password string) bool {
-	return subtle.ConstantTimeCompare(l.MySQLNative, nativeVerifier(password)) == 1
-}
-
-func nativeVerifier(password string) []byte {
-	once := sha1.Sum([]byte(password)) //nolint:gosec // see the import
-	twice := sha1.Sum(once[:])         //nolint:gosec // see the import
-	return twice[:]
-}
 
 // AddLogin makes a login that has no rights.
 func (s *State) AddLogin(name, password string) error {
@@ -116,9 +62,7 @@ func (s *State) DropLogin(name string) error {
 		return err
 	}
 	login, _ := s.Login(name)
-	for _, user := range s.Principals.Where(func(p Principal) bool { return p.Login == login.Name }) {
-		s.Principals.Delete(user)
-	}
+	s.Principals.deleteWhere(func(p Principal) bool { return p.Login == login.Name })
 	s.Logins.Delete(login)
 	return nil
 }
@@ -130,8 +74,8 @@ func (s *State) SetSysadmin(name string, in bool) error {
 	if err != nil {
 		return err
 	}
-	others := s.Logins.Where(func(l Login) bool { return l.Sysadmin && l.Name != login.Name && l.Name != OwnerLogin })
-	if login.Sysadmin && !in && len(others) == 0 {
+	another := s.Logins.Has(func(l Login) bool { return l.Sysadmin && l.Name != login.Name && l.Name != OwnerLogin })
+	if login.Sysadmin && !in && !another {
 		return specialPrincipal.Errorf("%s is the last sysadmin", login.Name).Hintf("Add another first, with ALTER SERVER ROLE sysadmin ADD MEMBER.")
 	}
 	login.Sysadmin = in
@@ -154,19 +98,3 @@ func checkNotOwner(name string) error {
 	}
 	return nil
 }
-
-// checkPrincipalName does not repeat a bad name, which may be a password in the wrong place.
-func checkPrincipalName(kind, name string) error {
-	if name == "" || name != strings.TrimSpace(name) || !utf8.ValidString(name) ||
-		utf8.RuneCountInString(name) > MaxNameLength || strings.ContainsFunc(name, unicode.IsControl) {
-		return badPrincipalName.Errorf("that is not a valid name for a %s", kind).
-			Hintf("Use 1 to %d characters, without control characters or a space at either end.", MaxNameLength)
-	}
-	if slices.Contains(specialPrincipals, fold(name)) {
-		return specialPrincipal.Errorf("the name %s is reserved", name).Hintf("Choose another name for the %s.", kind)
-	}
-	return nil
-}
-
-// fold gives the form in which names are compared.
-func fold(name string) string { return strings.ToLower(name) }

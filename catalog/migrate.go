@@ -7,6 +7,10 @@ import (
 
 // migrate fills in what format 1 did not store. It changes nothing the second time, so it runs at every Open.
 func (s *State) migrate() error {
+	for _, d := range s.Datastores.Where(func(d Datastore) bool { return d.Number == 0 }) {
+		d.Number = s.nextDatabaseNumber()
+		s.Datastores.Put(d)
+	}
 	for _, m := range s.Mappings.Where(func(m Mapping) bool { return m.Text == "" }) {
 		m.Unlike, m.Text = s.Engines(s.SubscriptionWithID(m.Subscription))
 		s.Mappings.Put(m)

@@ -14,12 +14,12 @@ const (
 	OwnerRole    = "db_owner"
 	ReaderRole   = "db_datareader"
 	WriterRole   = "db_datawriter"
-	// PublicRole holds every user of a database, and grants nothing.
-	PublicRole = "public"
+	// publicRole holds every user of a database, and grants nothing.
+	publicRole = "public"
 )
 
-// FixedRoles exist in every database without being stored.
-var FixedRoles = []string{PublicRole, OwnerRole, ReaderRole, WriterRole}
+// fixedRoles exist in every database without being stored.
+var fixedRoles = []string{publicRole, OwnerRole, ReaderRole, WriterRole}
 
 // specialPrincipals mean something else in SQL Server's scripts, so nobody may take their names.
 var specialPrincipals = []string{"dbo", "sys", SysadminRole}
@@ -55,7 +55,7 @@ func (p Principal) key() string { return p.Database.String() + "/" + fold(p.Name
 // IsRole tells a role from a user.
 func (p Principal) IsRole() bool { return p.Login == "" }
 
-func (p Principal) isFixed() bool { return slices.Contains(FixedRoles, p.Name) }
+func (p Principal) isFixed() bool { return slices.Contains(fixedRoles, p.Name) }
 
 // Principal finds a user or a role by name, fixed roles included.
 func (s *State) Principal(database uuid.UUID, name string) (Principal, bool) {
@@ -69,19 +69,14 @@ func (s *State) Principal(database uuid.UUID, name string) (Principal, bool) {
 // PrincipalsOf returns a database's fixed roles, and then its own users and roles by name.
 func (s *State) PrincipalsOf(database uuid.UUID) []Principal {
 	var all []Principal
-	for _, name := range FixedRoles {
+	for _, name := range fixedRoles {
 		all = append(all, Principal{Database: database, Name: name})
 	}
 	return append(all, s.Principals.Where(func(p Principal) bool { return p.Database == database })...)
 }
 
 func (s *State) userFor(database uuid.UUID, login Login) (Principal, bool) {
-	for _, p := range s.Principals.items {
-		if p.Database == database && p.Login == login.Name {
-			return *p, true
-		}
-	}
-	return Principal{}, false
+	return s.Principals.find(func(p Principal) bool { return p.Database == database && p.Login == login.Name })
 }
 
 // AddUser admits a login to a database under a name.
@@ -174,7 +169,7 @@ func (s *State) SetMember(database uuid.UUID, roleName, memberName string, in bo
 		return noSuchRole.Errorf("sysadmin is a role of the server, not of a database").Hintf("Write ALTER SERVER ROLE sysadmin.")
 	case !ok || !role.IsRole():
 		return noSuchRole.Errorf("this database has no role named %s", roleName).Hintf("Make it first, with CREATE ROLE.")
-	case role.Name == PublicRole:
+	case role.Name == publicRole:
 		return specialPrincipal.Errorf("the members of public cannot be changed").Hintf("Every user is in it. Name another role.")
 	}
 	member, ok := s.Principal(database, memberName)
@@ -196,11 +191,9 @@ func (s *State) SetMember(database uuid.UUID, roleName, memberName string, in bo
 	return nil
 }
 
-// DropPrincipals removes the users and roles of a database that is going.
-func (s *State) DropPrincipals(database uuid.UUID) {
-	for _, p := range s.Principals.Where(func(p Principal) bool { return p.Database == database }) {
-		s.Principals.Delete(p)
-	}
+// dropPrincipals removes the users and roles of a database that is going.
+func (s *State) dropPrincipals(database uuid.UUID) {
+	s.Principals.deleteWhere(func(p Principal) bool { return p.Database == database })
 }
 
 // rolesOf returns the folded names of the roles that p is in, however indirectly. A role is in itself.

@@ -113,8 +113,8 @@ func TestRulesOnPrincipals(t *testing.T) {
 		{func(s *State) error { return s.SetMember(shop, "sysadmin", "ann_here", true) }, noSuchRole, "ALTER SERVER ROLE"},
 		{func(s *State) error { return s.SetMember(shop, "ann_here", "gate", true) }, noSuchRole, "CREATE ROLE"},
 		{func(s *State) error { return s.SetMember(shop, "gate", "ann", true) }, noSuchMember, "CREATE USER"},
-		{func(s *State) error { return s.SetMember(shop, OwnerRole, PublicRole, true) }, specialPrincipal, "fixed"},
-		{func(s *State) error { return s.SetMember(shop, PublicRole, "ann_here", false) }, specialPrincipal, "public"},
+		{func(s *State) error { return s.SetMember(shop, OwnerRole, publicRole, true) }, specialPrincipal, "fixed"},
+		{func(s *State) error { return s.SetMember(shop, publicRole, "ann_here", false) }, specialPrincipal, "public"},
 		{func(s *State) error { return s.SetMember(shop, "inner", "outer", true) }, memberOfItself, "outer"},
 		{func(s *State) error { return s.SetMember(shop, "gate", "gate", true) }, memberOfItself, "gate"},
 	} {
@@ -142,7 +142,7 @@ func TestDropPrincipalsLeavesOtherDatabases(t *testing.T) {
 	other := uuid.New()
 	check(t, c.Update(func(s *State) error {
 		check(t, s.AddUser(other, "ann", "ann"))
-		s.DropPrincipals(shop)
+		s.dropPrincipals(shop)
 		return nil
 	}))
 	equal(t, c.State().Principals.All(), []Principal{{Database: other, Name: "ann", Login: "Ann"}})

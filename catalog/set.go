@@ -63,12 +63,18 @@ func (s *Set[T]) sorted(keep func(T) bool, compare func(a, b *T) int) []T {
 
 // Has reports whether keep accepts any entry.
 func (s *Set[T]) Has(keep func(T) bool) bool {
+	_, found := s.find(keep)
+	return found
+}
+
+// find returns any one entry that keep accepts.
+func (s *Set[T]) find(keep func(T) bool) (none T, found bool) {
 	for _, item := range s.items {
 		if keep(*item) {
-			return true
+			return *item, true
 		}
 	}
-	return false
+	return none, false
 }
 
 // Put adds or replaces an entry.
@@ -89,6 +95,12 @@ func (s *Set[T]) Edit(id uuid.UUID, edit func(*T)) {
 func (s *Set[T]) Delete(item T) {
 	s.touch(item.key())
 	delete(s.items, item.key())
+}
+
+func (s *Set[T]) deleteWhere(doomed func(T) bool) {
+	for _, item := range s.Where(doomed) {
+		s.Delete(item)
+	}
 }
 
 func (s *Set[T]) get(key string) (none T, found bool) {
@@ -116,7 +128,8 @@ func (s *Set[T]) load(db *pebble.DB, prefix string) (err error) {
 	for it.First(); it.Valid(); it.Next() {
 		var item T
 		if err := json.Unmarshal(it.Value(), &item); err != nil {
-			return change.Damaged.Errorf("cannot read the catalog entry %q: %v", it.Key(), err)
+			return change.Damaged.Errorf("cannot read the catalog entry %q: %v", it.Key(), err).
+				Hintf("Put back a copy of the instance, with millrace restore.")
 		}
 		s.items[item.key()] = &item
 	}

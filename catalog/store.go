@@ -22,9 +22,12 @@ import (
 // FormatVersion is the layout of the instance folder that this build reads and writes.
 const FormatVersion = 2
 
-const storeFolder = "store"
+const (
+	storeFolder = "store"
+	formatFile  = "format"
+)
 
-// The first byte of a key says who owns it.
+// The first byte of a key says who owns it. After those that are exported comes a datastore's id.
 const (
 	entryKeys    byte = 'c'
 	eventKeys    byte = 'e'
@@ -33,7 +36,7 @@ const (
 	LogKeys byte = 'l'
 	// DatabaseKeys belongs to the embedded databases.
 	DatabaseKeys byte = 'd'
-	// RegistryKeys is followed by a MySQL datastore's id.
+	// RegistryKeys belongs to the ids that the tables of MySQL datastores were given.
 	RegistryKeys byte = 'm'
 )
 
@@ -59,7 +62,7 @@ func OpenStore(dir string, logger *slog.Logger) (*Store, error) {
 		return nil, errors.Join(err, lock.Unlock())
 	}
 	store := &Store{dir: dir, lock: lock}
-	if err := store.open(dir, logger); err != nil {
+	if err := store.open(logger); err != nil {
 		return nil, errors.Join(change.Damaged.Errorf("cannot open the instance in %s: %v", dir, err).
 			Hintf("Check the disk and the folder's permissions. If its files are damaged, put back a copy or set up a new instance."),
 			lock.Unlock())
@@ -83,16 +86,16 @@ func lockInstance(dir string) (*flock.Flock, error) {
 	return lock, nil
 }
 
-func (s *Store) open(dir string, logger *slog.Logger) (err error) {
-	if err := checkWitness(dir); err != nil {
+func (s *Store) open(logger *slog.Logger) (err error) {
+	if err := checkWitness(s.dir); err != nil {
 		return err
 	}
-	if s.witness, err = os.OpenFile(filepath.Join(dir, witnessFile), os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
+	if s.witness, err = os.OpenFile(filepath.Join(s.dir, witnessFile), os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
 		return err
 	}
 	opts := StoreOptions(logger)
-	opts.FS = witnessedFS{vfs.Default, filepath.Join(dir, storeFolder), s.witness}
-	if s.DB, err = pebble.Open(filepath.Join(dir, storeFolder), opts); err != nil {
+	opts.FS = witnessedFS{vfs.Default, filepath.Join(s.dir, storeFolder), s.witness}
+	if s.DB, err = pebble.Open(filepath.Join(s.dir, storeFolder), opts); err != nil {
 		return errors.Join(err, s.witness.Close())
 	}
 	return nil
@@ -105,7 +108,7 @@ func (s *Store) Close() error {
 
 // checkFormat runs before Pebble sees the folder, so a newer instance is left untouched.
 func checkFormat(dir string) error {
-	path := filepath.Join(dir, "format")
+	path := filepath.Join(dir, formatFile)
 	text, err := os.ReadFile(path)
 	stamp := func() error { return atomic.WriteFile(path, bytes.NewReader(fmt.Appendln(nil, FormatVersion))) }
 	if errors.Is(err, fs.ErrNotExist) {
@@ -127,39 +130,12 @@ func checkFormat(dir string) error {
 	return nil
 }
 
-// StoreOptions returns the settings of an instance's database.
-func StoreOptions(logger *slog.Logger) *pebble.Options {
-	opts := &pebble.Options{
-		// Named, so that upgrading Pebble never changes the files unasked.
-		FormatMajorVersion: pebble.FormatValueSeparation,
-		CacheSize:          32 << 20,
-		MemTableSize:       16 << 20,
-		// Most of the log is deleted soon after it is written; compacting it early is waste.
-		L0CompactionThreshold: 8,
-		L0StopWritesThreshold: 200,
-		Logger:                storeLogger{logger},
-		// By default Pebble exits. The reader gets an error too, which stops only what needs that file.
-		EventListener: &pebble.EventListener{DataCorruption: func(info pebble.DataCorruptionInfo) {
-			logger.Error("a file of the store is damaged", "file", info.Path, "detail", info.Details)
-		}},
-	}
-	opts.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionFastest })
-	return opts
+// IsInstance reports whether a folder holds an instance or a backup.
+func IsInstance(dir string) bool {
+	return exists(filepath.Join(dir, formatFile)) && exists(filepath.Join(dir, storeFolder))
 }
 
-type storeLogger struct{ *slog.Logger }
-
-func (l storeLogger) Infof(format string, args ...any) {
-	l.Debug("store", "detail", fmt.Sprintf(format, args...))
-}
-
-func (l storeLogger) Errorf(format string, args ...any) {
-	l.Error("store", "detail", fmt.Sprintf(format, args...))
-}
-
-// Fatalf is how Pebble reports a failed write or fsync. Nothing after the last good sync
-// was acknowledged, so exiting loses nothing; going on could.
-func (l storeLogger) Fatalf(format string, args ...any) {
-	l.Error("the store cannot be written; free or repair the disk and start again", "detail", fmt.Sprintf(format, args...))
-	os.Exit(1)
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
 }

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -45,59 +44,16 @@ type End struct {
 	Time time.Time  `json:"time,omitzero"`
 }
 
-// Wildcard is a call that mapped 'schema.*', kept for the tables that are created later.
-type Wildcard struct {
-	Schema  string  `json:"schema"`
-	Request Request `json:"request"`
-	// Passed has the tables that were left out on purpose, and Missed the new ones that could not be mapped.
-	Passed []change.TableID `json:"passed,omitzero"`
-	Missed []change.TableID `json:"missed,omitzero"`
-	// Unsurveyed is set while it is not known which tables were left out on purpose.
-	Unsurveyed bool `json:"unsurveyed,omitzero"`
-}
-
-// Awaits reports whether a table is one that the wildcard is to map, if that has not been done.
-func (w Wildcard) Awaits(name change.TableName, id change.TableID) bool {
-	return name.Schema == w.Schema && !slices.Contains(w.Passed, id) && !slices.Contains(w.Missed, id)
-}
-
-// Request is how a user asked for tables to be mapped, in their own words.
-type Request struct {
-	Target      string      `json:"target,omitzero"`
-	Type        MappingType `json:"type"`
-	Method      Method      `json:"method"`
-	KeyColumns  string      `json:"key_columns,omitzero"`
-	Excluded    string      `json:"excluded,omitzero"`
-	Filter      string      `json:"filter,omitzero"`
-	History     string      `json:"history,omitzero"`
-	NullInvalid bool        `json:"null_invalid,omitzero"`
-}
-
 func (s Subscription) key() string { return s.ID.String() }
-
-// EditWildcard changes what is kept of a schema that was mapped whole, if it was.
-func (s *Subscription) EditWildcard(schema string, edit func(*Wildcard)) {
-	if at := slices.IndexFunc(s.Wildcards, func(w Wildcard) bool { return w.Schema == schema }); at >= 0 {
-		s.Wildcards = slices.Clone(s.Wildcards)
-		w := &s.Wildcards[at]
-		w.Passed, w.Missed = slices.Clone(w.Passed), slices.Clone(w.Missed)
-		edit(w)
-	}
-}
-
-// DropWildcard stops the mapping of a schema's new tables.
-func (s *Subscription) DropWildcard(schema string) {
-	s.Wildcards = slices.DeleteFunc(slices.Clone(s.Wildcards), func(w Wildcard) bool { return w.Schema == schema })
-}
 
 // Subscription finds a subscription by name.
 func (s *State) Subscription(name string) (Subscription, error) {
-	found := s.Subscriptions.Where(func(sub Subscription) bool { return fold(sub.Name) == fold(name) })
-	if len(found) == 0 {
+	found, ok := s.Subscriptions.find(func(sub Subscription) bool { return fold(sub.Name) == fold(name) })
+	if !ok {
 		return Subscription{}, change.NotFound.Errorf("there is no subscription named %s", name).
 			Hintf("sys.cdc_subscriptions lists them, and sp_cdc_add_subscription adds one.")
 	}
-	return found[0], nil
+	return found, nil
 }
 
 // SubscriptionWithID returns the subscription that another entry refers to.
@@ -141,9 +97,7 @@ func (s *State) AddSubscription(sub Subscription) error {
 
 // DropSubscription removes sub with its mappings, and notes that its bookmark must go too.
 func (s *State) DropSubscription(sub Subscription) {
-	for _, m := range s.MappingsOf(sub.ID) {
-		s.Mappings.Delete(m)
-	}
+	s.Mappings.deleteWhere(func(m Mapping) bool { return m.Subscription == sub.ID })
 	s.Subscriptions.Delete(sub)
 	s.shelveCaptureJob(sub.Source)
 	if sub.Bookmarked {

@@ -7,9 +7,11 @@ import (
 	"github.com/google/uuid"
 )
 
-// Sweep deletes the logs and rows of datastores that are not in the catalog. A crash can come
+// Sweep deletes all that is stored for datastores that are not in the catalog. A crash can come
 // between a drop and that deletion. Nothing else may be using the store.
-func (c *Catalog) Sweep() error { return errors.Join(c.sweep(LogKeys), c.sweep(DatabaseKeys)) }
+func (c *Catalog) Sweep() error {
+	return errors.Join(c.sweep(LogKeys), c.sweep(DatabaseKeys), c.sweep(RegistryKeys))
+}
 
 func (c *Catalog) sweep(kind byte) (err error) {
 	it, err := c.db.NewIter(&pebble.IterOptions{LowerBound: []byte{kind}, UpperBound: []byte{kind + 1}})

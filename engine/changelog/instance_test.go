@@ -35,7 +35,7 @@ var (
 		SCRAM: catalog.SCRAMVerifier{Salt: []byte{2}, Iterations: 4096, StoredKey: []byte{3}, ServerKey: []byte{4}},
 	}
 	sampleDatastore = catalog.Datastore{
-		ID: logID, Name: "shop", Kind: "postgres", URL: "postgres://app@shop.example/shop", Published: true, StaleBookmarks: []uuid.UUID{{5}},
+		ID: logID, Name: "shop", Kind: "postgres", Number: 5, URL: "postgres://app@shop.example/shop", Published: true, StaleBookmarks: []uuid.UUID{{5}},
 	}
 	sampleSubscription = catalog.Subscription{
 		ID: uuid.UUID{6}, Name: "FINANCE", Source: logID, Target: uuid.UUID{7}, OnDDL: catalog.Stop,
