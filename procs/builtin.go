@@ -2,30 +2,35 @@ package procs
 
 import (
 	"slices"
-	"strings"
 
 	"millrace/engine"
-	"millrace/engine/change"
 )
 
-// New returns the procedures and views of an instance.
-func New(eng *engine.Engine) *Registry {
-	r := NewRegistry(eng.Catalog,
-		slices.Concat(datastoreProcs(eng), databaseProcs(eng), subscriptionProcs(eng), mappingProcs(eng), expressionProcs(eng), captureProcs(eng), captureHelpProcs(eng), jobProcs(eng)),
-		slices.Concat(views(eng), systemViews(eng), captureViews(eng), jobViews(eng)))
-	r.engine, r.functions = eng, slices.Concat(lsnFunctions(eng), objectFunctions(eng))
-	return r
+// topic is a heading of the reference page's index, and what stands under it, in the order in which a user meets it.
+type topic struct {
+	title string
+	procs []Proc
+	views []View
 }
 
-func cdcCode(number uint16) change.Code { return change.Code{Number: number, SQLState: "22023"} }
-
-func (c *Call) notify(text string) { c.Noticef("%s", text) }
-
-// choice returns an argument that must be one of a few words, in any letter case.
-func (c *Call) choice(name string, words ...string) (string, error) {
-	given := strings.ToLower(strings.TrimSpace(c.Text(name)))
-	if slices.Contains(words, given) {
-		return given, nil
+// New returns the procedures, views and functions of an instance.
+func New(eng *engine.Engine) *Registry {
+	cat := eng.Catalog
+	topics := []topic{
+		{"Databases", slices.Concat(datastoreProcs(eng), databaseProcs(eng)), append([]View{datastoresView(eng)}, systemViews(eng)...)},
+		{"Subscriptions", subscriptionProcs(eng), []View{subscriptionsView(eng), refreshOrderView(eng), eventsView(eng), throughputView(eng)}},
+		{"Table mappings", mappingProcs(eng), []View{tableMappingsView(eng)}},
+		{"Columns and conflicts", expressionProcs(eng), []View{columnMappingsView(eng), derivedColumnsView(eng), conflictsView(eng)}},
+		{"Change tables", slices.Concat(captureProcs(eng), captureHelpProcs(eng)), captureViews(eng)},
+		{"Capture and cleanup jobs", jobProcs(eng), jobViews(eng)},
+		{"Logins and roles", slices.Concat(loginProcs(cat), principalProcs(cat)), securityViews(cat)},
 	}
-	return "", change.InvalidArgument.Errorf("@%s cannot be '%s'", name, c.Text(name)).Hintf("Give '%s'.", strings.Join(words, "' or '"))
+	var procs []Proc
+	var views []View
+	for _, t := range topics {
+		procs, views = append(procs, t.procs...), append(views, t.views...)
+	}
+	r := NewRegistry(cat, procs, views)
+	r.engine, r.topics, r.functions = eng, topics, slices.Concat(lsnFunctions(eng), objectFunctions(eng))
+	return r
 }

@@ -60,6 +60,9 @@ func (c *Call) Noticef(format string, args ...any) {
 	c.reply.Notice(c.secrets.hide(fmt.Sprintf(format, args...)))
 }
 
+// notify is Noticef in the form that the engine takes.
+func (c *Call) notify(text string) { c.Noticef("%s", text) }
+
 // Rows sends the procedure's one result set; see Columns.Rows.
 func (c *Call) Rows(rows []sql.Row) error { return c.reply.Rows(rows) }
 

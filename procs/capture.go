@@ -36,18 +36,6 @@ func whenEnabled(eng *engine.Engine, run func(context.Context, *Call, catalog.Da
 	}
 }
 
-// name returns a sysname argument without its trailing blanks, which SQL Server ignores.
-func (c *Call) name(param string) string { return strings.TrimRight(c.Text(param), " ") }
-
-func (c *Call) requireNames(params ...string) error {
-	for _, param := range params {
-		if c.name(param) == "" {
-			return emptyArgument.Errorf("@%s cannot be NULL or empty", param).Hintf("%s", c.proc.usage())
-		}
-	}
-	return nil
-}
-
 func captureProcs(eng *engine.Engine) []Proc {
 	return []Proc{{
 		Name:    "sp_cdc_enable_db",
@@ -71,12 +59,12 @@ func captureProcs(eng *engine.Engine) []Proc {
 			"For a database's first table it also adds and starts the jobs.",
 		Params: []Param{
 			sourceSchemaParam, sourceNameParam,
-			{Name: "capture_instance", Type: Sysname, Default: Default(Null), Doc: "Its name, of up to 100 characters; by default `schema_table`. A table can have two."},
-			{Name: "supports_net_changes", Type: Bit, Default: Default(Null), Doc: "Whether it has a net changes function. By default it does if it has a key."},
+			optional("capture_instance", Sysname, "Its name, of up to 100 characters; by default `schema_table`. A table can have two."),
+			optional("supports_net_changes", Bit, "Whether it has a net changes function. By default it does if it has a key."),
 			{Name: "role_name", Type: Sysname, Doc: "The role that readers must also be in, created if missing; NULL for none."},
-			{Name: "index_name", Type: Sysname, Default: Default(Null), Doc: "A unique index on NOT NULL columns, to identify rows in place of the primary key."},
-			{Name: "captured_column_list", Type: NVarCharMax, Default: Default(Null), Doc: "The columns to capture; by default all."},
-			{Name: "filegroup_name", Type: Sysname, Default: Default(Null), Doc: "NULL or `PRIMARY`."},
+			optional("index_name", Sysname, "A unique index on NOT NULL columns, to identify rows in place of the primary key."),
+			optional("captured_column_list", NVarCharMax, "The columns to capture; by default all."),
+			optional("filegroup_name", Sysname, "NULL or `PRIMARY`."),
 			{Name: "allow_partition_switch", Type: Bit, Default: Default(BitValue(true)), Doc: "0 is ignored, with a notice: a source's partition maintenance cannot be forbidden."},
 			{Name: "enable_extended_ddl_handling", Type: Bit, Default: Default(BitValue(false)), Doc: "Must be 0."},
 		},
@@ -123,10 +111,7 @@ func newInstance(call *Call) (engine.NewInstance, error) {
 	request := engine.NewInstance{
 		Schema: call.name("source_schema"), Table: call.name("source_name"), Name: call.name("capture_instance"),
 		Role: call.name("role_name"), Index: call.name("index_name"), Columns: call.Text("captured_column_list"),
-		Filegroup: strings.ToUpper(call.name("filegroup_name")),
-	}
-	if !call.IsNull("supports_net_changes") {
-		request.Net = new(call.Bit("supports_net_changes"))
+		Filegroup: strings.ToUpper(call.name("filegroup_name")), Net: unlessNull(call, "supports_net_changes", call.Bit),
 	}
 	switch err := call.requireNames("source_schema", "source_name"); {
 	case err != nil:

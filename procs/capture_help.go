@@ -41,10 +41,10 @@ var (
 		columnNameColumn, columnIDColumn, ordinalColumn,
 		TextColumn("data_type", "Its type in the source's own terms.", func(p instancePart) string { return p.info.DataType }),
 		IntColumn("character_maximum_length", "-1 if it has no limit.", func(p instancePart) int { return p.info.Length }).NullIfZero(),
-		IntColumn("numeric_precision", "For a number.", func(p instancePart) int { return p.info.Precision }).NullIf(notNumeric),
-		IntColumn("numeric_precision_radix", "Likewise.", func(p instancePart) int { return p.info.Radix }).NullIf(notNumeric),
-		IntColumn("numeric_scale", "Likewise.", func(p instancePart) int { return p.info.Scale }).NullIf(notNumeric),
-		IntColumn("datetime_precision", "For a time.", func(p instancePart) int { return p.info.DatetimePrecision }).
+		IntColumn("numeric_precision", "A number's digits.", func(p instancePart) int { return p.info.Precision }).NullIf(notNumeric),
+		IntColumn("numeric_precision_radix", "Their base: 10, or 2 for a float.", func(p instancePart) int { return p.info.Radix }).NullIf(notNumeric),
+		IntColumn("numeric_scale", "How many of them follow the point.", func(p instancePart) int { return p.info.Scale }).NullIf(notNumeric),
+		IntColumn("datetime_precision", "The digits of a time's fraction of a second.", func(p instancePart) int { return p.info.DatetimePrecision }).
 			NullIf(func(p instancePart) bool { return p.info.DatetimePrecision == value.NotTemporal }),
 	})
 )
@@ -67,8 +67,8 @@ func captureHelpProcs(eng *engine.Engine) []Proc {
 		Name: "sp_cdc_help_change_data_capture",
 		Doc:  "Lists the capture instances that the caller may read, or those of one table.",
 		Params: []Param{
-			{Name: "source_schema", Type: Sysname, Default: Default(Null), Doc: "The table's schema."},
-			{Name: "source_name", Type: Sysname, Default: Default(Null), Doc: "The table's name. Give both, or neither."},
+			optional("source_schema", Sysname, "The table's schema."),
+			optional("source_name", Sysname, "The table's name. Give both, or neither."),
 		},
 		Needs:   Anyone,
 		Columns: helpInstanceColumns.Schema(),

@@ -112,7 +112,7 @@ func (f *changeFunction) RowIter(ctx *sql.Context, outer sql.Row) (sql.RowIter, 
 	if err != nil {
 		return nil, err
 	}
-	within := changelog.Range{From: lsnOf([]byte(args[0].text)), To: lsnOf([]byte(args[1].text))}
+	within := changelog.Range{From: args[0].lsn(), To: args[1].lsn()}
 	if err = reader.Check(within); args[0].IsNull() || args[1].IsNull() {
 		err = changetable.BadRange.Errorf("an LSN given to cdc.%s is NULL; the capture instance has %s to %s", f.name, reader.Instance.Start, reader.Max).
 			Hintf("sys.fn_cdc_get_min_lsn and sys.fn_cdc_get_max_lsn return those two.")

@@ -2,23 +2,17 @@ package procs
 
 import (
 	"bytes"
-	"encoding/binary"
 	"slices"
-	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"millrace/catalog"
 	"millrace/engine/change"
-	"millrace/engine/changelog"
 	"millrace/engine/changetable"
 	"millrace/engine/value"
 )
 
-const (
-	changeTableSuffix = "_CT"
-	timeMappingName   = "lsn_time_mapping"
-)
+const changeTableSuffix = "_CT"
 
 // changeLayout says which of the __$ columns a table or a function has.
 type changeLayout int
@@ -121,41 +115,5 @@ func (s builtInSchema) changeTable(i catalog.Instance) sql.Table {
 		}
 		reader.Seek(within.Range, within.reverse)
 		return rows.iterate(reader, func(*sql.Context) (*changetable.Row, error) { return reader.Next() }), nil
-	})
-}
-
-func commitLSN(c changelog.Commit) change.LSN { return c.LSN }
-func commitTime(c changelog.Commit) time.Time { return c.Time }
-
-var timeMappingColumns = Columns[changelog.Commit]{
-	LSNColumn("start_lsn", "", commitLSN),
-	TimeColumn("tran_begin_time", "", commitTime), // a source's log tells only of the commit
-	TimeColumn("tran_end_time", "", commitTime),
-	column("tran_id", "", VarBinary(10), func(c changelog.Commit) uint64 { return c.ID }, func(id uint64) Value {
-		if id == 0 {
-			return BinaryValue([]byte{0})
-		}
-		return BinaryValue(binary.BigEndian.AppendUint64([]byte{0, 0}, id))
-	}),
-	LSNColumn("tran_begin_lsn", "", commitLSN),
-}
-
-func (s builtInSchema) timeMapping(d catalog.Datastore) sql.Table {
-	return newLSNTable(s.describe(timeMappingName, timeMappingColumns.Schema()), []int{0}, func(within span) (sql.RowIter, error) {
-		log, err := s.registry.engine.Log(d.ID)
-		if err != nil {
-			return nil, err
-		}
-		reader, err := log.ReadCommits(within.Range, within.reverse)
-		if err != nil {
-			return nil, err
-		}
-		return rowIter{close: reader.Close, next: func(*sql.Context) (sql.Row, error) {
-			commit, ok, err := reader.Next()
-			if !ok {
-				return nil, err
-			}
-			return timeMappingColumns.Rows([]changelog.Commit{commit})[0], nil
-		}}, nil
 	})
 }

@@ -18,3 +18,6 @@ var (
 	notAnOutput          = change.Code{Number: 8162, SQLState: "42809"}
 	noSuchObject         = change.Code{Number: 15009, SQLState: "42704"}
 )
+
+// cdcCode is one of SQL Server's numbers for an argument that it does not accept.
+func cdcCode(number uint16) change.Code { return change.Code{Number: number, SQLState: "22023"} }

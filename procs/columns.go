@@ -1,36 +1,12 @@
 package procs
 
 import (
-	"context"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"millrace/engine/change"
 )
-
-// View is a table in sys whose rows are worked out when it is read. Registry.Read reads it.
-type View struct {
-	// Name has no schema for a view in sys.
-	Name string
-	Doc  string
-	// Schema has each column's doc as its Comment.
-	Schema sql.Schema
-	Needs  Permission
-	rows   func(context.Context, Caller) ([]sql.Row, error)
-}
-
-// NewView declares a view that shows what list returns, a row for each element.
-func NewView[R any](name, doc string, needs Permission, columns Columns[R], list func(context.Context, Caller) ([]R, error)) View {
-	schema := columns.Schema()
-	for _, column := range schema {
-		column.Source = name
-	}
-	return View{Name: name, Doc: doc, Schema: schema, Needs: needs, rows: func(ctx context.Context, caller Caller) ([]sql.Row, error) {
-		items, err := list(ctx, caller)
-		return columns.Rows(items), err
-	}}
-}
 
 // Columns lays out values of type R as the rows of a view or of a procedure's result set.
 type Columns[R any] []Column[R]
@@ -126,4 +102,11 @@ func column[R any, T comparable](name, doc string, typ Type, get func(R) T, wrap
 		value:  func(r R) Value { return wrap(get(r)) },
 		isZero: func(r R) bool { return get(r) == zero },
 	}
+}
+
+func either(condition bool, then, otherwise string) string {
+	if condition {
+		return then
+	}
+	return otherwise
 }

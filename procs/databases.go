@@ -10,13 +10,13 @@ func databaseProcs(eng *engine.Engine) []Proc {
 	name := Param{Name: "name", Type: Sysname, Doc: "The database's name."}
 	return []Proc{{
 		Name:    "sp_create_database",
-		Doc:     "Makes an embedded database. CREATE DATABASE calls it.",
+		Doc:     "Makes an embedded database. `CREATE DATABASE` calls it.",
 		Params:  []Param{name},
 		Example: "EXEC sys.sp_create_database 'sales'",
 		Run:     func(ctx context.Context, call *Call) error { return eng.CreateDatabase(ctx, call.Text("name")) },
 	}, {
 		Name:    "sp_drop_database",
-		Doc:     "Removes an embedded database that no subscription uses, with its rows, change tables and jobs. DROP DATABASE calls it.",
+		Doc:     "Removes an embedded database that no subscription uses, with its rows, change tables and jobs. `DROP DATABASE` calls it.",
 		Params:  []Param{name},
 		Example: "EXEC sys.sp_drop_database 'sales'",
 		Run:     func(ctx context.Context, call *Call) error { return eng.DropDatabase(ctx, call.Text("name")) },

@@ -18,33 +18,25 @@ var (
 	expressionParam  = Param{Name: "expression", Type: NVarCharMax, Doc: "An [expression](expressions.md) over the source's columns and the derived ones."}
 )
 
-// derivedParams are the fields of IBM's dialog.
+// derivedParams serves both the call that adds and the one that changes, in which NULL keeps what is there.
 func derivedParams(expression Param, evaluation Value) []Param {
 	return []Param{
 		subscriptionParam, oneTableParam, derivedNameParam, expression,
-		optional("data_type", Sysname, "The result's type, such as `varchar` or `decimal(10,2)`. By default it is the expression's own."),
-		optional("length", Int, "The longest result, for text or bytes."),
+		optional("data_type", Sysname, "The result's type, such as `varchar` or `decimal(10,2)`. A new column has the expression's own by default."),
+		optional("length", Int, "The longest result, for text or bytes. A longer one stops the subscription."),
 		optional("precision", Int, "The digits of a decimal."),
 		optional("scale", Int, "How many of them follow the point."),
 		optional("description", NVarChar(4000), "What the column is for."),
 		{Name: "evaluation", Type: Sysname, Default: Default(evaluation), Doc: "`after` leaves the before image NULL. `both` fills it, as a key or a conflict rule needs."},
-		optional("copy_column", NVarChar(780), "A column of this table, or `schema.table.column` on the source, whose type, length and precision it takes."),
+		optional("copy_column", NVarChar(780), "In place of `@data_type`: a column of this table, or `schema.table.column` on the source, whose type, length and precision it takes."),
 	}
 }
 
 func (c *Call) derivedColumn() (d engine.DerivedColumn, err error) {
-	number := func(name string) *int64 {
-		if c.IsNull(name) {
-			return nil
-		}
-		return new(c.Int(name))
-	}
 	d = engine.DerivedColumn{
-		Name: c.Text("name"), Expression: c.Text("expression"), DataType: strings.TrimSpace(c.Text("data_type")), CopyColumn: strings.TrimSpace(c.Text("copy_column")),
-		Length: number("length"), Precision: number("precision"), Scale: number("scale"),
-	}
-	if !c.IsNull("description") {
-		d.Description = new(c.Text("description"))
+		Name: c.Text("name"), Expression: c.Text("expression"), DataType: c.trimmed("data_type"), CopyColumn: c.trimmed("copy_column"),
+		Length: unlessNull(c, "length", c.Int), Precision: unlessNull(c, "precision", c.Int), Scale: unlessNull(c, "scale", c.Int),
+		Description: unlessNull(c, "description", c.Text),
 	}
 	if !c.IsNull("evaluation") {
 		var word string
@@ -56,7 +48,7 @@ func (c *Call) derivedColumn() (d engine.DerivedColumn, err error) {
 
 // checkExpression refuses a blank one, which could be taken for NULL.
 func (c *Call) checkExpression() error {
-	if c.IsNull("expression") || strings.TrimSpace(c.Text("expression")) != "" {
+	if c.IsNull("expression") || c.trimmed("expression") != "" {
 		return nil
 	}
 	return change.InvalidArgument.Errorf("@expression is empty").Hintf(`For an empty string, write '""'.`)
@@ -150,7 +142,7 @@ func expressionProcs(eng *engine.Engine) []Proc {
 				return err
 			}
 			return eng.SetConflictRule(ctx, call.Text("subscription"), call.Text("source_table"), catalog.Rule(strings.TrimPrefix(word, "none")),
-				strings.TrimSpace(call.Text("columns")), strings.TrimSpace(call.Text("compare_column")), call.notify)
+				call.trimmed("columns"), call.trimmed("compare_column"), call.notify)
 		},
 	}})
 }

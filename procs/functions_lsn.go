@@ -33,7 +33,7 @@ func lsnFunctions(eng *engine.Engine) []Function {
 	}
 	itsLSN := func(c changelog.Commit) Value { return lsnValue(c.LSN) }
 	ordinal := func(caller Caller, args []Value) Value {
-		i, ok := caller.instance(eng.Catalog.State(), strings.TrimRight(args[0].text, " "))
+		i, ok := caller.instance(eng.Catalog.State(), args[0].text)
 		if at := slices.IndexFunc(i.Columns, func(c change.Column) bool { return strings.EqualFold(c.Name, args[1].text) }); ok && at >= 0 {
 			return IntValue(int64(at + 1))
 		}
@@ -44,7 +44,7 @@ func lsnFunctions(eng *engine.Engine) []Function {
 		Name: "fn_cdc_get_min_lsn", Params: []Param{instance}, Result: Binary10, TakesNull: true,
 		Doc: "Where a capture instance starts; ten zero bytes if there is none that the caller may read.",
 		Eval: func(_ context.Context, caller Caller, args []Value) (Value, error) {
-			if i, ok := caller.instance(eng.Catalog.State(), strings.TrimRight(args[0].text, " ")); ok {
+			if i, ok := caller.instance(eng.Catalog.State(), args[0].text); ok {
 				return lsnValue(i.Start), nil
 			}
 			return lsnValue(change.LSN{}), nil
@@ -61,14 +61,14 @@ func lsnFunctions(eng *engine.Engine) []Function {
 		Eval: func(_ context.Context, _ Caller, args []Value) (Value, error) { return addToLSN(args[0], -1), nil },
 	}, {
 		Name: "fn_cdc_map_lsn_to_time", Params: []Param{lsn}, Result: DateTime,
-		Doc: "When that transaction committed, in UTC; NULL if it is not in `cdc.lsn_time_mapping`.",
+		Doc: "When the transaction at an LSN committed, in UTC; NULL if it is not in `cdc.lsn_time_mapping`.",
 		Eval: fromCommits(func(log *changelog.Log, args []Value) (changelog.Commit, bool, error) {
-			at := lsnOf([]byte(args[0].text))
+			at := args[0].lsn()
 			return log.FirstCommit(changelog.Range{From: at, To: at}, false)
 		}, func(c changelog.Commit) Value { return TimeValue(c.Time) }),
 	}, {
 		Name: "fn_cdc_map_time_to_lsn", Params: []Param{{Name: "relational_operator", Type: NVarCharMax}, {Name: "tracking_time", Type: DateTime}}, Result: Binary10,
-		Doc:  "The `largest less than` or the `smallest greater than` a time, each also with `or equal`; NULL if there is none.",
+		Doc:  "The LSN of the commit that is the `largest less than` or the `smallest greater than` a time, each also with `or equal`; NULL if there is none.",
 		Eval: fromCommits(commitByTime, itsLSN),
 	}, {
 		Name: "fn_cdc_get_column_ordinal", Params: []Param{instance, column}, Result: Int,
@@ -80,7 +80,7 @@ func lsnFunctions(eng *engine.Engine) []Function {
 			return BitValue(changetable.Mask(args[1].text).Has(args[0].integer)), nil
 		},
 	}, {
-		Name: "fn_cdc_has_column_changed", Params: []Param{instance, column, mask}, Result: Bit, Doc: "The last two in one.",
+		Name: "fn_cdc_has_column_changed", Params: []Param{instance, column, mask}, Result: Bit, Doc: "Whether a mask has the bit of a named column; NULL if it is not captured, or the caller may not read it.",
 		Eval: func(_ context.Context, caller Caller, args []Value) (Value, error) {
 			if at := ordinal(caller, args); !at.IsNull() {
 				return BitValue(changetable.Mask(args[2].text).Has(at.integer)), nil
@@ -104,7 +104,7 @@ func timeMappingOf(eng *engine.Engine, caller Caller) (*changelog.Log, error) {
 
 // addToLSN adds 1 or -1, carrying across all ten bytes.
 func addToLSN(v Value, step int64) Value {
-	was := lsnOf([]byte(v.text))
+	was := v.lsn()
 	lsn := change.LSN{Epoch: was.Epoch, Counter: was.Counter + uint64(step)}
 	if (lsn.Counter < was.Counter) != (step < 0) {
 		lsn.Epoch += uint16(step)

@@ -17,7 +17,7 @@ const namePart = `(?:\[[^]]*]|"[^"]*"|[^.["]*)`
 var threeParts = regexp.MustCompile(`^(` + namePart + `)\.(` + namePart + `\..+)$`)
 
 func objectFunctions(eng *engine.Engine) []Function {
-	optional := func(name string, typ Type) []Param { return []Param{{Name: name, Type: typ, Default: Default(Null)}} }
+	mayOmit := func(name string, typ Type) []Param { return []Param{optional(name, typ, "")} }
 
 	// database answers for the database that an argument names or numbers, or else the current one.
 	database := func(pick func(catalog.Datastore) Value) func(context.Context, Caller, []Value) (Value, error) {
@@ -63,22 +63,22 @@ func objectFunctions(eng *engine.Engine) []Function {
 			return Null, err
 		}
 	}
-	id := append([]Param{{Name: "object_id", Type: Int}}, optional("database_id", Int)...)
+	id := append([]Param{{Name: "object_id", Type: Int}}, mayOmit("database_id", Int)...)
 
 	return []Function{{
-		Name: "DB_ID", Params: optional("name", Sysname), Result: Int, Doc: "A database's number; by default the current one's.",
+		Name: "DB_ID", Params: mayOmit("name", Sysname), Result: Int, Doc: "A database's number; by default the current one's.",
 		Eval: database(func(d catalog.Datastore) Value { return IntValue(int64(d.Number)) }),
 	}, {
-		Name: "DB_NAME", Params: optional("database_id", Int), Result: Sysname, Doc: "Its name, likewise.",
+		Name: "DB_NAME", Params: mayOmit("database_id", Int), Result: Sysname, Doc: "A database's name; by default the current one's.",
 		Eval: database(func(d catalog.Datastore) Value { return TextValue(d.Name) }),
 	}, {
-		Name: "SCHEMA_ID", Params: optional("name", Sysname), Result: Int, Slow: true, Doc: "A schema's number; by default the default schema's.",
+		Name: "SCHEMA_ID", Params: mayOmit("name", Sysname), Result: Int, Slow: true, Doc: "A schema's number; by default the default schema's.",
 		Eval: schema(func(name string) Value { return IntValue(int64(schemaID(name))) }),
 	}, {
-		Name: "SCHEMA_NAME", Params: optional("schema_id", Int), Result: Sysname, Slow: true, Doc: "Its name, likewise.",
+		Name: "SCHEMA_NAME", Params: mayOmit("schema_id", Int), Result: Sysname, Slow: true, Doc: "A schema's name; by default the default schema's.",
 		Eval: schema(TextValue),
 	}, {
-		Name: "OBJECT_ID", Params: append([]Param{{Name: "name", Type: tableNameType}}, optional("type", Sysname)...), Result: Int, Slow: true,
+		Name: "OBJECT_ID", Params: append([]Param{{Name: "name", Type: tableNameType}}, mayOmit("type", Sysname)...), Result: Int, Slow: true,
 		Doc: "The number of an object in `sys.objects`, if it has that type. The name may start with a database.",
 		Eval: func(ctx context.Context, caller Caller, args []Value) (Value, error) {
 			name := args[0].text
@@ -92,10 +92,10 @@ func objectFunctions(eng *engine.Engine) []Function {
 			return Null, err
 		},
 	}, {
-		Name: "OBJECT_NAME", Params: id, Result: Sysname, Slow: true, Doc: "That object's name.",
+		Name: "OBJECT_NAME", Params: id, Result: Sysname, Slow: true, Doc: "The name of an object in `sys.objects`.",
 		Eval: numbered(func(name change.TableName) string { return name.Name }),
 	}, {
-		Name: "OBJECT_SCHEMA_NAME", Params: id, Result: Sysname, Slow: true, Doc: "Its schema's name.",
+		Name: "OBJECT_SCHEMA_NAME", Params: id, Result: Sysname, Slow: true, Doc: "The schema of an object in `sys.objects`.",
 		Eval: numbered(func(name change.TableName) string { return name.Schema }),
 	}}
 }

@@ -25,14 +25,14 @@ func (r *Registry) help() Proc {
 		Name: "sp_help",
 		Doc:  "Lists the procedures and views, or describes one of them.",
 		Params: []Param{
-			{Name: "objname", Type: NVarChar(776), Default: Default(Null), Doc: "The procedure or view to describe. NULL lists them all."},
+			optional("objname", NVarChar(776), "The procedure or view to describe. NULL lists them all."),
 		},
 		Needs:   Anyone,
 		Example: "EXEC sys.sp_help 'sp_help'",
 		Columns: helpColumns.Schema(),
 		Run: func(_ context.Context, call *Call) error {
 			if call.IsNull("objname") {
-				return call.Rows(helpColumns.Rows(r.summaries()))
+				return call.Rows(helpColumns.Rows(summaries(r.procs, r.views)))
 			}
 			rows, err := r.describe(call.Text("objname"))
 			if err != nil {
@@ -44,7 +44,7 @@ func (r *Registry) help() Proc {
 }
 
 // summaries gives each object's first sentence, so that the list fits a terminal.
-func (r *Registry) summaries() []helpRow {
+func summaries(procs []Proc, views []View) []helpRow {
 	var rows []helpRow
 	add := func(kind, name, doc string) {
 		if first, _, more := strings.Cut(doc, ". "); more {
@@ -52,10 +52,10 @@ func (r *Registry) summaries() []helpRow {
 		}
 		rows = append(rows, helpRow{kind: kind, name: name, doc: doc})
 	}
-	for _, proc := range r.procs {
+	for _, proc := range procs {
 		add("procedure", proc.Name, proc.Doc)
 	}
-	for _, view := range r.views {
+	for _, view := range views {
 		add("view", view.Name, view.Doc)
 	}
 	return rows

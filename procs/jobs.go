@@ -8,7 +8,6 @@ import (
 
 	"millrace/catalog"
 	"millrace/engine"
-	"millrace/engine/change"
 )
 
 // SQL Server's numbers.
@@ -22,14 +21,6 @@ var (
 
 var defaultCapture, defaultCleanup = catalog.DefaultSettings(catalog.CaptureJob), catalog.DefaultSettings(catalog.CleanupJob)
 
-// bounds is what a number may be, and the error for any other.
-type bounds struct {
-	param    string
-	min, max int64
-	code     change.Code
-	cure     string
-}
-
 var (
 	intervalBounds  = bounds{"pollinginterval", 0, 86399, cdcCode(22990), "Give 0 to 86399 seconds."}
 	retentionBounds = bounds{"retention", 1, 52494800, cdcCode(22994), "Give 1 to 52494800 minutes."}
@@ -38,28 +29,10 @@ var (
 	maxScansBounds  = bounds{"maxscans", 1, math.MaxInt32, cdcCode(22970), "Give 1 or more."}
 )
 
-// checkBounds returns the error of the first argument that is neither NULL nor within its bounds.
-func (c *Call) checkBounds(all ...bounds) error {
-	for _, b := range all {
-		if n := c.Int(b.param); !c.IsNull(b.param) && (n < b.min || n > b.max) {
-			return b.code.Errorf("@%s cannot be %d", b.param, n).Hintf("%s", b.cure)
-		}
-	}
-	return nil
-}
-
-// requireBounds is checkBounds for an argument that cannot be NULL.
-func (c *Call) requireBounds(b bounds) error {
-	if c.IsNull(b.param) {
-		return b.code.Errorf("@%s cannot be NULL", b.param).Hintf("%s", b.cure)
-	}
-	return c.checkBounds(b)
-}
-
 func (c *Call) jobType() (catalog.JobType, error) {
-	t := catalog.JobType(strings.ToLower(strings.TrimSpace(c.Text("job_type"))))
+	t := catalog.JobType(strings.ToLower(c.trimmed("job_type")))
 	if t != catalog.CaptureJob && t != catalog.CleanupJob {
-		return t, badJobType.Errorf("@job_type cannot be %s", c.values[c.index("job_type")].Literal()).Hintf("Give 'capture' or 'cleanup'.")
+		return t, badJobType.Errorf("@job_type cannot be %s", c.literal("job_type")).Hintf("Give 'capture' or 'cleanup'.")
 	}
 	return t, nil
 }
@@ -97,12 +70,12 @@ func (c *Call) adjust(s *catalog.JobSettings) {
 var errOneShotInterval = intervalForOneShot.Errorf("@pollinginterval is only for a scan that is continuous").Hintf("Leave it out, or pass @continuous = 1.")
 
 var jobSettingParams = []Param{
-	{Name: "maxtrans", Type: Int, Default: Default(Null), Doc: "Capture: the most transactions on captured tables in one cycle. A new job has 500."},
-	{Name: "maxscans", Type: Int, Default: Default(Null), Doc: "Capture: the most cycles in one scan. A new job has 10."},
-	{Name: "continuous", Type: Bit, Default: Default(Null), Doc: "Capture: 1 scans again and again, and 0 once. A new job has 1."},
-	{Name: "pollinginterval", Type: BigInt, Default: Default(Null), Doc: "Capture, if continuous: the seconds between scans, 0 to 86399. A new job has 5."},
-	{Name: "retention", Type: BigInt, Default: Default(Null), Doc: "Cleanup: the minutes for which changes are kept, 1 to 52494800. A new job has 4320."},
-	{Name: "threshold", Type: BigInt, Default: Default(Null), Doc: "Cleanup: the most changes freed in one step, rounded up to a block. A new job has 5000."},
+	optional("maxtrans", Int, "Capture: the most transactions on captured tables in one cycle. A new job has 500."),
+	optional("maxscans", Int, "Capture: the most cycles in one scan. A new job has 10."),
+	optional("continuous", Bit, "Capture: 1 scans again and again, and 0 once. A new job has 1."),
+	optional("pollinginterval", BigInt, "Capture, if continuous: the seconds between scans, 0 to 86399. A new job has 5."),
+	optional("retention", BigInt, "Cleanup: the minutes for which changes are kept, 1 to 52494800. A new job has 4320."),
+	optional("threshold", BigInt, "Cleanup: the most changes freed in one step, rounded up to a block. A new job has 5000."),
 }
 
 func jobProcs(eng *engine.Engine) []Proc {
@@ -123,7 +96,7 @@ func jobProcs(eng *engine.Engine) []Proc {
 		Name: "sp_cdc_add_job",
 		Doc:  "Adds a capture or a cleanup job to the current database. A job that it already has stays as it is.",
 		Params: append(addParams, Param{
-			Name: "check_for_logreader", Type: Bit, Default: Default(BitValue(false)), Doc: "1 does nothing, in place of failing, if a subscription rules a capture job out.",
+			Name: "check_for_logreader", Type: Bit, Default: Default(BitValue(false)), Doc: "With 1, adding a capture job to the source of a subscription does nothing, and is not error 22911.",
 		}),
 		Needs:   DatabaseOwner,
 		Example: "EXEC sys.sp_cdc_add_job N'cleanup', @start_job = 0, @retention = 5760",
@@ -142,7 +115,7 @@ func jobProcs(eng *engine.Engine) []Proc {
 		}),
 	}, {
 		Name:    "sp_cdc_drop_job",
-		Doc:     "Stops and removes a job.",
+		Doc:     "Stops and removes a job. A job that is missing is error 22997.",
 		Params:  []Param{jobType},
 		Needs:   DatabaseOwner,
 		Example: "EXEC sys.sp_cdc_drop_job N'cleanup'",

@@ -103,15 +103,6 @@ func boundOf(cut sql.MySQLRangeCut, open change.LSN) change.LSN {
 	return slices.MinFunc([]change.LSN{lsn, changelog.Latest}, change.LSN.Compare)
 }
 
-// lsnOf pads a short value with zeros, as binary(10) does.
-func lsnOf(b []byte) change.LSN {
-	var padded [change.LSNSize]byte
-	copy(padded[:], b)
-	return change.LSNFromBytes(padded)
-}
-
-func lsnValue(lsn change.LSN) Value { return BinaryValue(lsn.Append(nil)) }
-
 type lsnIndex struct{ table *lsnTable }
 
 func (x lsnIndex) ID() string                                 { return "PRIMARY" }

@@ -24,12 +24,8 @@ const (
 	onInvalidDoc = "At a value that an unlike target cannot hold, `stop` stops. With `null` it becomes NULL, and is counted in an event."
 )
 
-func optional(name string, typ Type, doc string) Param {
-	return Param{Name: name, Type: typ, Default: Default(Null), Doc: doc}
-}
-
 func mappingProcs(eng *engine.Engine) []Proc {
-	return forOwners(eng.Catalog, append(tableStatusProcs(eng), Proc{
+	return forOwners(eng.Catalog, append([]Proc{{
 		Name: "sp_cdc_map_table",
 		Doc:  "Adds tables to a subscription, flagged for refresh, and creates the targets that are missing. Columns are paired by name.",
 		Params: []Param{
@@ -54,11 +50,11 @@ func mappingProcs(eng *engine.Engine) []Proc {
 			return eng.MapTables(ctx, call.Text("subscription"), call.Text("source_table"), catalog.Request{
 				Target: call.Text("target_table"), Type: cmp.Or(typ, catalog.Standard), Method: *cmp.Or(given.Method, new(catalog.Mirror)),
 				KeyColumns: call.Text("key_columns"), Excluded: call.Text("exclude_columns"), History: call.Text("history_table"),
-				Filter:      strings.TrimSpace(call.Text("row_filter")),
+				Filter:      call.trimmed("row_filter"),
 				NullInvalid: given.NullInvalid != nil && *given.NullInvalid,
 			}, call.notify)
 		},
-	}, Proc{
+	}, {
 		Name: "sp_cdc_change_mapping",
 		Doc:  "Changes mappings, between two transactions if they are being mirrored, and says when that needs a refresh. NULL leaves a setting as it is, and `''` clears it.",
 		Params: []Param{
@@ -77,9 +73,9 @@ func mappingProcs(eng *engine.Engine) []Proc {
 			}
 			return eng.ChangeMapping(ctx, call.Text("subscription"), call.Text("source_table"), given, call.notify)
 		},
-	}, Proc{
+	}, {
 		Name: "sp_cdc_reassign_table",
-		Doc: "Rereads the definitions of target tables that were altered: new columns are mapped by name, and those that are gone no longer are. " +
+		Doc: "Rereads the definitions of target tables that were altered. New columns are mapped by name, and dropped ones are unmapped. " +
 			"It changes all the mappings or none, between two transactions if they are being mirrored.",
 		Params: []Param{
 			{Name: "subscription", Type: NVarCharMax, Doc: "A list of subscriptions."},
@@ -101,7 +97,7 @@ func mappingProcs(eng *engine.Engine) []Proc {
 			}
 			return eng.Reassign(ctx, call.subscriptionNames(), tables, typ, call.notify)
 		},
-	}))
+	}}, tableStatusProcs(eng)...))
 }
 
 // mappingType returns nothing for NULL.
@@ -118,12 +114,7 @@ func (c *Call) mappingType(allowed ...catalog.MappingType) (catalog.MappingType,
 }
 
 func (c *Call) mappingChange() (given engine.MappingChange, err error) {
-	text := func(name string) *string {
-		if c.IsNull(name) {
-			return nil
-		}
-		return new(strings.TrimSpace(c.Text(name)))
-	}
+	text := func(name string) *string { return unlessNull(c, name, c.trimmed) }
 	given.KeyColumns, given.Excluded, given.Filter = text("key_columns"), text("exclude_columns"), text("row_filter")
 	if !c.IsNull("method") {
 		word, err := c.choice("method", "mirror", "refresh")

@@ -90,18 +90,18 @@ func contentsOf(ctx context.Context, eng *engine.Engine, caller Caller) (c conte
 	}
 	for _, i := range caller.readable(state) {
 		c.objects = append(c.objects, object{kind: userTable, id: int(i.ObjectID), name: change.TableName{Schema: cdcSchema, Name: i.Name + changeTableSuffix}, created: i.Created})
-		c.objects = append(c.objects, changeFunctionObject(i, "all", 0))
+		c.objects = append(c.objects, changeFunctionObject(i, allChangesPrefix, 0))
 		if i.Net {
-			c.objects = append(c.objects, changeFunctionObject(i, "net", 1))
+			c.objects = append(c.objects, changeFunctionObject(i, netChangesPrefix, 1))
 		}
 	}
 	return c, nil
 }
 
 // changeFunctionObject takes its number from the change table's, below those of the metadata tables.
-func changeFunctionObject(i catalog.Instance, changes string, nth int) object {
+func changeFunctionObject(i catalog.Instance, prefix string, nth int) object {
 	id := engine.FirstObjectID - len(metadataTables) - 1 - 2*(int(i.ObjectID)-engine.FirstObjectID) - nth
-	name := change.TableName{Schema: cdcSchema, Name: "fn_cdc_get_" + changes + "_changes_" + i.Name}
+	name := change.TableName{Schema: cdcSchema, Name: prefix + i.Name}
 	return object{kind: inlineFunction, id: id, name: name, created: i.Created}
 }
 
@@ -166,14 +166,4 @@ func columnsIn(ctx context.Context, eng *engine.Engine, caller Caller) (columns 
 		}
 	}
 	return columns, nil
-}
-
-func attachedInOrder(state *catalog.State) []catalog.Datastore {
-	return slices.SortedFunc(slices.Values(state.Datastores.All()), func(a, b catalog.Datastore) int { return cmp.Compare(a.Number, b.Number) })
-}
-
-// databases returns the databases that the caller may use, with SQL Server's numbers for the system ones.
-func (c Caller) databases(state *catalog.State) []catalog.Datastore {
-	usable := slices.DeleteFunc(attachedInOrder(state), func(d catalog.Datastore) bool { return !c.accessTo(state, d.ID).Admitted() })
-	return append([]catalog.Datastore{{Name: "master", Number: 1}, {Name: "msdb", Number: 4}}, usable...)
 }

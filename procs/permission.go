@@ -1,11 +1,6 @@
 package procs
 
 import (
-	"slices"
-	"strings"
-
-	"github.com/google/uuid"
-
 	"millrace/catalog"
 	"millrace/engine/change"
 )
@@ -103,30 +98,6 @@ func (r *Registry) Authorize(caller Caller, action Action, object string) error 
 	return nil
 }
 
-// access returns the caller's rights in its database. In one that is gone it has only the server's.
-func (c Caller) access(state *catalog.State) catalog.Access {
-	database, _ := state.Datastore(c.Database)
-	return c.accessTo(state, database.ID)
-}
-
-// accessTo returns the caller's rights in any database.
-func (c Caller) accessTo(state *catalog.State, database uuid.UUID) catalog.Access {
-	if !c.exists(state) {
-		return catalog.Access{}
-	}
-	return state.Access(c.Login, database)
-}
-
-func (c Caller) exists(state *catalog.State) bool {
-	login, ok := state.Login(c.Login)
-	return ok && login.ID == c.LoginID
-}
-
-// owns reports whether the caller may see and operate a subscription.
-func (c Caller) owns(state *catalog.State, sub catalog.Subscription) bool {
-	return c.accessTo(state, sub.Source).Owner() && c.accessTo(state, sub.Target).Owner()
-}
-
 func (c Caller) checkAdmitted(state *catalog.State) error {
 	switch {
 	case !c.exists(state):
@@ -156,6 +127,13 @@ func (c Caller) refuse(state *catalog.State, code change.Code, action, object, r
 	return denied.Hintf("It needs the role %s in database %s, which an owner can give with ALTER ROLE %[1]s ADD MEMBER.", role, c.Database)
 }
 
-func isSystemDatabase(name string) bool {
-	return slices.Contains(catalog.SystemDatabases, strings.ToLower(name))
+// checkReads says why the caller may not read an instance's table or function.
+func (c Caller) checkReads(state *catalog.State, i catalog.Instance, object string) error {
+	switch access := c.accessTo(state, i.Database); {
+	case access.ReadsChanges(i):
+		return nil
+	case access.Reader():
+		return c.refuse(state, permissionDenied, "SELECT", "cdc."+object, i.Role)
+	}
+	return c.refuse(state, permissionDenied, "SELECT", "cdc."+object, catalog.ReaderRole)
 }

@@ -2,68 +2,110 @@ package procs
 
 import (
 	"context"
-	"slices"
+	"fmt"
+
+	"github.com/google/uuid"
 
 	"millrace/catalog"
+	"millrace/engine/change"
 )
 
-func securityViews(cat *catalog.Catalog) []View {
-	return []View{loginsView(cat), principalsView(cat), roleMembersView(cat)}
-}
+// principalsEdit is a rightsEdit in the caller's database.
+type principalsEdit func(state *catalog.State, database uuid.UUID, call *Call) (deed string, err error)
 
-func loginsView(cat *catalog.Catalog) View {
-	type row = catalog.Login
-	return NewView("server_principals", "The logins. One that is not a sysadmin sees only itself.", Anyone, Columns[row]{
-		TextColumn("name", "The login.", func(l row) string { return l.Name }),
-		BitColumn("is_sysadmin", "Whether it is in the sysadmin role.", func(l row) bool { return l.Sysadmin }),
-	}, func(_ context.Context, caller Caller) ([]row, error) {
-		state := cat.State()
-		self, _ := state.Login(caller.Login)
-		return state.Logins.Where(func(l row) bool { return self.Sysadmin || l.Name == self.Name }), nil
-	})
-}
-
-func principalsView(cat *catalog.Catalog) View {
-	type row = catalog.Principal
-	byKind := func(user, role string) func(row) string {
-		return func(p row) string {
-			if p.IsRole() {
-				return role
-			}
-			return user
+func editPrincipals(cat *catalog.Catalog, edit principalsEdit) func(context.Context, *Call) error {
+	return editRights(cat, func(state *catalog.State, call *Call) (string, error) {
+		if isSystemDatabase(call.Database) {
+			return "", change.NotSupported.Errorf("%s admits every login, and has no users or roles", call.Database).
+				Hintf("USE the database that you mean first.")
 		}
-	}
-	return NewView("database_principals", "The current database's users and roles. All but db_owner see only their own.", Anyone, Columns[row]{
-		TextColumn("name", "The user or role.", func(p row) string { return p.Name }),
-		TextColumn("type", "`S` for a user, `R` for a role.", byKind("S", "R")),
-		TextColumn("type_desc", "`SQL_USER` or `DATABASE_ROLE`.", byKind("SQL_USER", "DATABASE_ROLE")),
-		TextColumn("login_name", "The login that a user admits.", func(p row) string { return p.Login }).NullIfZero(),
-	}, func(_ context.Context, caller Caller) ([]row, error) { return caller.principals(cat.State()), nil })
-}
-
-func roleMembersView(cat *catalog.Catalog) View {
-	type row struct{ role, member string }
-	return NewView("database_role_members", "Who is in which role of the current database. All but db_owner see only their own.", Anyone, Columns[row]{
-		TextColumn("role_name", "The role.", func(r row) string { return r.role }),
-		TextColumn("member_name", "A user or a role that is directly in it.", func(r row) string { return r.member }),
-	}, func(_ context.Context, caller Caller) (rows []row, _ error) {
-		for _, p := range caller.principals(cat.State()) {
-			for _, role := range p.Roles {
-				rows = append(rows, row{role, p.Name})
-			}
+		database, err := state.Datastore(call.Database)
+		if err != nil {
+			return "", err
 		}
-		return rows, nil
+		return edit(state, database.ID, call)
 	})
 }
 
-// principals returns the users and roles of its database that the caller may see.
-func (c Caller) principals(state *catalog.State) []catalog.Principal {
-	database, err := state.Datastore(c.Database)
-	if err != nil {
-		return nil // master and msdb have none
+func principalProcs(cat *catalog.Catalog) []Proc {
+	memberParams := []Param{roleParam, {Name: "membername", Type: Sysname, Doc: "A user, or a role that is not fixed."}}
+	return []Proc{{
+		Name: "sp_adduser",
+		Doc:  "Admits a login to the current database. `CREATE USER` calls it.",
+		Params: []Param{
+			loginParam,
+			optional("name_in_db", Sysname, "The user's name. NULL means the login's."),
+			optional("grpname", Sysname, "A role for it to join."),
+		},
+		Needs:   userAdmin,
+		Example: "CREATE USER etl FOR LOGIN etl",
+		Run:     editPrincipals(cat, addUser),
+	}, {
+		Name:    "sp_dropuser",
+		Doc:     "Removes a user from the current database. `DROP USER` calls it.",
+		Params:  []Param{{Name: "name_in_db", Type: Sysname, Doc: "The user's name."}, ifExistsParam},
+		Needs:   userAdmin,
+		Example: "DROP USER etl",
+		Run:     editPrincipals(cat, dropPrincipal("user", "name_in_db", (*catalog.State).DropUser)),
+	}, {
+		Name:    "sp_addrole",
+		Doc:     "Makes a role in the current database. `CREATE ROLE` calls it.",
+		Params:  []Param{roleParam},
+		Needs:   userAdmin,
+		Example: "CREATE ROLE auditors",
+		Run: editPrincipals(cat, func(state *catalog.State, database uuid.UUID, call *Call) (string, error) {
+			return "added the role " + call.Text("rolename"), state.AddRole(database, call.Text("rolename"))
+		}),
+	}, {
+		Name:    "sp_droprole",
+		Doc:     "Removes a role that has no members and gates no capture instance. `DROP ROLE` calls it.",
+		Params:  []Param{roleParam, ifExistsParam},
+		Needs:   userAdmin,
+		Example: "DROP ROLE auditors",
+		Run:     editPrincipals(cat, dropPrincipal("role", "rolename", (*catalog.State).DropRole)),
+	}, {
+		Name:    "sp_addrolemember",
+		Doc:     "Puts a user or a role into a role of the current database. `ALTER ROLE` calls it.",
+		Params:  memberParams,
+		Needs:   userAdmin,
+		Example: "ALTER ROLE db_datareader ADD MEMBER etl",
+		Run:     editPrincipals(cat, setMember(true)),
+	}, {
+		Name:    "sp_droprolemember",
+		Doc:     "Takes a user or a role out of a role of the current database. `ALTER ROLE` calls it.",
+		Params:  memberParams,
+		Needs:   userAdmin,
+		Example: "ALTER ROLE db_datareader DROP MEMBER etl",
+		Run:     editPrincipals(cat, setMember(false)),
+	}}
+}
+
+func addUser(state *catalog.State, database uuid.UUID, call *Call) (string, error) {
+	login := call.Text("loginame")
+	name := login
+	if !call.IsNull("name_in_db") {
+		name = call.Text("name_in_db")
 	}
-	access := c.access(state)
-	return slices.DeleteFunc(state.PrincipalsOf(database.ID), func(p catalog.Principal) bool {
-		return !access.Owner() && !access.Member(p.Name) && p.Name != access.User()
-	})
+	deed := fmt.Sprintf("added the user %s for the login %s", name, login)
+	if err := state.AddUser(database, name, login); err != nil || call.IsNull("grpname") {
+		return deed, err
+	}
+	return deed + ", in the role " + call.Text("grpname"), state.SetMember(database, call.Text("grpname"), name, true)
+}
+
+func dropPrincipal(kind, param string, drop func(*catalog.State, uuid.UUID, string) error) principalsEdit {
+	return func(state *catalog.State, database uuid.UUID, call *Call) (string, error) {
+		name := call.Text(param)
+		if _, ok := state.Principal(database, name); !ok && call.Bit("if_exists") {
+			return "", nil
+		}
+		return fmt.Sprintf("dropped the %s %s", kind, name), drop(state, database, name)
+	}
+}
+
+func setMember(in bool) principalsEdit {
+	return func(state *catalog.State, database uuid.UUID, call *Call) (string, error) {
+		role, member := call.Text("rolename"), call.Text("membername")
+		return membership(member, role, in), state.SetMember(database, role, member, in)
+	}
 }

@@ -1,4 +1,4 @@
-// Package procs is all that a client can call or select in the sys schema.
+// Package procs is all that a client can call or select in the schemas sys and cdc.
 //
 // A procedure is one value. Binding, permission checks, sp_help and the reference page
 // all come from it, so they cannot disagree, whichever protocol carried the call.
@@ -8,7 +8,6 @@ import (
 	"context"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/google/uuid"
 )
 
 // Proc is a stored procedure.
@@ -40,12 +39,9 @@ type Param struct {
 // Default makes a parameter optional.
 func Default(v Value) *Value { return &v }
 
-// Caller is the connection on which a procedure is called or a view is read.
-type Caller struct {
-	Login string
-	// LoginID is the login's ID when it connected. A later login of the same name lends it no rights.
-	LoginID  uuid.UUID
-	Database string
+// optional declares a parameter whose default is NULL.
+func optional(name string, typ Type, doc string) Param {
+	return Param{Name: name, Type: typ, Default: Default(Null), Doc: doc}
 }
 
 // Arg is an argument as the client wrote it, with variables and placeholders filled in.

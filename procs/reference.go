@@ -11,16 +11,20 @@ const referenceHeading = `# Procedures, views and functions
 
 <!-- Generated from the definitions in procs/. Change those, not this page. -->
 
-All are in the schema ` + "`sys`" + ` unless named with another. A procedure returns 0 on success and 1 on failure.
-` + "`EXEC sys.sp_help`" + ` shows the same facts in a session.
+All are in the schema ` + "`sys`" + ` unless named with another. A procedure returns 0, or raises an error and returns 1.
+` + "[`sp_help`](#sp_help)" + ` shows the procedures and views in a session. The scalar [functions](#functions) come last;
+[Change data capture](cdc.md#reading-changes) has the change tables and their functions.
 `
 
 // Reference renders the manual's page of procedures and views, in Markdown.
 func (r *Registry) Reference() string {
 	var page strings.Builder
-	page.WriteString(referenceHeading + "\n| Name | Purpose |\n|---|---|\n")
-	for _, row := range r.summaries() {
-		fmt.Fprintf(&page, "| [`%s`](#%s) | %s |\n", row.name, strings.ReplaceAll(row.name, ".", ""), cell(row.doc))
+	page.WriteString(referenceHeading)
+	for _, t := range r.topics {
+		fmt.Fprintf(&page, "\n| %s | |\n|---|---|\n", t.title)
+		for _, row := range summaries(t.procs, t.views) {
+			fmt.Fprintf(&page, "| [`%s`](#%s) | %s |\n", row.name, strings.ReplaceAll(row.name, ".", ""), cell(row.doc))
+		}
 	}
 	page.WriteString("\n## Procedures\n")
 	for _, proc := range r.procs {

@@ -17,9 +17,10 @@ type Registry struct {
 	catalog *catalog.Catalog
 	procs   []Proc
 	views   []View
-	// engine and functions are set for a whole instance.
+	// New sets these. Without them there are no embedded databases, and no change tables.
 	engine    *engine.Engine
 	functions []Function
+	topics    []topic
 }
 
 // NewRegistry offers the given procedures and views, and sp_help to describe them.
@@ -70,13 +71,8 @@ func (r *Registry) Exec(ctx context.Context, caller Caller, name string, args []
 	return outcome, call.secrets.hideIn(err)
 }
 
-// Views returns the views in sys, in name order.
-func (r *Registry) Views() []View {
-	return slices.DeleteFunc(slices.Clone(r.views), func(v View) bool { return strings.Contains(v.Name, ".") })
-}
-
-// Read returns the rows of a view, if the caller may see them.
-func (r *Registry) Read(ctx context.Context, caller Caller, view View) ([]sql.Row, error) {
+// read returns the rows of a view, if the caller may see them.
+func (r *Registry) read(ctx context.Context, caller Caller, view View) ([]sql.Row, error) {
 	if err := view.Needs.check(r.catalog.State(), caller, "SELECT", view.Name); err != nil {
 		return nil, err
 	}

@@ -201,8 +201,8 @@ func TestSecretsAreNeverRepeated(t *testing.T) {
 
 func TestViews(t *testing.T) {
 	r := testRegistry(t)
-	view := r.Views()[0]
-	rows, err := r.Read(t.Context(), admin, view)
+	view := r.views[0]
+	rows, err := r.read(t.Context(), admin, view)
 	if got, want := fmt.Sprint(rows, err), "[[<nil> 0 <nil> 0 <nil> <nil>] [a 2 0 1 2025-01-02 02:00:00 +0000 UTC [0 0 0 0 0 0 0 0 0 1]]] <nil>"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
@@ -211,7 +211,7 @@ func TestViews(t *testing.T) {
 			t.Errorf("%s holds %s, and the SQL engine expects %s", view.Schema[i].Name, got, want)
 		}
 	}
-	if _, err := r.Read(t.Context(), reader, view); !permissionDenied.Matches(err) {
+	if _, err := r.read(t.Context(), reader, view); !permissionDenied.Matches(err) {
 		t.Errorf("a login outside sysadmin got %v", err)
 	}
 }
@@ -260,9 +260,11 @@ permission|NULL|NULL|NULL|sysadmin`,
 }
 
 func TestReferenceCoversEveryObject(t *testing.T) {
-	page := testRegistry(t).Reference()
+	r := testRegistry(t)
+	r.topics = []topic{{title: "Jobs", procs: []Proc{addJob}}}
+	page := r.Reference()
 	for _, want := range []string{
-		"| [`sp_add_job`](#sp_add_job) | Adds a job. |\n",
+		"| Jobs | |\n|---|---|\n| [`sp_add_job`](#sp_add_job) | Adds a job. |\n",
 		"### sp_add_job\n\nAdds a job. It starts at once.\n\nPermission: sysadmin.\n\n```sql\nEXEC sys.sp_add_job 'capture'\n```\n",
 		"| `@job_type` | nvarchar(7) | required | capture \\| cleanup |\n",
 		"## Views\n\n### jobs\n",

@@ -1,13 +1,11 @@
 package procs
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"millrace/catalog"
-	"millrace/engine/change"
 	"millrace/engine/datastore/embedded"
 )
 
@@ -102,17 +100,6 @@ func (s builtInSchema) GetTableInsensitive(_ *sql.Context, name string) (sql.Tab
 	return s.changeTable(i), true, nil
 }
 
-// checkReads says why the caller may not read an instance's table or function.
-func (c Caller) checkReads(state *catalog.State, i catalog.Instance, object string) error {
-	switch access := c.accessTo(state, i.Database); {
-	case access.ReadsChanges(i):
-		return nil
-	case access.Reader():
-		return c.refuse(state, permissionDenied, "SELECT", "cdc."+object, i.Role)
-	}
-	return c.refuse(state, permissionDenied, "SELECT", "cdc."+object, catalog.ReaderRole)
-}
-
 // tableInfo is the part of sql.Table that describes a table.
 type tableInfo struct {
 	name, database string
@@ -131,30 +118,3 @@ func (t tableInfo) Name() string                   { return t.name }
 func (t tableInfo) String() string                 { return t.name }
 func (t tableInfo) Schema(*sql.Context) sql.Schema { return t.schema }
 func (t tableInfo) Collation() sql.CollationID     { return sql.Collation_Default }
-
-// viewTable is one mention of a view in one query. It reads the view once, though a join
-// may scan it for every row, so that its rows do not change under the query.
-type viewTable struct {
-	tableInfo
-	in   builtInSchema
-	view View
-	rows []sql.Row
-	read bool
-}
-
-func (t *viewTable) Comment() string { return t.view.Doc }
-
-func (t *viewTable) Partitions(*sql.Context) (sql.PartitionIter, error) {
-	return sql.PartitionsToPartitionIter(everything), nil
-}
-
-func (t *viewTable) PartitionRows(ctx *sql.Context, _ sql.Partition) (sql.RowIter, error) {
-	if !t.read {
-		rows, err := t.in.registry.Read(ctx, t.in.caller, t.view)
-		if err != nil {
-			return nil, change.Explain(err)
-		}
-		t.rows, t.read = rows, true
-	}
-	return sql.RowsToRowIter(slices.Clone(t.rows)...), nil
-}

@@ -141,8 +141,8 @@ func TestAnOldConnectionGainsNothingFromANamesake(t *testing.T) {
 	for _, proc := range s.procs {
 		s.call(old, proc.Name, 229)
 	}
-	for _, view := range s.Views() {
-		if _, err := s.Read(t.Context(), old, view); numberOf(err) != 229 {
+	for _, view := range s.views {
+		if _, err := s.read(t.Context(), old, view); numberOf(err) != 229 {
 			t.Errorf("reading %s gave %v", view.Name, err)
 		}
 	}

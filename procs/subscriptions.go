@@ -2,7 +2,6 @@ package procs
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,49 +12,6 @@ import (
 
 var subscriptionParam = Param{Name: "subscription", Type: Sysname, Doc: "The subscription's name."}
 
-func subscriptionProcs(eng *engine.Engine) []Proc {
-	return slices.Concat(loginProcs(eng.Catalog), principalProcs(eng.Catalog), replicationProcs(eng))
-}
-
-// forOwners restricts procedures on a subscription to those who are db_owner in both its databases.
-func forOwners(cat *catalog.Catalog, procs []Proc) []Proc {
-	for i, proc := range procs {
-		procs[i].Needs = subscriptionOwner
-		procs[i].Run = func(ctx context.Context, call *Call) error {
-			state := cat.State()
-			if slices.ContainsFunc(call.subscriptions(state), func(sub catalog.Subscription) bool { return !call.owns(state, sub) }) {
-				return needsOwnersRole.Errorf("the EXECUTE permission on sys.%s is denied to %s for subscription %s", proc.Name, call.Login, call.Text("subscription")).
-					Hintf("It needs the role db_owner in both the source and the target. sys.cdc_subscriptions lists those where it has that.")
-			}
-			return proc.Run(ctx, call)
-		}
-	}
-	return procs
-}
-
-// subscriptions returns those that the call is about, or would make. A name that matches nothing leaves
-// an id zero, which only sysadmin owns: others cannot tell what is missing from what is not theirs.
-func (c *Call) subscriptions(state *catalog.State) (subs []catalog.Subscription) {
-	if c.proc.ParamIndex(0, "source") < 0 {
-		for _, name := range c.subscriptionNames() {
-			sub, _ := state.Subscription(name)
-			subs = append(subs, sub)
-		}
-		return subs
-	}
-	source, _ := state.Datastore(c.Text("source"))
-	target, _ := state.Datastore(c.Text("target"))
-	return []catalog.Subscription{{Source: source.ID, Target: target.ID}}
-}
-
-// subscriptionNames reads @subscription as a list. It is never empty.
-func (c *Call) subscriptionNames() []string {
-	if names := strings.Fields(strings.ReplaceAll(c.Text("subscription"), ",", " ")); len(names) > 0 {
-		return names
-	}
-	return []string{c.Text("subscription")}
-}
-
 const onDDLDoc = "When a source table changes, `follow` alters its target or copies it again, and `stop` stops until `sp_cdc_readd_table`."
 
 func (c *Call) onDDL() (catalog.OnDDL, error) {
@@ -63,25 +19,19 @@ func (c *Call) onDDL() (catalog.OnDDL, error) {
 	return catalog.OnDDL(word), err
 }
 
-var scheduledEndParam = Param{
-	Name: "scheduled_end", Type: Sysname, Default: Default(Null),
-	Doc: "`now` or a time, in UTC unless it has an offset. The subscription stops by itself once the target has what the source had committed by then.",
-}
+var scheduledEndParam = optional("scheduled_end", Sysname,
+	"`now` or a time, in UTC unless it has an offset. The subscription stops by itself once the target has what the source had committed by then.")
 
 // scheduledEnd returns nil for none, and the zero time for now.
 func (c *Call) scheduledEnd() (*time.Time, error) {
-	given := strings.TrimSpace(c.Text("scheduled_end"))
+	given := c.trimmed("scheduled_end")
 	if c.IsNull("scheduled_end") {
 		return nil, nil
 	} else if strings.EqualFold(given, "now") {
 		return new(time.Time), nil
 	}
-	for _, layout := range []string{
-		time.DateOnly, "2006-01-02 15:04", time.DateTime, time.DateTime + "Z07", time.DateTime + "Z07:00", time.DateTime + " Z07:00", time.DateTime + "Z0700",
-	} {
-		if end, err := time.Parse(layout, strings.Replace(given, "T", " ", 1)); err == nil && end.Year() > 1 {
-			return &end, nil
-		}
+	if end, ok := TextValue(given).toTime(); ok && end.Year() > 1 {
+		return &end, nil
 	}
 	return nil, change.InvalidArgument.Errorf("@scheduled_end cannot be '%s'", given).Hintf("Give 'now', or a time such as '2030-01-31 18:00:00'.")
 }
@@ -95,7 +45,7 @@ func (c *Call) timeout() (time.Duration, error) {
 	return time.Duration(c.Int("timeout")) * time.Second, nil
 }
 
-func replicationProcs(eng *engine.Engine) []Proc {
+func subscriptionProcs(eng *engine.Engine) []Proc {
 	return forOwners(eng.Catalog, []Proc{{
 		Name: "sp_cdc_add_subscription",
 		Doc:  "Defines a subscription, which keeps tables of one datastore equal to those of another.",
@@ -172,7 +122,7 @@ func replicationProcs(eng *engine.Engine) []Proc {
 		},
 	}, {
 		Name: "sp_cdc_end_replication",
-		Doc:  "Stops a subscription and keeps its place. Returns once stopped, or at once if the end is at a given time.",
+		Doc:  "Stops a subscription and keeps its place. Returns once stopped; if `@scheduled_end` is a time, at once.",
 		Params: []Param{subscriptionParam, {
 			Name: "mode", Type: Sysname, Default: Default(TextValue("normal")),
 			Doc: "`normal` finishes the transaction and the table copy in hand; `immediate` rolls them back.",
@@ -195,7 +145,7 @@ func replicationProcs(eng *engine.Engine) []Proc {
 		},
 	}, {
 		Name:    "sp_cdc_wait",
-		Doc:     "Returns once the target has all that the source had committed at the call, copies included. Fails at once if the subscription does.",
+		Doc:     "Returns once the target has all that the source had committed at the call, copies included. Fails at once if the subscription fails.",
 		Params:  []Param{subscriptionParam, timeoutParam},
 		Example: "EXEC sys.sp_cdc_wait 'FINANCE', @timeout = 600",
 		Run: func(ctx context.Context, call *Call) error {

@@ -196,3 +196,14 @@ func (v Value) Literal() string {
 	}
 	return v.String()
 }
+
+// lsnOf pads a short value with zeros, as binary(10) does.
+func lsnOf(b []byte) change.LSN {
+	var padded [change.LSNSize]byte
+	copy(padded[:], b)
+	return change.LSNFromBytes(padded)
+}
+
+func lsnValue(lsn change.LSN) Value { return BinaryValue(lsn.Append(nil)) }
+
+func (v Value) lsn() change.LSN { return lsnOf([]byte(v.text)) }

@@ -22,10 +22,10 @@ var verdictColumns = Columns[engine.Verdict]{
 func verifyProc(eng *engine.Engine) Proc {
 	return Proc{
 		Name: "sp_cdc_verify",
-		Doc:  "Compares targets with their sources at one place in the log, while both stay in use. Notices name rows that differ. Returns 1 if any remain.",
+		Doc:  "Compares targets with their sources at one place in the log, while both stay in use. Notices name rows that differ. Returns 1, without an error, if any remain.",
 		Params: []Param{
 			subscriptionParam,
-			{Name: "source_table", Type: NVarCharMax, Default: Default(Null), Doc: "A table, or a list of them. NULL means all."},
+			optional("source_table", NVarCharMax, "A table, or a list of them. NULL means all."),
 			{Name: "repair", Type: Bit, Default: Default(BitValue(false)), Doc: "1 mends the rows that differ, and no others."},
 		},
 		Columns: verdictColumns.Schema(),

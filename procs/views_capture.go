@@ -11,25 +11,6 @@ import (
 	"millrace/engine/value"
 )
 
-// database returns the caller's database; the zero value for master and msdb.
-func (c Caller) database(state *catalog.State) catalog.Datastore {
-	d, _ := state.Datastore(c.Database)
-	return d
-}
-
-// readable returns the capture instances that the caller may read. To it, the others do not exist.
-func (c Caller) readable(state *catalog.State) []catalog.Instance {
-	access := c.access(state)
-	return slices.DeleteFunc(state.InstancesOf(c.database(state).ID), func(i catalog.Instance) bool { return !access.ReadsChanges(i) })
-}
-
-// instance finds one of those by name.
-func (c Caller) instance(state *catalog.State, name string) (catalog.Instance, bool) {
-	d := c.database(state)
-	i, ok := state.Instance(d.ID, name)
-	return i, ok && c.accessTo(state, d.ID).ReadsChanges(i)
-}
-
 // instancePart is an instance, or one of its columns, key columns or history entries.
 type instancePart struct {
 	*catalog.Instance

@@ -18,14 +18,14 @@ var (
 	jobTypeColumn = TextColumn("job_type", "`capture` or `cleanup`.", func(j catalog.Job) string { return string(j.Type) })
 
 	jobSettingColumns = Columns[catalog.Job]{
-		IntColumn("maxtrans", "As in `sp_cdc_add_job`. The other type's settings are 0.", func(j catalog.Job) int { return int(j.Settings.MaxTrans) }),
-		IntColumn("maxscans", "Likewise.", func(j catalog.Job) int { return int(j.Settings.MaxScans) }),
-		BitColumn("continuous", "Likewise.", func(j catalog.Job) bool { return j.Settings.Continuous }),
-		BigIntColumn("pollinginterval", "Likewise.", func(j catalog.Job) int64 { return j.Settings.PollingInterval }),
-		BigIntColumn("retention", "Likewise.", func(j catalog.Job) int64 { return j.Settings.Retention }),
-		BigIntColumn("threshold", "Likewise.", func(j catalog.Job) int64 { return j.Settings.Threshold }),
+		IntColumn("maxtrans", "The most transactions in one cycle; 0 for a cleanup job.", func(j catalog.Job) int { return int(j.Settings.MaxTrans) }),
+		IntColumn("maxscans", "The most cycles in one scan; 0 for a cleanup job.", func(j catalog.Job) int { return int(j.Settings.MaxScans) }),
+		BitColumn("continuous", "Whether it scans again and again; 0 for a cleanup job.", func(j catalog.Job) bool { return j.Settings.Continuous }),
+		BigIntColumn("pollinginterval", "The seconds between scans; 0 for a cleanup job.", func(j catalog.Job) int64 { return j.Settings.PollingInterval }),
+		BigIntColumn("retention", "The minutes for which changes are kept; 0 for a capture job.", func(j catalog.Job) int64 { return j.Settings.Retention }),
+		BigIntColumn("threshold", "The most changes freed in one step; 0 for a capture job.", func(j catalog.Job) int64 { return j.Settings.Threshold }),
 	}
-	jobNameColumn  = TextColumn("job_name", "`cdc.database_type`, with a GUID after it if that was taken.", func(j catalog.Job) string { return j.Name })
+	jobNameColumn  = TextColumn("job_name", "As in `cdc.shop_capture`, with a GUID after it if that was taken.", func(j catalog.Job) string { return j.Name })
 	helpJobColumns = slices.Concat(Columns[catalog.Job]{jobIDColumn, jobTypeColumn, jobNameColumn}, jobSettingColumns)
 )
 
@@ -35,7 +35,7 @@ func jobViews(eng *engine.Engine) []View {
 	})
 	ownedJobs := func(_ context.Context, caller Caller) (jobs []catalog.Job, _ error) {
 		state := eng.Catalog.State()
-		for _, d := range attachedInOrder(state) {
+		for _, d := range datastoresByNumber(state) {
 			if caller.accessTo(state, d.ID).Owner() {
 				jobs = append(jobs, state.JobsOf(d.ID)...)
 			}
@@ -57,7 +57,7 @@ func jobViews(eng *engine.Engine) []View {
 				}
 				return append([]capture.Session{total}, latest...), nil
 			}),
-		NewView("dm_cdc_errors", "The errors of those cycles.", DatabaseOwner, scanErrorColumns,
+		NewView("dm_cdc_errors", "The errors of the cycles in `dm_cdc_log_scan_sessions`.", DatabaseOwner, scanErrorColumns,
 			func(_ context.Context, caller Caller) ([]capture.Session, error) {
 				_, latest := scans(caller)
 				return slices.DeleteFunc(latest, func(s capture.Session) bool { return s.Err == nil }), nil
@@ -97,7 +97,7 @@ var sessionColumns = Columns[capture.Session]{
 	IntColumn("error_count", "See `dm_cdc_errors`.", func(s capture.Session) int { return int(s.Failed) }),
 	lsnTextColumn("start_lsn", "Where it went on from.", sessionFrom),
 	lsnTextColumn("current_lsn", "Where it got to.", sessionTo),
-	lsnTextColumn("end_lsn", "Likewise.", sessionTo),
+	lsnTextColumn("end_lsn", "As `current_lsn`.", sessionTo),
 	BigIntColumn("tran_count", "Transactions on captured tables.", func(s capture.Session) int64 { return s.Transactions }),
 	lsnTextColumn("last_commit_lsn", "The last of those.", lastCommit),
 	TimeColumn("last_commit_time", "When that committed.", lastCommitted).NullIfZero(),

@@ -38,21 +38,21 @@ func systemViews(eng *engine.Engine) []View {
 				return c.objects, err
 			}),
 
-		NewView("tables", "The tables among them, those in `cdc` included.", Anyone, append(slices.Clip(objectColumns),
+		NewView("tables", "The tables in `sys.objects`, those in `cdc` included.", Anyone, append(slices.Clip(objectColumns),
 			BitColumn("is_tracked_by_cdc", "Whether it has a capture instance.", func(o object) bool { return o.tracked }),
 		), func(ctx context.Context, caller Caller) ([]object, error) {
 			c, err := contentsOf(ctx, eng, caller)
 			return c.tables(), err
 		}),
 
-		NewView("columns", "The columns of those tables.", Anyone, Columns[objectColumn]{
+		NewView("columns", "The columns of the tables in `sys.tables`.", Anyone, Columns[objectColumn]{
 			IntColumn("object_id", "As in `sys.tables`.", func(c objectColumn) int { return c.object }),
 			TextColumn("name", "The column.", func(c objectColumn) string { return c.name }),
 			IntColumn("column_id", "Its number, which a rename keeps.", func(c objectColumn) int { return c.id }),
 			TextColumn("type_name", "Its type in its own engine's terms.", func(c objectColumn) string { return c.typeName }),
 			IntColumn("max_length", "For text, in characters, and for binary; -1 if it has no limit.", func(c objectColumn) int { return c.info.Length }),
-			IntColumn("precision", "For a number.", func(c objectColumn) int { return c.info.Precision }),
-			IntColumn("scale", "Likewise.", func(c objectColumn) int { return c.info.Scale }),
+			IntColumn("precision", "A number's digits; 0 for other types.", func(c objectColumn) int { return c.info.Precision }),
+			IntColumn("scale", "How many of them follow the point.", func(c objectColumn) int { return c.info.Scale }),
 			BitColumn("is_nullable", "Whether it takes NULL.", func(c objectColumn) bool { return c.nullable }),
 			BitColumn("is_computed", "Whether it is generated.", func(c objectColumn) bool { return c.computed }),
 		}, func(ctx context.Context, caller Caller) ([]objectColumn, error) { return columnsIn(ctx, eng, caller) }),

@@ -51,6 +51,10 @@ millrace> EXEC sys.sp_cdc_end_replication 'FINANCE', 'later';
 ----
 ERROR 50001: ...normal...immediate...
 
+millrace> EXEC sys.sp_cdc_end_replication 'FINANCE', NULL;
+----
+ERROR 50001: @mode cannot be NULL...
+
 millrace> EXEC sys.sp_cdc_end_replication 'FINANCE', 'immediate';
 millrace> EXEC sys.sp_cdc_wait 'FINANCE';
 ----

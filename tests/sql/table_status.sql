@@ -103,7 +103,7 @@ target>   SELECT max(id) FROM a;
 ----
 7
 
-millrace> EXEC sys.sp_cdc_start_mirror 'FINANCE', '2999-01-01'; EXEC sys.sp_cdc_wait 'FINANCE'; SELECT state FROM sys.cdc_subscriptions;
+millrace> EXEC sys.sp_cdc_start_mirror 'FINANCE', '2999-01-01 18:00+02:00'; EXEC sys.sp_cdc_wait 'FINANCE'; SELECT state FROM sys.cdc_subscriptions;
 ----
 MIRRORING
 
