@@ -237,6 +237,11 @@ func TestCleanupRunsAtItsStartAndEveryFiveMinutes(t *testing.T) {
 		in.commit(3, 1)
 		in.after(3*time.Minute-time.Second, 4)
 		in.after(time.Second, 3)
+
+		in.commit(1, 1)
+		in.after(10*time.Second, 4)
+		in.start(catalog.CleanupJob) // though it is started
+		in.after(0, 1)
 	})
 }
 

@@ -44,6 +44,7 @@ func TestEnableAndDisableADatabase(t *testing.T) {
 
 		s.Exec(strings.Replace(s.enableCall("orders", "orders"), "NULL", "'auditors  '", 1))
 		s.Expect(tracked, "orders")
+		s.Expect(`SELECT count(*) FROM cdc.change_tables WHERE start_lsn <= `+maxLSN, "1")
 		s.capture(`INSERT INTO orders VALUES (1, 'rye', 1)`)
 		s.succeeds(`EXEC sys.sp_cdc_disable_db`)
 		expectDisabled()
@@ -126,6 +127,19 @@ func TestNetChangesTakeAKeyOfUpTo14Columns(t *testing.T) {
 	s.succeeds(s.enableCall("t14", "t14"))
 	s.fails(s.enableCall("t15", "t15"), 22865)
 	expectMentions(t, s.succeeds(s.enableCall("t15", "t15", `@supports_net_changes = 0`, `@allow_partition_switch = 0`)), "@allow_partition_switch = 0 is ignored")
+}
+
+func TestAnInstanceCapturesUpTo1018Columns(t *testing.T) {
+	s := onPostgres(t)
+	var names []string
+	for n := range 1019 {
+		names = append(names, fmt.Sprint("c", n))
+	}
+	s.track(`CREATE TABLE wide (` + strings.Join(names, " int, ") + ` int)`)
+	s.fails(s.enableCall("wide", "wide"), 22925)
+	s.succeeds(s.enableCall("wide", "wide", `@captured_column_list = '`+strings.Join(names[1:], ",")+`'`))
+	s.capture(`INSERT INTO wide (c1018) VALUES (7)`)
+	s.Expect(`SELECT c1018, sys.fn_cdc_is_bit_set(1018, __$update_mask)`+everything("all", "wide", "all"), "7|1")
 }
 
 func TestEnableTableOptions(t *testing.T) {
