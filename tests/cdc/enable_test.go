@@ -120,6 +120,7 @@ func TestEnableTableRefusals(t *testing.T) {
 func TestNetChangesTakeAKeyOfUpTo14Columns(t *testing.T) {
 	t.Parallel()
 	s := embeddedShop(t)
+	s.Exec(`SET dialect = 'tsql'`)
 	names := strings.Split("abcdefghijklmno", "")
 	for _, width := range []int{14, 15} {
 		s.track(fmt.Sprintf(`CREATE TABLE t%d (%s int, PRIMARY KEY (%s))`, width, strings.Join(names, " int, "), strings.Join(names[:width], ", ")))
