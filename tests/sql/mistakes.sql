@@ -115,6 +115,11 @@ millrace> SELECT * FROM cdc_subscriptions;
 ----
 ERROR 208: ...Did you mean sys.cdc_subscriptions?
 
+# The first load is looked for in Millrace.
+millrace> SELECT * FROM sales.orders;
+----
+ERROR ...onnect to that database directly...
+
 # A table's name for its capture instance's, and an LSN in quotes.
 millrace> EXEC sp_cdc_enable_db; EXEC sp_cdc_enable_table 'sales', 'orders', @role_name = NULL;
 millrace> SELECT * FROM cdc.fn_cdc_get_all_changes_sales_orders(sys.fn_cdc_get_min_lsn('sales.orders'), sys.fn_cdc_get_max_lsn(), 'all');

@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -140,7 +139,9 @@ func (s *scope) IsSchema(name string) bool {
 
 func (s *scope) Place(name dialect.Name, role dialect.Role) (string, error) {
 	caller, err := s.admit(name.Database)
-	if err != nil {
+	if noSuchDatabase.Matches(err) && name.Schema == "" && s.isAttached() { // in the mysql dialect, x.t may mean a schema of the datastore
+		return "", change.Explain(err).Hintf("SHOW DATABASES lists them. For a table of %s, connect to that database directly: its own tables are not served here.", s.database)
+	} else if err != nil {
 		return "", err
 	}
 	if name.Database == "" && name.Schema == "" {
@@ -209,15 +210,19 @@ func (s *scope) authorize(caller procs.Caller, name dialect.Name, role dialect.R
 	return nil
 }
 
+func (s *scope) isAttached() bool {
+	database, _ := s.session.server.database(s.database)
+	_, embedded := s.registry.Embedded(s.database)
+	return database.ID != uuid.Nil && !embedded
+}
+
 // notServed says why a database that is not embedded has no such table.
 func (s *scope) notServed(caller procs.Caller, name dialect.Name, role dialect.Role) error {
 	database, _ := s.session.server.database(caller.Database)
 	switch {
 	case name.Object == "" && isDefaultSchema(name.Schema): // SHOW TABLES
 		return nil
-	case role == dialect.Read && slices.ContainsFunc(s.registry.Views(), func(v procs.View) bool {
-		return strings.EqualFold(v.Name, name.Object) && strings.HasPrefix(v.Name, "cdc_")
-	}):
+	case role == dialect.Read && strings.HasPrefix(strings.ToLower(name.Object), "cdc_") && s.Table(placeOf(database.Name, dialect.SysSchema), name.Object) != nil:
 		return noSuchTable.Errorf("there is no %.256s in database %s", name, database.Name).Hintf("Did you mean sys.%s?", name.Object)
 	case database.ID != uuid.Nil:
 		return change.NotSupported.Errorf("%.256s cannot be reached here: %s is an attached database, whose own tables are not served", name, database.Name).
