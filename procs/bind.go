@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
 	"millrace/engine/change"
 )
 
@@ -106,15 +104,8 @@ func (p *Proc) signature() string {
 
 // suggest asks "Did you mean" of the name nearest to a misspelt one, or returns otherwise.
 func suggest(misspelt string, names []string, otherwise string) string {
-	if len(misspelt) > Sysname.size {
-		return otherwise
+	if name, ok := change.Nearest(misspelt, names); ok {
+		return "Did you mean " + name + "?"
 	}
-	// Names share long prefixes, so a generous limit would offer an unrelated one.
-	hint, limit := otherwise, min(len(misspelt)/4+1, 3)
-	for _, name := range names {
-		if d := levenshtein.ComputeDistance(strings.ToLower(misspelt), strings.ToLower(name)); d <= limit {
-			hint, limit = fmt.Sprintf("Did you mean %s?", name), d-1
-		}
-	}
-	return hint
+	return otherwise
 }
