@@ -71,9 +71,9 @@ func (t Type) accepts() string {
 	case t.isText():
 		return "text of at most " + size + " characters"
 	case t == VarBinary(Max):
-		return "bytes, written as in 0x01AB"
+		return "bytes, written as in 0x01AB, without quotes"
 	case t.isBinary():
-		return "at most " + size + " bytes, written as in 0x01AB"
+		return "at most " + size + " bytes, written as in 0x01AB, without quotes"
 	case t.isTime():
 		return "a time such as '2025-01-31 23:59:00'"
 	default:
@@ -182,8 +182,9 @@ func zeros(n int) string { return strings.Repeat("\x00", max(n, 0)) }
 // timeLayouts leaves out orders of day and month that depend on the language. Parsing accepts
 // a fraction after the seconds of each.
 var timeLayouts = []string{
-	"2006-01-02 15:04:05", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 Z07:00", "2006-01-02 15:04:05Z07",
-	"2006-01-02 15:04", "2006-01-02", "20060102 15:04:05", "20060102 15:04", "20060102",
+	"2006-01-02 15:04:05", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 Z07:00", "2006-01-02 15:04:05Z07", "2006-01-02 15:04:05Z0700",
+	"2006-01-02 15:04", "2006-01-02 15:04Z07:00", "2006-01-02 15:04 Z07:00", "2006-01-02 15:04Z07", "2006-01-02 15:04Z0700",
+	"2006-01-02", "20060102 15:04:05", "20060102 15:04", "20060102",
 	"2006-1-2 3:04 PM", "2006-1-2 3:04:05 PM", "2006-1-2", "20060102T15:04:05", "20060102T15:04", "2006/1/2", "2006/1/2 15:04", "2006/1/2 15:04:05",
 	"Jan 2 2006", "Jan 2, 2006", "2 Jan 2006", "Jan 2 2006 3:04PM",
 }
