@@ -51,9 +51,3 @@ type Copy struct {
 	// Sent is the last transaction that a Recorder committed in parts.
 	Sent Part `json:"sent,omitzero"`
 }
-
-// NewerBookmark is the error for a bookmark whose format is above BookmarkFormat.
-func NewerBookmark(where string, format int) error {
-	return change.NewerFormat.Errorf("the bookmark in %s has format %d, and this Millrace reads up to %d", where, format, BookmarkFormat).
-		Hintf("Run the release that wrote it, or a later one.")
-}

@@ -154,16 +154,13 @@ func (l *ledger) unlink(run int32, key []byte, old change.Row) int {
 // They are valid until the next call.
 func (f *fold) keyOf(t *change.Table, row change.Row) []byte {
 	key := f.key[:0]
-	add := func(v change.Value) {
-		key = append(binary.AppendUvarint(key, uint64(v.State)+uint64(len(v.Data))), v.Data...)
-	}
 	for _, i := range t.Identity {
-		add(row[i])
+		key = row[i].Append(key)
 	}
 	if len(t.Identity) == 0 {
 		for i, v := range row {
 			if !t.Columns[i].Volatile {
-				add(v)
+				key = v.Append(key)
 			}
 		}
 	}

@@ -127,7 +127,7 @@ func (m *mirror) checkReach() error {
 var errRenumbered = gap("the change log and the target's bookmark disagree, as after a restore of this instance")
 
 func gap(cause string) error {
-	return change.Gap.Errorf("%s", cause).Hintf("Copy the tables again: flag them all with sp_cdc_flag_for_refresh, then start the subscription.")
+	return change.Gap.Errorf("%s", cause).Hintf(datastore.CopyAgain)
 }
 
 // awaitLog returns once the log has a position in the source.

@@ -102,7 +102,7 @@ func (s *stream) read(ctx context.Context) (err error) {
 	defer s.view.Base.Release()
 	if p := s.head.publication; !p.pinned() || p.Pin != string(s.at.Resume) || s.at.Offset < s.head.Floor || s.at.Offset > s.head.Next {
 		return change.Gap.Errorf("the embedded database no longer has its changes from offset %d on", s.at.Offset).
-			Hintf("Copy the tables again: flag them all with sp_cdc_flag_for_refresh, then start the subscription.")
+			Hintf(datastore.CopyAgain)
 	}
 	end := min(s.head.Next, s.at.Offset+maxRun)
 	if s.at.Offset == end {
