@@ -55,6 +55,10 @@ func adaptMySQL(node sqlparser.SQLNode) (sqlparser.Expr, error) {
 				*operand = call("@unrounded", *operand)
 			}
 		}
+	case *sqlparser.ConvertExpr:
+		if n.Type != nil && strings.EqualFold(n.Type.Type, "decimal") {
+			n.Expr = call("@digits", n.Expr)
+		}
 	case *sqlparser.FuncExpr:
 		if watchAggregate(n); n.Name.Lowered() == "avg" && n.Over == nil && len(n.Exprs) == 1 { // its own is a float, whatever it is given
 			if exact, err := MySQL.adaptAverage(n); err == nil {

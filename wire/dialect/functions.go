@@ -29,7 +29,7 @@ const many = math.MaxInt
 var mysqlFunctions = map[string]function{
 	"@avg":       {2, 2, binder.average},
 	"@copied":    {1, 1, binder.copied},
-	"@watched":   {1, 1, binder.watched},
+	"@digits":    {1, 1, binder.digits},
 	"@distinct":  {1, 1, binder.distinct},
 	"@in":        {2, many, binder.mysqlIn},
 	"database":   fact((*sql.Context).GetCurrentDatabase),

@@ -49,6 +49,9 @@ func (t *Translation) Conform(ctx *sql.Context, root sql.Node) (sql.Node, error)
 		if q.Dialect == MySQL {
 			b.compareUnrounded(expr)
 		}
+		if t.Place == "" || t.Selects() { // a table's definition keeps its expressions
+			boundSearch(expr)
+		}
 		switch e := expr.(type) {
 		case *expression.SetField:
 			first = cmp.Or(first, checkScope(e))

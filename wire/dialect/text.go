@@ -79,10 +79,10 @@ func (b binder) character(args []sql.Expression) (sql.Expression, error) {
 	}}, err
 }
 
-// find returns where sought next occurs in text under a collation, in characters, or -1.
-func find(typ sql.Type, text, sought []rune, from int) int {
+// find returns where sought next occurs in text under a collation, in characters, or -1. It gives up if the statement is cancelled.
+func (b binder) find(typ sql.Type, text, sought []rune, from int) int {
 	weight := typ.(sql.StringType).Collation().Sorter()
-	for i := from; len(sought) > 0 && i+len(sought) <= len(text); i++ {
+	for i := from; len(sought) > 0 && i+len(sought) <= len(text) && (i%64 > 0 || b.ctx.Err() == nil); i++ {
 		if slices.EqualFunc(text[i:i+len(sought)], sought, func(a, b rune) bool { return weight(a) == weight(b) }) {
 			return i
 		}
@@ -98,7 +98,7 @@ func (b binder) charIndex(args []sql.Expression) (sql.Expression, error) {
 		start, err = b.expect("a position", args[2], types.Int32)
 	}
 	return &scalar{name: "charindex", typ: types.Int32, args: append(operands, start), apply: func(args []cell) (cell, error) {
-		return int64(find(typ, []rune(args[1].(string)), []rune(args[0].(string)), int(max(args[2].(int64)-1, 0))) + 1), nil
+		return int64(b.find(typ, []rune(args[1].(string)), []rune(args[0].(string)), int(max(args[2].(int64)-1, 0))) + 1), b.ctx.Err()
 	}}, err
 }
 
@@ -107,14 +107,14 @@ func (b binder) replace(args []sql.Expression) (sql.Expression, error) {
 	return &scalar{name: "replace", typ: typ, args: operands, apply: func(args []cell) (cell, error) {
 		var out strings.Builder
 		text, sought, from := []rune(args[0].(string)), []rune(args[1].(string)), 0
-		for i := find(typ, text, sought, 0); i >= 0; i = find(typ, text, sought, from) {
+		for i := b.find(typ, text, sought, 0); i >= 0; i = b.find(typ, text, sought, from) {
 			out.WriteString(string(text[from:i]) + args[2].(string))
 			if err := pgtypes.CheckBytes(int64(out.Len())); err != nil {
 				return nil, err
 			}
 			from = i + len(sought)
 		}
-		return out.String() + string(text[from:]), nil
+		return out.String() + string(text[from:]), b.ctx.Err()
 	}}, err
 }
 

@@ -73,7 +73,7 @@ func Resolved(tree sqlparser.Statement, text string) *Translation {
 }
 
 func (q *Query) translate(ctx *sql.Context, names Names, stored bool) (*Translation, error) {
-	if err := cmp.Or(q.checkDepth(), q.checkTokens()); err != nil {
+	if err := cmp.Or(q.checkSize(), q.checkTokens()); err != nil {
 		return nil, err
 	}
 	rewritten := q.rewrite()
@@ -280,53 +280,4 @@ func (q *Query) Size() int {
 		return 0
 	}
 	return perToken * len(q.tokens)
-}
-
-// The engine recurses over a tree, and some of its passes take quadratic time in the depth.
-const (
-	maxNesting = 64
-	maxChain   = 2000
-	maxTables  = 200
-	// maxListed bounds the tables that commas join.
-	maxListed = 1000
-)
-
-// checkDepth bounds the depth of q's tree before there is one. No operator spans a comma,
-// so the tokens since the last comma, at each open parenthesis, bound an expression's depth.
-func (q *Query) checkDepth() error {
-	var outer []int
-	var inFrom [maxNesting + 2]bool
-	chain, base, tables, listed := 0, 0, 0, 0
-	for i, t := range q.tokens {
-		chain++
-		switch {
-		case t.is("(", "["):
-			outer = append(outer, base)
-			base, inFrom[len(outer)] = chain, inFrom[len(outer)-1] && t.is("(") && at(q.tokens, i-1).is("from", "join", ",", "(")
-		case t.is(")", "]") && len(outer) > 0:
-			chain, base = base, outer[len(outer)-1]
-			outer = outer[:len(outer)-1]
-		case t.is(","):
-			if chain = base; inFrom[len(outer)] {
-				listed++
-			}
-		case t.Kind != Word:
-		case t.is("select", "join", "union", "except", "intersect"):
-			tables++
-			inFrom[len(outer)] = t.is("join")
-		case t.is("from"):
-			inFrom[len(outer)] = !at(q.tokens, i-1).is("distinct")
-		case t.is("where", "group", "order", "window", "values", "returning", "update", "set", "into"):
-			inFrom[len(outer)] = false
-		}
-		if listed > maxListed {
-			return &LineError{t.Line, change.LimitExceeded.Errorf("the query lists more than %d tables", maxListed).Hintf("Join fewer at a time.")}
-		}
-		if len(outer) > maxNesting || chain > maxChain || tables > maxTables {
-			return &LineError{t.Line, change.LimitExceeded.Errorf("the query is too deep").
-				Hintf("Keep to %d nested parentheses, %d tokens between commas, and %d selects, joins and unions.",
-					maxNesting, maxChain, maxTables)}
-		}
-	}
-	return nil
 }

@@ -59,7 +59,7 @@ func (q *Query) Tree() (*Tree, error) {
 	if q.tree != nil {
 		return q.tree, nil
 	}
-	if err := q.checkDepth(); err != nil {
+	if err := q.checkSize(); err != nil {
 		return nil, err
 	}
 	t := &Tree{tokens: q.tokens}

@@ -2,34 +2,82 @@ package dialect
 
 import (
 	"bytes"
-	"slices"
+	"regexp"
 	"strings"
+
+	"millrace/wire/dialect/pgtypes"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
+	engine "github.com/dolthub/go-mysql-server/sql/expression/function"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 )
 
-// rescanning are the functions that go over a whole window frame again for each row, and never look for a cancellation.
-var rescanning = strings.Fields("min max bit_and bit_or bit_xor std stddev stddev_pop stddev_samp variance var_pop var_samp")
-
-// watchAggregate gives the server a hold on an aggregate, through its last argument.
+// watchAggregate shows the limit on memory what a JSON aggregate keeps, through its last argument.
 func watchAggregate(f *sqlparser.FuncExpr) {
-	if len(f.Exprs) == 0 {
+	if len(f.Exprs) == 0 || !f.Name.EqualString("json_arrayagg") && !f.Name.EqualString("json_objectagg") {
 		return
 	}
-	switch arg, ok := f.Exprs[len(f.Exprs)-1].(*sqlparser.AliasedExpr); {
-	case !ok:
-	case f.Name.EqualString("json_arrayagg"), f.Name.EqualString("json_objectagg"):
+	if arg, ok := f.Exprs[len(f.Exprs)-1].(*sqlparser.AliasedExpr); ok {
 		arg.Expr = call("@copied", arg.Expr)
-	case f.Over != nil && slices.Contains(rescanning, f.Name.Lowered()):
-		arg.Expr = call("@watched", arg.Expr)
 	}
 }
 
-func (binder) watched(args []sql.Expression) (sql.Expression, error) {
-	return passed(args[0], "watched", func(ctx *sql.Context, value any) (any, error) { return value, ctx.Err() }), nil
+// boundSearch has a LIKE or a regular expression refuse a search that is too long. Both operands are worked out
+// for a row before it is searched: the first notes its size, and the second does the check.
+func boundSearch(e sql.Expression) {
+	var text, pattern *sql.Expression
+	switch e := e.(type) {
+	case *expression.Like:
+		if written, ok := constant(e.RightChild); ok && pgtypes.LikeSteps(written) == 0 {
+			return // an index may serve it
+		}
+		var size int
+		e.LeftChild = examined(e.LeftChild, func(text string) error { size = len(text); return nil })
+		e.RightChild = examined(e.RightChild, func(pattern string) error { return pgtypes.CheckSearch(size, pgtypes.LikeSteps(pattern)) })
+		return
+	case *engine.RegexpLike:
+		text, pattern = &e.Text, &e.Pattern
+	case *engine.RegexpInstr:
+		text, pattern = &e.Text, &e.Pattern
+	case *engine.RegexpSubstr:
+		text, pattern = &e.Text, &e.Pattern
+	default:
+		return
+	}
+	var source string
+	*pattern = examined(*pattern, func(pattern string) error { source = pattern; return nil })
+	*text = examined(*text, func(text string) error { return pgtypes.CheckRegexp(len(text), source) })
+}
+
+// hugeExponent is one that the engine would write out in full.
+var hugeExponent = regexp.MustCompile(`(?i)^\s*[+-]?(0[box][\w.]*|[\d._]+)[ep][+-]?[0_]*[1-9][\d_]{5}`)
+
+// digits is the value of a cast to decimal, which takes the engine quadratic time in its digits.
+func (binder) digits(args []sql.Expression) (sql.Expression, error) {
+	return examined(args[0], func(text string) error {
+		if len(text) > maxNumberBytes || hugeExponent.MatchString(text) {
+			return errNumberTooLong
+		}
+		return nil
+	}), nil
+}
+
+// examined is e, whose text, bytes or document is shown to examine. Any other value is shown as empty.
+func examined(e sql.Expression, examine func(text string) error) sql.Expression {
+	return passed(e, "", func(ctx *sql.Context, value any) (any, error) {
+		var text string
+		switch v := value.(type) {
+		case string:
+			text = v
+		case []byte:
+			text = string(v)
+		case types.JSONDocument:
+			text, _ = types.JsonToMySqlString(ctx, v) // the engine meets the error again
+		}
+		return value, examine(text)
+	})
 }
 
 // copied makes a document take as much memory as it will when it is written out, so that the limit on memory sees it grow.
@@ -69,7 +117,13 @@ type passing struct {
 }
 
 func (p *passing) Type(ctx *sql.Context) sql.Type { return p.Child.Type(ctx) }
-func (p *passing) String() string                 { return p.name + "(" + p.Child.String() + ")" }
+
+func (p *passing) String() string {
+	if p.name == "" {
+		return p.Child.String()
+	}
+	return p.name + "(" + p.Child.String() + ")"
+}
 
 func (p *passing) CollationCoercibility(ctx *sql.Context) (sql.CollationID, byte) {
 	return sql.GetCoercibility(ctx, p.Child)

@@ -1,11 +1,13 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/hash"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/types"
@@ -25,6 +27,8 @@ func (m mender) Build(ctx *sql.Context, node sql.Node, outer sql.Row) (sql.RowIt
 		if n.Distinct || n.SetOpType != plan.UnionType {
 			return m.collated(ctx, n, outer)
 		}
+	case *plan.Window:
+		return m.stoppable(ctx, n, outer)
 	case *plan.ShowColumns:
 		return m.describe(ctx, n, outer)
 	case *plan.ResolvedTable:
@@ -96,6 +100,39 @@ func (r mappedRows) Next(ctx *sql.Context) (sql.Row, error) {
 		return nil, err
 	}
 	return r.apply(row)
+}
+
+// stoppable runs a window's functions so that they can be cancelled. Some go over the whole frame again for each row.
+func (m mender) stoppable(ctx *sql.Context, window *plan.Window, outer sql.Row) (sql.RowIter, error) {
+	exprs, changed := slices.Clone(window.SelectExprs), false
+	for i, e := range exprs {
+		if alias, ok := e.(*expression.Alias); ok {
+			e = alias.Child
+		}
+		switch call := e.(type) {
+		case stoppableCall:
+		case sql.WindowAdaptableExpression:
+			exprs[i], changed = stoppableCall{call}, true
+		}
+	}
+	if !changed {
+		return nil, nil
+	}
+	return m.engine.Build(ctx, plan.NewWindow(exprs, window.Child), outer)
+}
+
+type stoppableCall struct{ sql.WindowAdaptableExpression }
+
+func (c stoppableCall) NewWindowFunction(ctx *sql.Context) (sql.WindowFunction, error) {
+	f, err := c.WindowAdaptableExpression.NewWindowFunction(ctx)
+	return stoppableFunction{f}, err
+}
+
+type stoppableFunction struct{ sql.WindowFunction }
+
+func (f stoppableFunction) Compute(ctx *sql.Context, frame sql.WindowInterval, rows sql.WindowBuffer) (any, error) {
+	value, err := f.WindowFunction.Compute(ctx, frame, rows)
+	return value, cmp.Or(err, ctx.Err())
 }
 
 // describe moves a column's collation out of its type, to where SHOW FULL COLUMNS has it.

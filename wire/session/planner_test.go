@@ -68,8 +68,11 @@ func TestAliasesThatDoubleAreRefused(t *testing.T) {
 func TestLongWorkCanBeCancelled(t *testing.T) {
 	const rows = "WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 250) "
 	for query, d := range map[string]dialect.Dialect{
-		rows + "SELECT max(a.n) OVER (ROWS BETWEEN 90000 PRECEDING AND 90000 FOLLOWING) FROM r a, r b": dialect.MySQL,
-		"SELECT " + nested("CASE # WHEN 1 THEN 1 WHEN 2 THEN 2 END", "bytes", 60) + " FROM sys.jobs":   dialect.TSQL,
+		rows + "SELECT max(a.n) OVER (ROWS BETWEEN 90000 PRECEDING AND 90000 FOLLOWING) FROM r a, r b":                                                     dialect.MySQL,
+		rows + "SELECT json_length(json_arrayagg(a.n) OVER (ROWS BETWEEN 90000 PRECEDING AND 90000 FOLLOWING)) FROM r a, r b, (SELECT 1 UNION SELECT 2) c": dialect.MySQL,
+		"SELECT count(*) FROM sys.jobs t0 " + numbered("RIGHT JOIN sys.jobs t~ ON t~.bytes >= t#.bytes", 40, " "):                                          dialect.MySQL,
+		"SELECT charindex('" + strings.Repeat("a", 300_000) + "b', '" + strings.Repeat("a", 700_000) + "')":                                                dialect.TSQL,
+		"SELECT " + nested("CASE # WHEN 1 THEN 1 WHEN 2 THEN 2 END", "bytes", 60) + " FROM sys.jobs":                                                       dialect.TSQL,
 	} {
 		c := connect(t, d)
 		ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
@@ -79,4 +82,64 @@ func TestLongWorkCanBeCancelled(t *testing.T) {
 		cancel()
 	}
 	connect(t, dialect.MySQL).expect("SELECT max(name) OVER (ORDER BY name ROWS 1 PRECEDING), json_length(json_arrayagg(bytes) OVER (ORDER BY name ROWS 1 PRECEDING)) FROM sys.jobs WHERE bytes < 9", "finance|1; sales|2")
+}
+
+func TestAChainOfRightJoinsIsPlannedOnce(t *testing.T) {
+	c := inShop(t, dialect.Postgres)
+	c.do(createKeyed)
+	chain := "SELECT count(t0.a), count(*) FROM k t0 " + numbered("RIGHT JOIN k t~ ON t~.a = t#.a AND t~.a > 0", 60, " ")
+	c.expect(chain, "2|3")
+	c.expect(chain+" WHERE t60.a = 2", "1|1")
+}
+
+func TestALongSearchIsRefused(t *testing.T) {
+	text := strings.Repeat("a", 400_000)
+	inEachDialect(t, func(c client) {
+		c.expect("DECLARE @text varchar(max) = '"+text+"', @part varchar(max) = '"+text[:50_000]+"b', @like varchar(max) = '%"+text[:50_000]+"b'", "")
+		searches := map[dialect.Dialect][]string{
+			dialect.Postgres: {"@text LIKE @like", "@text ILIKE @like", "@text ~ @part", "regexp_replace(@text, @part, '') = ''", "@text ~ repeat('a{1000}', 9)"},
+			dialect.TSQL:     {"@text LIKE @like"},
+			dialect.MySQL: {
+				"@text NOT LIKE @like", "json_array(@text) LIKE @like", "@text REGEXP @part", "@text REGEXP repeat('a{1000}', 9)", "instr(@text, @part)",
+				"regexp_instr(@text, @part)", "regexp_substr(@text, @part) = ''", "regexp_replace(@text, @part, '') = ''",
+			},
+		}
+		for _, search := range searches[c.Dialect()] {
+			c.refuses("SELECT CASE WHEN "+search+" THEN 1 END", change.LimitExceeded.Number, "too long to search")
+		}
+		c.expect("SELECT 1 WHERE @text LIKE '%aa%' AND @part LIKE @part AND 'b' NOT LIKE @like", "1")
+	})
+}
+
+func TestAnIndexStillServesAPrefix(t *testing.T) {
+	c := inShop(t, dialect.MySQL)
+	c.do("CREATE TABLE words (word varchar(9) PRIMARY KEY, n int)")
+	if plan := must(c.run("EXPLAIN PLAN SELECT n FROM words WHERE word LIKE 'ab%'")).String(); !strings.Contains(plan, "IndexedTableAccess") {
+		t.Errorf("the plan is %.300s", plan)
+	}
+}
+
+func TestAHugeNumberIsRefused(t *testing.T) {
+	inEachDialect(t, func(c client) {
+		c.refuses("SELECT "+strings.Repeat("1", 900_000), change.LimitExceeded.Number, "digits")
+	})
+	c := connect(t, dialect.MySQL)
+	for _, value := range []string{"repeat('1', 9000000)", "'1e99999999'", "' -1e-99999999'"} {
+		c.refuses("SELECT CAST("+value+" AS decimal(9, 2))", change.LimitExceeded.Number, "digits")
+	}
+	c.expect("SELECT CAST('1.5e2' AS decimal(9, 2)), CONVERT(2, decimal(3, 1)), CAST(NULL AS decimal)", "150.00|2.0|NULL")
+}
+
+func TestAListHasOnlySoManyColumns(t *testing.T) {
+	inEachDialect(t, func(c client) {
+		for _, start := range []string{"SELECT ", "SELECT 1 FROM sys.jobs GROUP BY ", "SELECT 1 FROM sys.jobs ORDER BY "} {
+			c.refuses(start+listed("1", 4097), change.LimitExceeded.Number, "4096 columns")
+		}
+		c.expect("SELECT "+listed("(1)", 4096)+" WHERE 1 IN ("+listed("1", 5000)+")", strings.Repeat("1|", 4095)+"1")
+	})
+}
+
+func TestTheLargestGroupConcatIsTheLargestValue(t *testing.T) {
+	connectSmall(t, dialect.MySQL).expect(
+		"SET group_concat_max_len = 18446744073709551615; SELECT @@group_concat_max_len; SELECT length(group_concat(repeat(name, 1000))) FROM sys.jobs", "1048576; 19003")
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"millrace/engine/change"
+	"millrace/wire/dialect/pgtypes"
 )
 
 // The engine's functions make room for their result in one step, which no memory watch could stop, and
@@ -72,10 +73,20 @@ func checkedFunction(ctx *sql.Context, name string, limit int64) (sql.Function, 
 	check := shapeCheck(name)
 	if estimate := estimates[name]; estimate != nil {
 		check = func(a operands) error {
+			if name == "regexp_replace" {
+				if err := pgtypes.CheckRegexp(int(a.size(0)), a.text(1)); err != nil {
+					return err
+				}
+			}
 			if estimate(a) > float64(limit) {
 				return tooLong("the result of "+name, limit)
 			}
 			return nil
+		}
+	}
+	if name == "instr" { // which tries its needle wherever it fits
+		check = func(a operands) error {
+			return pgtypes.CheckSearch(int(a.size(0)), int(min(a.size(1), a.size(0)-a.size(1))))
 		}
 	}
 	own, known := engineFunctions.Function(ctx, "", name)

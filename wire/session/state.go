@@ -178,6 +178,10 @@ func (s *state) SetSessionVariable(ctx *sql.Context, name string, value any) err
 	}
 	// The engine takes several spellings of a value, and gives back one.
 	current, _ := s.GetSessionVariable(ctx, name)
+	if length, ok := current.(uint64); ok && strings.EqualFold(name, "group_concat_max_len") {
+		// Clients ask for the largest, which the engine would take for -1. No longer value could be sent.
+		return s.BaseSession.SetSessionVariable(ctx, name, min(length, uint64(s.maxKept)))
+	}
 	if text, ok := current.(string); !ok || honoured(strings.ToLower(name), strings.ToLower(text)) {
 		return nil
 	}

@@ -17,6 +17,7 @@ SELECT id, to_char(seen, 'YYYY-MM-DD HH24:MI:SS.MS'), to_char(seen, 'FMDay, FMDD
 SELECT to_char(interval '26 hours 3 minutes', 'HH24:MI'), to_char(date '2025-01-02', 'DDth'), to_char(timestamp '2025-01-02', 'YYYYMMDD"T"WW')
 SELECT to_date('31/01/2025', 'DD/MM/YYYY'), to_timestamp('2025-01-31 13:05', 'YYYY-MM-DD HH24:MI'), to_timestamp(1700000000.5), to_timestamp('2025-01-31 01:02:03.000004', 'YYYY-MM-DD HH24:MI:SS.US')
 SELECT make_date(2024, 2, 29), make_time(1, 2, 3.5), make_timestamp(2025, 1, 2, 3, 4, 5), make_timestamptz(2025, 1, 2, 3, 4, 5), date('2025-01-31 10:00'::timestamp)
+SELECT make_date(-44, 3, 15), make_date(-1, 2, 29), make_timestamp(-1, 1, 1, 0, 0, 0), to_date('03-15', 'MM-DD')
 SELECT '2025-01-31T10:00:00Z'::timestamptz, '2025-01-31 10:00+0530'::timestamptz, '2025-01-31 10:00 Europe/Oslo'::timestamptz, '20250131'::date, '2025-01-31 10:00+02'::timestamp, '2025-1-2'::date, 'January 8, 1999'::date
 SELECT 'infinity'::timestamp > '9999-01-01', '-infinity'::date, isfinite('infinity'::date), 'epoch'::timestamp, '2025-01-31 24:00'::timestamp, '0044-03-15 BC'::date, '2025-01-01 00:00:00.5555'::timestamp(2)
 SELECT date_bin('15 minutes', placed, '2001-01-01'), count(*) FROM orders GROUP BY 1

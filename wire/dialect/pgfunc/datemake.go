@@ -13,11 +13,6 @@ func badFields() error {
 
 // civil takes a year BC as a negative one.
 func civil(year, month, date int64) (day, error) {
-	if year == 0 {
-		return 0, badFields()
-	} else if year < 0 {
-		year++
-	}
 	t, valid := pgtypes.CivilDate(year, month, date)
 	if !valid {
 		return 0, badFields()

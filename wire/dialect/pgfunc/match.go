@@ -13,7 +13,7 @@ func matching(flags string, want bool) Body {
 		if flags == likeFlag+"i" { // by lower case, which is not Go's folding
 			text, source, flags = strings.ToLower(text), strings.ToLower(source), likeFlag
 		}
-		p, err := s.compile(source, flags)
+		p, err := s.patternFor(text, source, flags)
 		if err != nil {
 			return nil, err
 		}
@@ -23,7 +23,7 @@ func matching(flags string, want bool) Body {
 
 // find returns the first match of args[1] in args[0], or with the flag g every one, as offsets of it and its groups.
 func (s Scope) find(args []Value, flags string, groups bool) ([][]int, error) {
-	p, err := s.compile(args[1].(string), flags)
+	p, err := s.patternFor(args[0].(string), args[1].(string), flags)
 	switch {
 	case err != nil:
 		return nil, err

@@ -22,6 +22,18 @@ type pattern struct {
 // likeFlag marks a LIKE pattern among the flags of regular expressions.
 const likeFlag = "%"
 
+// patternFor compiles a pattern, unless searching the text for it would take too long.
+func (s Scope) patternFor(text, source, flags string) (*pattern, error) {
+	p, err := s.compile(source, flags)
+	switch {
+	case err != nil:
+		return nil, err
+	case flags == likeFlag:
+		return p, pgtypes.CheckSearch(len(text), pgtypes.LikeSteps(source))
+	}
+	return p, pgtypes.CheckRegexp(len(text), p.String())
+}
+
 func (s Scope) compile(source, flags string) (*pattern, error) {
 	if p := s.pattern.Load(); p != nil && p.source == source && p.flags == flags {
 		return p, nil

@@ -223,9 +223,15 @@ func (b *binder) matches(h *hashed, yield func(row int) bool) {
 // access scans a source as often as a loop around it asks. It reads it directly at first, and keeps its rows once that pays.
 func (b *binder) access(src *source, conditions []*expr) scan {
 	const seeksBeforeHash, rowsPerSeek = 500, 16
+	// A join of more tables has one plan for both uses. Each RIGHT JOIN of a chain would otherwise double the plans.
+	const plannedTwice = 6
 	check(b.Env.Ctx.Err()) // planning many joins, or nested ones, can itself take long
 	terms := splitConditions(src, conditions)
-	direct, whole := src.plan(conditions), src.plan(terms.local)
+	whole := src.plan(terms.local)
+	direct := b.filter(whole, slices.DeleteFunc(slices.Clone(conditions), func(c *expr) bool { return slices.Contains(terms.local, c) }))
+	if len(src.own) <= plannedTwice {
+		direct = src.plan(conditions)
+	}
 	firstTry, bounded := 2, src.table != nil && terms.keys == nil
 	if src.table != nil && src.table.bestIndex(conditions).follows() {
 		if firstTry, bounded = seeksBeforeHash, true; terms.keys == nil {

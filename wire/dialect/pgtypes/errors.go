@@ -21,46 +21,10 @@ var (
 	NoSuchFunction = change.Code{Number: change.NotSupported.Number, SQLState: "42883"}
 )
 
-// Limits on what one call may build.
-const (
-	MaxBytes = 64 << 20
-	MaxItems = 4 << 20
-)
-
 // Unsupported refuses a construct for which we would not give PostgreSQL's answer.
 func Unsupported(construct string) *change.Error {
 	return change.NotSupported.Errorf("%.100s is not supported in the postgres dialect", construct).
 		Hintf("Write the statement without it. docs/postgres-dialect.md lists what there is.")
-}
-
-// CheckBytes refuses a value of more than MaxBytes.
-func CheckBytes(size int64) error {
-	if size > MaxBytes {
-		return change.LimitExceeded.Errorf("the value would be longer than %d MiB", MaxBytes>>20).Hintf("Build it in parts.")
-	}
-	return nil
-}
-
-// maxSpelledBytes bounds an array or a row written out. Its items may all be one value, and nested rows double their quotes.
-const maxSpelledBytes = 256 << 20
-
-// Spelled counts the bytes of an array or a row as it is written out.
-type Spelled int
-
-// Add refuses more than there may be.
-func (s *Spelled) Add(bytes int) error {
-	if *s += Spelled(bytes); *s > maxSpelledBytes {
-		return change.LimitExceeded.Errorf("the array or row would be longer than %d MiB when written out", maxSpelledBytes>>20).Hintf("Return its items as rows.")
-	}
-	return nil
-}
-
-// CheckItems refuses an array of more than MaxItems.
-func CheckItems(count int64) error {
-	if count > MaxItems {
-		return change.LimitExceeded.Errorf("the array would have more than %d items", MaxItems).Hintf("Return them as rows.")
-	}
-	return nil
 }
 
 // OutOfRange is the error for a result that t cannot hold.
