@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -41,9 +38,8 @@ func withClient(cmd *cobra.Command, url string, work func(context.Context, *clie
 		return err
 	}
 	defer func() { c.conn.Close(cmd.Context()) }()
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := interruptible(cmd)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal does not wait for the server
 	defer c.stderr.erase()
 	return work(ctx, c)
 }

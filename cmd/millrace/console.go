@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rivo/uniseg"
 	"golang.org/x/term"
 )
 
@@ -89,15 +88,4 @@ func (c *console) progress(doing string, percent int) {
 func bar(percent, cells int) string {
 	done := cells * min(max(percent, 0), 100) / 100
 	return fmt.Sprintf("[%s%s] %3d%%", strings.Repeat("#", done), strings.Repeat("-", cells-done), percent)
-}
-
-// clip cuts text to so many columns of a terminal.
-func clip(text string, width int) string {
-	for letters := uniseg.NewGraphemes(text); letters.Next(); {
-		if width -= letters.Width(); width < 0 {
-			start, _ := letters.Positions()
-			return text[:start]
-		}
-	}
-	return text
 }

@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"reflect"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -43,9 +41,8 @@ func demoCommand() *cobra.Command {
 It needs no other server, leaves nothing behind, and fails if the mirrored table differs from its source.`,
 		Args: noArgs("Run it with no arguments."),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			ctx, stop := interruptible(cmd)
 			defer stop()
-			context.AfterFunc(ctx, stop)
 			if err := demo(ctx, examples.Demo, cmd.OutOrStdout()); err != nil {
 				return err
 			}

@@ -23,7 +23,7 @@ var getSubscriptionStatus = dmCommand{
 		for _, s := range subs {
 			rows = append(rows, []string{s.name, string(s.state)})
 		}
-		return c.print(strings.Join(aligned(rows), ""))
+		return c.print(strings.Join(append(aligned(rows), ""), "\n"))
 	},
 }
 

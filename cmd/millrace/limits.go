@@ -4,12 +4,12 @@ import (
 	"math"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"millrace/engine/change"
+	"millrace/wire/gate"
 	"millrace/wire/session"
 )
 
@@ -22,18 +22,17 @@ const (
 	ownFiles = 2000
 )
 
-// limitOptions are the flags that bound what clients can take.
+// limitOptions are the flags that say who may connect, and bound what clients can take.
 type limitOptions struct {
 	session.Limits
+	gate.Policy
 	queryMemory, messageSize string
-	loginTime                time.Duration
 }
 
 func defaultLimits() limitOptions {
-	transport := session.Transport{}.WithDefaults()
-	o := limitOptions{Limits: session.DefaultLimits, loginTime: transport.LoginTimeout}
+	o := limitOptions{Limits: session.DefaultLimits, Policy: gate.DefaultPolicy}
 	o.Connections = min(o.Connections, affordableConnections())
-	o.queryMemory, o.messageSize = spellSize(o.QueryMemory), spellSize(int64(transport.MaxMessage))
+	o.queryMemory, o.messageSize = spellSize(o.QueryMemory), spellSize(int64(o.MaxMessage))
 	return o
 }
 
@@ -52,16 +51,17 @@ func affordableConnections() int {
 
 func (o *limitOptions) register(cmd *cobra.Command) {
 	flags, d := cmd.Flags(), defaultLimits()
+	flags.BoolVar(&o.AllowPlaintext, "allow-plaintext", false, "let other machines connect without TLS")
 	flags.IntVar(&o.Connections, "max-connections", d.Connections, "the `number` of clients that may be logged in")
 	flags.StringVar(&o.messageSize, "max-message-size", d.messageSize, "the `size` of the largest message from a client")
 	flags.StringVar(&o.queryMemory, "max-query-memory", d.queryMemory, "the `size` of the server's heap at which queries are cancelled")
-	flags.DurationVar(&o.loginTime, "max-login-time", d.loginTime, "the `time` that a client has to log in")
+	flags.DurationVar(&o.LoginTimeout, "max-login-time", d.LoginTimeout, "the `time` that a client has to log in")
 	flags.DurationVar(&o.LoginDelay, "max-login-delay", d.LoginDelay, "the `time` to which the wait after a failed login grows; 0 is no wait")
 	flags.DurationVar(&o.Stall, "max-stall-time", d.Stall, "the `time` that a client may leave results unread or a transaction idle; 0 is no limit")
 	flags.DurationVar(&o.Transaction, "max-transaction-time", d.Transaction, "the `time` that a query, cursor or transaction may stay open; 0 is no limit")
 }
 
-func (o limitOptions) parse() (_ session.Limits, _ session.Transport, err error) {
+func (o limitOptions) parse() (_ session.Limits, _ gate.Policy, err error) {
 	message, err := parseSize("--max-message-size", o.messageSize)
 	if err == nil {
 		o.QueryMemory, err = parseSize("--max-query-memory", o.queryMemory)
@@ -75,10 +75,11 @@ func (o limitOptions) parse() (_ session.Limits, _ session.Transport, err error)
 	case o.Connections < 1 || o.Connections > affordableConnections():
 		err = refuse("--max-connections cannot be %d", o.Connections).
 			Hintf("Give 1 to %d, which leaves the store the files that it needs; ulimit -n raises that.", affordableConnections())
-	case o.loginTime <= 0:
-		err = refuse("--max-login-time cannot be %v", o.loginTime).Hintf("Give a time such as 30s.")
+	case o.LoginTimeout <= 0:
+		err = refuse("--max-login-time cannot be %v", o.LoginTimeout).Hintf("Give a time such as 30s.")
 	case min(o.Stall, o.Transaction, o.LoginDelay) < 0:
 		err = refuse("--max-stall-time, --max-transaction-time and --max-login-delay cannot be negative").Hintf("Give a time such as 90s or 2h, or 0 to do without.")
 	}
-	return o.Limits, session.Transport{MaxMessage: int(message), LoginTimeout: o.loginTime}, err
+	o.MaxMessage = int(message)
+	return o.Limits, o.Policy, err
 }

@@ -10,11 +10,7 @@ import (
 	"millrace/catalog"
 )
 
-const (
-	adminLogin = "admin"
-	// ownerLogin spares whoever can read the instance folder a password, without admin's being kept.
-	ownerLogin = "instance_owner"
-)
+const adminLogin = "admin"
 
 // ensureAdmin creates admin in a new instance. It returns the password if it made one up.
 func ensureAdmin(cat *catalog.Catalog) (generated string, err error) {
@@ -37,7 +33,7 @@ func ensureAdmin(cat *catalog.Catalog) (generated string, err error) {
 // renewOwner gives the owner's login a new password, so that an old copy of the folder opens nothing.
 func renewOwner(cat *catalog.Catalog) (password string, err error) {
 	password = rand.Text()
-	return password, putSysadmin(cat, ownerLogin, password)
+	return password, putSysadmin(cat, catalog.OwnerLogin, password)
 }
 
 func putSysadmin(cat *catalog.Catalog, name, password string) error {

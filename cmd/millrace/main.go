@@ -5,10 +5,13 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -68,4 +71,11 @@ func printError(w io.Writer, cause, cure string) {
 	if cure != "" {
 		fmt.Fprintln(w, "Hint:", cure)
 	}
+}
+
+// interruptible ends at SIGTERM or Ctrl-C. A second signal ends the process at once, which is as safe as any crash.
+func interruptible(cmd *cobra.Command) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
 }

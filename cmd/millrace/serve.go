@@ -9,7 +9,6 @@ import (
 	"math"
 	"net"
 	"os"
-	"os/signal"
 	"strconv"
 	"strings"
 	"syscall"
@@ -23,6 +22,7 @@ import (
 	"millrace/engine"
 	"millrace/engine/change"
 	"millrace/procs"
+	"millrace/wire/gate"
 	"millrace/wire/monitor"
 	"millrace/wire/mysql"
 	"millrace/wire/postgres"
@@ -34,7 +34,6 @@ type serveOptions struct {
 	// http is nil unless the flag was given.
 	http                *string
 	tlsCert, tlsKey     string
-	allowPlaintext      bool
 	maxLogSize          string
 	logFormat, logLevel string
 	limits              limitOptions
@@ -61,10 +60,8 @@ or else a generated one that is shown once.`,
 			if cmd.Flags().Changed("http") {
 				o.http = &http
 			}
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			ctx, stop := interruptible(cmd)
 			defer stop()
-			// A second signal then ends the process at once, which is as safe as any crash.
-			context.AfterFunc(ctx, stop)
 			return o.serve(ctx, in, cmd.OutOrStdout())
 		},
 	}
@@ -74,7 +71,6 @@ or else a generated one that is shown once.`,
 	flags.StringVar(&http, "http", "", "the `address` for /metrics and /healthz, which need no login (default: not served)")
 	flags.StringVar(&o.tlsCert, "tls-cert", "", "a PEM `file` with the certificate chain (default: a self-signed one)")
 	flags.StringVar(&o.tlsKey, "tls-key", "", "a PEM `file` with that certificate's key")
-	flags.BoolVar(&o.allowPlaintext, "allow-plaintext", false, "let other machines connect without TLS")
 	flags.StringVar(&o.maxLogSize, "max-log-size", "20GiB", "the `size` of the change log at which capture pauses")
 	o.limits.register(cmd)
 	flags.StringVar(&o.logFormat, "log-format", "text", "the `format` of messages on standard error: text or json")
@@ -93,7 +89,7 @@ func (o serveOptions) serve(ctx context.Context, in instance, stdout io.Writer) 
 	if err != nil {
 		return err
 	}
-	limits, transport, err := o.limits.parse()
+	limits, policy, err := o.limits.parse()
 	if err != nil {
 		return err
 	}
@@ -113,8 +109,7 @@ func (o serveOptions) serve(ctx context.Context, in instance, stdout io.Writer) 
 	if err != nil {
 		return err
 	}
-	transport.AllowPlaintext = o.allowPlaintext
-	if transport.TLS, err = serverTLS(in, o.tlsCert, o.tlsKey); err != nil {
+	if policy.TLS, err = serverTLS(in, o.tlsCert, o.tlsKey); err != nil {
 		return err
 	}
 	var ports listeners
@@ -130,19 +125,20 @@ func (o serveOptions) serve(ctx context.Context, in instance, stdout io.Writer) 
 	defer func() { err = errors.Join(err, eng.Close()) }()
 	sessions := session.NewServer(cat, procs.New(eng))
 	sessions.Limits = limits
-	if err := transport.Announce(); err != nil {
+	if err := session.AnnounceMaxMessage(policy.MaxMessage); err != nil {
 		return err
 	}
 	if err := announce(in, cat, ports, stdout); err != nil {
 		return err
 	}
 
+	clients := gate.New(sessions, policy)
 	g, ctx := errgroup.WithContext(ctx)
-	g.Go(func() error { return postgres.Serve(ctx, ports.postgres, sessions, transport) })
-	g.Go(func() error { return mysql.Serve(ctx, ports.mysql, sessions, transport) })
+	g.Go(func() error { return postgres.Serve(ctx, ports.postgres, clients) })
+	g.Go(func() error { return mysql.Serve(ctx, ports.mysql, clients) })
 	if ports.http != nil {
 		g.Go(func() error {
-			return monitor.Server{Engine: eng, Version: version, MaxLogBytes: maxLogBytes, Transport: transport}.Serve(ctx, ports.http)
+			return monitor.Server{Engine: eng, Version: version, MaxLogBytes: maxLogBytes, Policy: policy}.Serve(ctx, ports.http)
 		})
 	}
 	if o.onReady != nil {
@@ -157,7 +153,7 @@ func (o serveOptions) serve(ctx context.Context, in instance, stdout io.Writer) 
 // so that a generated password is not lost in the output of a failed start.
 func announce(in instance, cat *catalog.Catalog, ports listeners, stdout io.Writer) error {
 	pg, my := ports.postgres.Addr(), ports.mysql.Addr()
-	info := serverInfo{PID: os.Getpid(), Postgres: pg.String(), MySQL: my.String(), Login: ownerLogin}
+	info := serverInfo{PID: os.Getpid(), Postgres: pg.String(), MySQL: my.String(), Login: catalog.OwnerLogin}
 	generated, err := ensureAdmin(cat)
 	if err != nil {
 		return err

@@ -165,11 +165,7 @@ func (l layout) table(titles []string, workers []worker, s shape) []string {
 	for _, w := range workers {
 		rows = append(rows, cells(append([]string{w.name}, w.databases...), w.state, lagText(w.lag), rateText(w.rows), l.plot(w.rows, s.plotCells), w.tables))
 	}
-	lines := aligned(rows)
-	for i := range lines {
-		lines[i] = strings.TrimSuffix(lines[i], "\n")
-	}
-	return lines
+	return aligned(rows)
 }
 
 func lagText(lag *time.Duration) string {
@@ -215,15 +211,6 @@ func (l layout) plot(rows []int64, cells int) string {
 		plot = append(plot, l.steps[(sum*top+peak-1)/peak])
 	}
 	return string(plot)
-}
-
-// shorten is clip, and shows that it cut.
-func shorten(text string, width int) string {
-	const more = "..."
-	if uniseg.StringWidth(text) <= width || width <= len(more) {
-		return clip(text, width)
-	}
-	return clip(text, width-len(more)) + more
 }
 
 // paragraph wraps text at spaces where it can, and cuts nothing: the cure is often at the end.

@@ -182,8 +182,15 @@ func (l layout) frame(r reading) string {
 // troubledFirst keeps errors from being what a short window leaves out.
 func (r report) troubledFirst() report {
 	sorted := func(workers []worker) []worker {
-		healthy := func(w worker) bool { return w.cause == "" }
-		return append(slices.DeleteFunc(slices.Clone(workers), healthy), slices.DeleteFunc(slices.Clone(workers), func(w worker) bool { return !healthy(w) })...)
+		var troubled, healthy []worker
+		for _, w := range workers {
+			if w.cause != "" {
+				troubled = append(troubled, w)
+			} else {
+				healthy = append(healthy, w)
+			}
+		}
+		return append(troubled, healthy...)
 	}
 	r.subscriptions, r.jobs = sorted(r.subscriptions), sorted(r.jobs)
 	troubled := func(workers []worker) bool { return len(workers) > 0 && workers[0].cause != "" }

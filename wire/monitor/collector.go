@@ -18,11 +18,11 @@ import (
 // collector reads the engine's state at each scrape, so what was dropped or renamed leaves no series behind.
 type collector struct {
 	Server
-	reads      *gate
+	reads      *readLock
 	datastores func() []*engine.DatastoreStatus
 }
 
-func newCollector(ctx context.Context, s Server, reads *gate) collector {
+func newCollector(ctx context.Context, s Server, reads *readLock) collector {
 	var asking singleflight.Group // scrapes at the same time cost a source one query
 	return collector{s, reads, func() []*engine.DatastoreStatus {
 		all, _, _ := asking.Do("", func() (any, error) { return s.Engine.Datastores(ctx), nil })

@@ -21,7 +21,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"millrace/engine"
-	"millrace/wire/session"
+	"millrace/wire/gate"
 )
 
 const (
@@ -47,8 +47,8 @@ type Server struct {
 	Engine      Engine
 	Version     string
 	MaxLogBytes int64
-	// Transport has the certificate, and says who may do without TLS.
-	Transport session.Transport
+	// Policy has the certificate, and says who may do without TLS.
+	Policy gate.Policy
 	// Timeout bounds each of reading a request, working out the answer, and writing it. Zero means 8 seconds.
 	Timeout time.Duration
 }
@@ -58,7 +58,7 @@ func (s Server) Serve(ctx context.Context, listener net.Listener) error {
 	if s.Timeout == 0 {
 		s.Timeout = defaultTimeout
 	}
-	reads := new(gate)
+	reads := new(readLock)
 	defer reads.close()
 	server := &http.Server{
 		Handler:           s.routes(ctx, reads),
@@ -69,36 +69,36 @@ func (s Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	// A scrape that is cut off is only made again, so no client is waited for.
 	defer context.AfterFunc(ctx, func() { server.Close() })()
-	err := server.Serve(dualListener{netutil.LimitListener(listener, maxConnections), s.Transport.TLS})
+	err := server.Serve(dualListener{netutil.LimitListener(listener, maxConnections), s.Policy.TLS})
 	if errors.Is(err, http.ErrServerClosed) {
 		return nil
 	}
 	return fmt.Errorf("cannot serve HTTP on %s: %w", listener.Addr(), err)
 }
 
-// gate lets the store be closed although a request that was cut off or timed out is still at work.
-type gate struct {
+// readLock lets the store be closed although a request that was cut off or timed out is still at work.
+type readLock struct {
 	mu     sync.RWMutex
 	closed bool
 }
 
-func (g *gate) pass(read func()) {
-	g.mu.RLock()
-	defer g.mu.RUnlock()
-	if !g.closed {
+func (l *readLock) pass(read func()) {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	if !l.closed {
 		read()
 	}
 }
 
-func (g *gate) close() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.closed = true
+func (l *readLock) close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.closed = true
 }
 
 type connKey struct{}
 
-func (s Server) routes(ctx context.Context, reads *gate) http.Handler {
+func (s Server) routes(ctx context.Context, reads *readLock) http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), newCollector(ctx, s, reads))
 	routes := http.NewServeMux()
@@ -114,7 +114,7 @@ func (s Server) routes(ctx context.Context, reads *gate) http.Handler {
 func (s Server) guarded(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		conn := r.Context().Value(connKey{}).(*dualConn)
-		if err := s.Transport.CheckPlaintext(conn.RemoteAddr()); err != nil && !conn.secure {
+		if err := s.Policy.CheckPlaintext(conn.RemoteAddr()); err != nil && !conn.secure {
 			http.Error(w, err.Error(), http.StatusForbidden)
 			return
 		}
@@ -124,7 +124,7 @@ func (s Server) guarded(next http.Handler) http.Handler {
 
 // health fails only for what a restart may cure, so not for a source or a target. Reading
 // the subscriptions takes the locks of the change logs, which a disk that hangs would hold.
-func (s Server) health(reads *gate) http.HandlerFunc {
+func (s Server) health(reads *readLock) http.HandlerFunc {
 	var checks singleflight.Group // so that those which hang do not pile up
 	check := func() (any, error) {
 		reads.pass(func() { s.Engine.Subscriptions() })

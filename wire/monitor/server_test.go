@@ -14,7 +14,8 @@ import (
 	"millrace/catalog"
 	"millrace/engine"
 	"millrace/engine/change"
-	"millrace/wire/session"
+	"millrace/wire/gate"
+	"millrace/wire/internal/wiretest"
 )
 
 // still is an engine that has only mappings. Unless stuck is nil, a read waits for it to close.
@@ -33,18 +34,6 @@ func (e still) Subscriptions() []engine.SubscriptionStatus {
 	return nil
 }
 
-// distant has its clients, which are on loopback, seem to be on another machine.
-type distant struct{ net.Listener }
-
-type distantConn struct{ net.Conn }
-
-func (l distant) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	return distantConn{conn}, err
-}
-
-func (distantConn) RemoteAddr() net.Addr { return &net.TCPAddr{IP: net.IPv4(192, 0, 2, 1), Port: 1} }
-
 type served struct {
 	t       *testing.T
 	address string
@@ -54,14 +43,12 @@ type served struct {
 func start(t *testing.T, s Server, far bool) served {
 	lender := httptest.NewTLSServer(nil) // for its certificate, and a client that trusts it
 	lender.Close()
-	s.Transport.TLS = &tls.Config{Certificates: lender.TLS.Certificates}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	s.Policy.TLS = &tls.Config{Certificates: lender.TLS.Certificates}
+	listen := wiretest.Loopback
 	if far {
-		listener = distant{listener}
+		listen = wiretest.Distant
 	}
+	listener := listen(t)
 	done := make(chan error)
 	go func() { done <- s.Serve(t.Context(), listener) }()
 	t.Cleanup(func() {
@@ -95,7 +82,7 @@ func TestAnotherMachineNeedsTLSForMetrics(t *testing.T) {
 		"another, with the flag": {true, true, http.StatusOK, "millrace_build_info"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := start(t, Server{Engine: still{}, Transport: session.Transport{AllowPlaintext: c.allowed}}, c.far)
+			s := start(t, Server{Engine: still{}, Policy: gate.Policy{AllowPlaintext: c.allowed}}, c.far)
 			for range 2 { // the second time, on the same connections
 				s.expect("http", "/metrics", c.status, c.mention)
 				s.expect("https", "/metrics", http.StatusOK, "millrace_build_info")

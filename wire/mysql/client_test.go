@@ -11,7 +11,7 @@ import (
 )
 
 func (s *testServer) mariadb(script string, args ...string) *exec.Cmd {
-	host, port, _ := net.SplitHostPort(s.addr)
+	host, port, _ := net.SplitHostPort(s.Addr)
 	cmd := rig.ClientCommand(s.t, "mariadb", append([]string{"--no-defaults", "-h", host, "-P", port, "-u", "admin", "-p" + password, "-N"}, args...)...)
 	cmd.Stdin = strings.NewReader(script)
 	return cmd
@@ -48,11 +48,11 @@ func TestMariaDBClientCancelsOnInterrupt(t *testing.T) {
 	s := start(t)
 	cmd := s.mariadb("EXEC sp_block;")
 	program := rig.StartProgram(t, cmd)
-	<-s.blocked
+	<-s.Blocked
 	if err := cmd.Process.Signal(os.Interrupt); err != nil {
 		t.Fatal(err)
 	}
-	<-s.released
+	<-s.Released
 	if out, _ := program.Wait(); !strings.Contains(out, "ERROR 50007 (57014)") {
 		t.Errorf("the client was not told of the cancellation:\n%s", out)
 	}

@@ -23,14 +23,14 @@ func (c *conn) converse(ctx context.Context, commands <-chan message) error {
 		if msg.err != nil {
 			return msg.err
 		}
-		running, done := c.client.begin(ctx)
+		running, done := c.BeginRequest()
 		err := c.command(running, &fields{rest: msg.payload})
 		done()
 		switch {
 		case err == nil:
-		case c.serving.Err() != nil:
-			return shuttingDown.Errorf("the server is shutting down").Hintf("Connect again once it has restarted.")
-		case protocolViolation.Matches(err), c.guest.Dropped() != nil:
+		case c.ShuttingDown(shuttingDown) != nil:
+			return c.ShuttingDown(shuttingDown)
+		case protocolViolation.Matches(err), c.Dropped() != nil:
 			return err
 		default:
 			c.sendError(err)

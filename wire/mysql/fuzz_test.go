@@ -20,8 +20,8 @@ import (
 func (c *rawClient) answers() (payloads [][]byte) {
 	c.t.Helper()
 	_ = c.flush() // the server need not wait for the end
-	_ = c.socket.SetDeadline(time.Now().Add(time.Minute))
-	said, err := io.ReadAll(c.socket)
+	_ = c.Socket.SetDeadline(time.Now().Add(time.Minute))
+	said, err := io.ReadAll(c.Socket)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		c.t.Fatalf("the connection is still open after %q", said)
 	}
@@ -42,12 +42,12 @@ func FuzzHandshake(f *testing.F) {
 	f.Add([]byte(hello.cString("caching_sha2_password")), make([]byte, 20))
 	shared := start(f)
 	f.Fuzz(func(t *testing.T, first, second []byte) {
-		c, _ := (&testServer{t: t, addr: shared.addr}).dial()
+		c, _ := (&testServer{t: t, Server: shared.Server}).dial()
 		c.send(first)
 		c.sequence++
 		c.send(second)
 		_ = c.flush()
-		_ = c.socket.(*net.TCPConn).CloseWrite()
+		_ = c.Socket.(*net.TCPConn).CloseWrite()
 		for _, payload := range c.answers() {
 			if bytes.HasPrefix(payload, []byte{vitess.OKPacket}) {
 				t.Fatalf("it was let in: %q", payload)
@@ -73,7 +73,7 @@ func FuzzCommands(f *testing.F) {
 		command(vitess.ComSetOption, packet{0, 0}), command(vitess.ComInitDB, packet("msdb")), command(vitess.ComQuery, packet("BEGIN; PRINT 1")), command(vitess.ComResetConnection, nil))))
 	shared := start(f)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		c := (&testServer{t: t, addr: shared.addr}).logIn()
+		c := (&testServer{t: t, Server: shared.Server}).logIn()
 		for in := (fields{rest: data[:min(len(data), 1<<12)]}); len(in.rest) > 0; {
 			c.sequence = 0
 			size := in.integer(1)

@@ -1,23 +1,13 @@
 package mysql
 
 import (
-	"context"
-	"sync/atomic"
+	"millrace/wire/gate"
 )
 
 // client is the part of a connection that other connections can reach.
 type client struct {
-	login      string
-	disconnect context.CancelFunc
-	// cancel ends the latest command, which may be over.
-	cancel atomic.Pointer[context.CancelFunc]
-}
-
-// begin returns the context of one command, which KILL QUERY ends.
-func (cl *client) begin(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(ctx)
-	cl.cancel.Store(&cancel)
-	return ctx, cancel
+	*gate.Conn
+	login string
 }
 
 // kill runs KILL, which is also how a client cancels: from a second connection, as the same login.
@@ -26,14 +16,14 @@ func (c *conn) kill(id uint32, disconnect bool) error {
 	if !ok {
 		return noSuchConnection.Errorf("there is no connection %d", id).Hintf("SELECT CONNECTION_ID() gives a connection's number.")
 	}
-	victim := found.(*client)
-	if login, _ := c.server.sessions.Login(c.login.Name); login.ID != c.login.ID || !login.Sysadmin && victim.login != c.client.login {
+	victim := found.(client)
+	if login, _ := c.server.Sessions.Login(c.login.Name); login.ID != c.login.ID || !login.Sysadmin && victim.login != c.login.Name {
 		return notOwner.Errorf("connection %d belongs to another login", id).Hintf("Connect as that login, or as one in the sysadmin role.")
 	}
 	if disconnect {
-		victim.disconnect()
-	} else if cancel := victim.cancel.Load(); cancel != nil {
-		(*cancel)()
+		victim.Disconnect()
+	} else {
+		victim.CancelRequest()
 	}
 	return nil
 }

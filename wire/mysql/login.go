@@ -1,10 +1,7 @@
 package mysql
 
 import (
-	"context"
 	"crypto/sha1" //nolint:gosec // mysql_native_password is defined on SHA-1
-	"crypto/tls"
-	"log/slog"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	vitess "github.com/dolthub/vitess/go/mysql"
@@ -36,46 +33,48 @@ type hello struct {
 
 func (h hello) can(capability uint32) bool { return h.capabilities&capability != 0 }
 
-// logIn settles encryption, and has the client prove that it knows a login's password.
-func (c *conn) logIn(ctx context.Context) (hello, error) {
+// logIn settles encryption, and has the client prove that it knows a login's password. It returns the database asked for.
+func (c *conn) logIn() (database string, err error) {
 	salt, err := vitess.NewSalt()
 	if err != nil {
-		return hello{}, err
+		return "", err
 	}
 	c.greet(string(salt))
 	h, err := c.readHello()
 	switch {
 	case err != nil:
 	case h.can(vitess.CapabilityClientSSL):
-		h, err = c.startTLS(ctx)
+		h, err = c.startTLS()
 	default:
-		err = c.server.transport.CheckPlaintext(c.socket.RemoteAddr())
+		err = c.CheckEncryption()
 	}
 	if err != nil {
-		return h, err
+		return "", err
 	}
 	if h.method != "" && h.method != nativePassword {
 		c.send(c.packet().byte(vitess.AuthSwitchRequestPacket).cString(nativePassword).cString(string(salt)))
 		if h.proof, err = c.ask(); err != nil {
-			return h, err
+			return "", err
 		}
 	}
-	login, known := c.server.sessions.Login(h.login)
+	login, known := c.server.Sessions.Login(h.login)
 	right := known && len(h.proof) == sha1.Size && vitess.VerifyHashedMysqlNativePassword(h.proof, salt, login.MySQLNative)
-	if err := c.guest.Judge(h.login, right); err != nil {
-		return h, err
+	if err := c.Judge(h.login, right); err != nil {
+		return "", err
 	}
 	if !right {
-		slog.Warn("login failed", "protocol", "mysql", "login", h.login[:min(len(h.login), 128)], "peer", c.socket.RemoteAddr().String())
-		return h, loginFailed.Errorf("Access denied for user '%.128s'", h.login).Hintf("Check the login's name and its password.")
+		return "", loginFailed.Errorf("Access denied for user '%.128s'", h.login).Hintf("Check the login's name and its password.")
 	}
-	h.login, c.login, c.foundRows = login.Name, login, h.can(vitess.CapabilityClientFoundRows)
-	return h, checkCharacterSet(h.collation)
+	if err := checkCharacterSet(h.collation); err != nil {
+		return "", err
+	}
+	c.login, c.foundRows, c.multiStatements = login, h.can(vitess.CapabilityClientFoundRows), h.can(vitess.CapabilityClientMultiStatements)
+	return h.database, c.Seat(login)
 }
 
 func (c *conn) greet(salt string) {
 	offered := uint32(capabilities)
-	if c.server.transport.TLS != nil {
+	if c.server.TLS != nil {
 		offered |= vitess.CapabilityClientSSL
 	}
 	c.send(c.packet().byte(protocolVersion).cString(dialect.MySQLVersion).uint32(c.id).cString(salt[:8]).
@@ -88,7 +87,7 @@ func (c *conn) ask() ([]byte, error) {
 	if err := c.flush(); err != nil {
 		return nil, err
 	}
-	msg := readMessage(c.socket, c.sequence, maxLoginMessage)
+	msg := readMessage(c.Socket, c.sequence, maxLoginMessage)
 	c.sequence = msg.next
 	return msg.payload, msg.err
 }
@@ -123,13 +122,11 @@ func (c *conn) readHello() (hello, error) {
 	return h, nil
 }
 
-func (c *conn) startTLS(ctx context.Context) (hello, error) {
-	if c.server.transport.TLS == nil {
+func (c *conn) startTLS() (hello, error) {
+	if c.server.TLS == nil {
 		return hello{}, protocolViolation.Errorf("this server does not offer TLS").Hintf("Turn TLS off in the client.")
 	}
-	secure := tls.Server(c.socket, c.server.transport.TLS)
-	c.attach(secure)
-	if err := secure.HandshakeContext(ctx); err != nil {
+	if err := c.StartTLS(); err != nil {
 		return hello{}, err
 	}
 	return c.readHello()
@@ -150,7 +147,7 @@ func checkCharacterSet(collation sql.CollationID) error {
 
 // openSession replaces the connection's session, if it has one.
 func (c *conn) openSession(database string) error {
-	opened, err := c.server.sessions.Open(c.login, database, dialect.MySQL)
+	opened, err := c.Open(c.login, database, dialect.MySQL)
 	if err != nil {
 		return err
 	}
@@ -160,6 +157,5 @@ func (c *conn) openSession(database string) error {
 	c.session, c.longBytes = opened, 0
 	clear(c.statements)
 	opened.Identify(c.id, c.kill)
-	c.guest.Attend(opened)
 	return nil
 }

@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"millrace/engine/change"
-	"millrace/wire/session"
+	"millrace/wire/gate"
+	"millrace/wire/internal/wiretest"
 )
 
 func TestLogin(t *testing.T) {
@@ -23,29 +24,17 @@ func TestLogin(t *testing.T) {
 	must(s.try("ADMIN:"+password, "MSDB?tls=skip-verify&charset=utf8mb4&maxAllowedPacket=0")).expect("SELECT database(), user()", "msdb|admin@%")
 }
 
-// afar is a loopback listener whose clients seem to be on another machine.
-type afar struct{ net.Listener }
-
-type afarConn struct{ net.Conn }
-
-func (l afar) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	return afarConn{conn}, err
-}
-
-func (afarConn) RemoteAddr() net.Addr { return &net.TCPAddr{IP: net.ParseIP("192.0.2.1")} }
-
 func TestAnotherMachineNeedsTLS(t *testing.T) {
-	s := startOn(t, afar{loopback()}, session.Transport{TLS: testTLS()})
+	s := startOn(t, wiretest.Distant(t), gate.Policy{TLS: wiretest.TLS()})
 	_, err := s.try("admin:"+password, "")
 	wantError(t, err, change.Code{Number: change.LoginRefused.Number, SQLState: "28000"}, "--allow-plaintext")
 	s.connect("?tls=skip-verify").expect("SELECT 1", "1")
-	startOn(t, afar{loopback()}, session.Transport{AllowPlaintext: true}).connect("").expect("SELECT 1", "1")
+	startOn(t, wiretest.Distant(t), gate.Policy{AllowPlaintext: true}).connect("").expect("SELECT 1", "1")
 }
 
 func TestSilentClientIsDropped(t *testing.T) {
-	s := startOn(t, loopback(), session.Transport{LoginTimeout: time.Millisecond})
-	socket := must(net.Dial("tcp", s.addr))
+	s := startOn(t, wiretest.Loopback(t), gate.Policy{LoginTimeout: time.Millisecond})
+	socket := must(net.Dial("tcp", s.Addr))
 	defer socket.Close()
 	if _, err := io.ReadAll(socket); err != nil {
 		t.Errorf("the connection was not closed cleanly: %v", err)

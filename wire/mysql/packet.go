@@ -58,8 +58,8 @@ func (c *conn) send(p packet) {
 	}
 	for more := true; more && c.failed == nil; c.sequence++ {
 		size := min(len(p), maxFrame)
-		if _, c.failed = c.out.Write([]byte{byte(size), byte(size >> 8), byte(size >> 16), c.sequence}); c.failed == nil {
-			_, c.failed = c.out.Write(p[:size])
+		if _, c.failed = c.Out.Write([]byte{byte(size), byte(size >> 8), byte(size >> 16), c.sequence}); c.failed == nil {
+			_, c.failed = c.Out.Write(p[:size])
 		}
 		p, more = p[size:], size == maxFrame
 	}
@@ -67,7 +67,7 @@ func (c *conn) send(p packet) {
 
 func (c *conn) flush() error {
 	if c.failed == nil {
-		c.failed = c.out.Flush()
+		c.failed = c.Out.Flush()
 	}
 	return c.failed
 }

@@ -10,6 +10,7 @@ import (
 	vitess "github.com/dolthub/vitess/go/mysql"
 
 	"millrace/engine/change"
+	"millrace/wire/gate"
 )
 
 // rawClient sends what go-sql-driver never does. The framing is the same in both directions.
@@ -20,9 +21,9 @@ type rawClient struct {
 
 func (s *testServer) dial() (c *rawClient, salt []byte) {
 	c = &rawClient{t: s.t}
-	c.socket = must(net.Dial("tcp", s.addr))
-	c.out = bufio.NewWriter(c.socket)
-	s.t.Cleanup(func() { c.socket.Close() })
+	socket := must(net.Dial("tcp", s.Addr))
+	c.Conn = &gate.Conn{Socket: socket, Out: bufio.NewWriter(socket)}
+	s.t.Cleanup(func() { c.Socket.Close() })
 	f := fields{rest: must(c.ask())}
 	f.cString()
 	f.take(4)

@@ -76,7 +76,7 @@ func (c *conn) execute(ctx context.Context, f *fields) error {
 	case f.short:
 		return malformed()
 	case s.overflowed:
-		return tooLarge(c.server.transport.MaxMessage)
+		return tooLarge(c.server.MaxMessage)
 	case err != nil:
 		return err
 	}
@@ -125,7 +125,7 @@ func (c *conn) addLongData(f *fields) error {
 	if err != nil || f.short || param >= len(s.prepared.Params) {
 		return malformed()
 	}
-	if c.longBytes+len(f.rest) > c.server.transport.MaxMessage {
+	if c.longBytes+len(f.rest) > c.server.MaxMessage {
 		s.overflowed, f.rest = true, nil
 	}
 	s.long[param] = append(s.long[param], f.rest...)

@@ -9,7 +9,8 @@ import (
 
 	"millrace/engine/change"
 	"millrace/wire/dialect"
-	"millrace/wire/session"
+	"millrace/wire/gate"
+	"millrace/wire/internal/wiretest"
 )
 
 func TestCallsWithParameters(t *testing.T) {
@@ -40,7 +41,7 @@ func TestBothFormatsGiveTheSameValues(t *testing.T) {
 }
 
 func TestValuesLargerThanAFrame(t *testing.T) {
-	s := startOn(t, loopback(), session.Transport{MaxMessage: 40 << 20})
+	s := startOn(t, wiretest.Loopback(t), gate.Policy{MaxMessage: 40 << 20})
 	const lengthPrefix = 4
 	for _, size := range []int{maxFrame - lengthPrefix, maxFrame + 100} {
 		text := strings.Repeat("x", size)
@@ -52,7 +53,7 @@ func TestValuesLargerThanAFrame(t *testing.T) {
 }
 
 func TestMessageLimit(t *testing.T) {
-	s := startOn(t, loopback(), session.Transport{MaxMessage: 4096})
+	s := startOn(t, wiretest.Loopback(t), gate.Policy{MaxMessage: 4096})
 	wantError(t, s.connect("").fails("SELECT '"+strings.Repeat("x", 5000)+"'"), messageTooLarge, "4096 bytes")
 	c := s.connect("?maxAllowedPacket=1024")
 	wantError(t, c.fails("SELECT ?", strings.Repeat("x", 5000)), messageTooLarge, "4096 bytes")
@@ -85,7 +86,7 @@ func (s *testServer) block(ctx context.Context, c testConn) (string, <-chan erro
 		_, err := c.ExecContext(ctx, "EXEC sp_block")
 		ended <- err
 	}()
-	<-s.blocked
+	<-s.Blocked
 	return id, ended
 }
 
@@ -96,14 +97,14 @@ func TestKill(t *testing.T) {
 	wantError(t, guest.fails("KILL QUERY "+id), notOwner, "another login")
 	wantError(t, admin.fails("KILL QUERY 999"), noSuchConnection, "999")
 	admin.expect("KILL QUERY "+id, "")
-	<-s.released
+	<-s.Released
 	wantError(t, <-ended, change.Cancelled, "cancelled")
 	admin.expect("KILL QUERY "+id, "") // it is idle, and its next statement is not affected
 	victim.expect("SELECT 1", "1")
 
 	id, ended = s.block(t.Context(), guest)
 	admin.expect("KILL "+id, "")
-	<-s.released
+	<-s.Released
 	if <-ended == nil || guest.fails("SELECT 1") == nil {
 		t.Error("the connection outlived KILL")
 	}
@@ -114,7 +115,7 @@ func TestLeavingCancelsTheCall(t *testing.T) {
 	ctx, leave := context.WithCancel(t.Context())
 	_, ended := s.block(ctx, s.connect("?tls=skip-verify"))
 	leave() // the driver closes the socket
-	<-s.released
+	<-s.Released
 	if <-ended == nil {
 		t.Error("the call succeeded")
 	}
@@ -124,7 +125,7 @@ func TestShutdown(t *testing.T) {
 	s := start(t)
 	idle := s.connect("")
 	_, ended := s.block(t.Context(), s.connect(""))
-	s.stop()
+	s.Stop()
 	wantError(t, <-ended, shuttingDown, "shutting down")
 	if _, err := s.try("admin:"+password, ""); err == nil || idle.fails("SELECT 1") == nil {
 		t.Error("the server still answers")

@@ -15,20 +15,19 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"millrace/wire/session"
+	"millrace/wire/gate"
 )
 
 type server struct {
-	sessions  *session.Server
-	transport session.Transport
-	lastID    atomic.Uint32
-	// clients holds those that have logged in: uint32 to *client.
+	*gate.Gate
+	lastID atomic.Uint32
+	// clients holds those that have logged in: uint32 to client.
 	clients sync.Map
 }
 
 // Serve accepts clients until ctx ends, and then returns nil. When it returns, the listener
 // and every connection are closed.
-func Serve(ctx context.Context, listener net.Listener, sessions *session.Server, transport session.Transport) error {
-	s := &server{sessions: sessions, transport: transport.WithDefaults()}
-	return session.Accept(ctx, listener, "MySQL", s.serve)
+func Serve(ctx context.Context, listener net.Listener, g *gate.Gate) error {
+	s := &server{Gate: g}
+	return g.Serve(ctx, listener, "mysql", s.newConn)
 }

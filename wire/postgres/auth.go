@@ -4,7 +4,6 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base32"
-	"log/slog"
 	"strings"
 
 	"github.com/jackc/pgproto3/v2"
@@ -21,7 +20,7 @@ func (c *conn) authenticate(login string) error {
 		return protocolViolation.Errorf("the start-up packet names no user").Hintf("Give the client a user name, such as admin.")
 	}
 	var known bool
-	c.login, known = c.server.sessions.Login(login)
+	c.login, known = c.server.Sessions.Login(login)
 	// SCRAM carries a name too, which PostgreSQL's clients leave empty.
 	verifier, err := scram.SHA256.NewServer(func(string) (scram.StoredCredentials, error) { return c.server.credentials(login, c.login, known), nil })
 	if err != nil {
@@ -43,16 +42,15 @@ func (c *conn) authenticate(login string) error {
 	}
 	signature, err := exchange.Step(string(proof.Data))
 	right := err == nil && exchange.Valid()
-	if err := c.guest.Judge(login, right); err != nil {
+	if err := c.Judge(login, right); err != nil {
 		return err
 	}
 	if !right {
-		slog.Warn("login failed", "protocol", "postgres", "login", login[:min(len(login), 128)], "peer", c.socket.RemoteAddr().String())
 		return loginFailed.Errorf("password authentication failed for login %q", login).Hintf("Check the login's name and its password.")
 	}
 	c.send(&pgproto3.AuthenticationSASLFinal{Data: []byte(signature)})
 	c.send(&pgproto3.AuthenticationOk{})
-	return c.guest.Seat(c.login)
+	return c.Seat(c.login)
 }
 
 // ask sends one step of the exchange and returns the answer, which must be an M.

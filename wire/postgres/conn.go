@@ -1,19 +1,16 @@
 package postgres
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
-	"net"
-	"runtime/debug"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/jackc/pgproto3/v2"
 
 	"millrace/catalog"
 	"millrace/engine/change"
+	"millrace/wire/gate"
 	"millrace/wire/session"
 )
 
@@ -22,13 +19,9 @@ const maxLoginMessage = 10_000
 
 // conn is one client. Only its own goroutine uses it.
 type conn struct {
-	server *server
-	// serving ends when the server shuts down.
-	serving context.Context
-	guest   *session.Guest
-	socket  net.Conn
+	*gate.Conn
+	server  *server
 	in      boundedReader
-	out     *bufio.Writer
 	backend *pgproto3.Backend
 	scratch []byte
 	// failed is the first failure to send. It ends the connection at the next flush.
@@ -37,7 +30,6 @@ type conn struct {
 	// login is as it was when its password was checked.
 	login   catalog.Login
 	session *session.Session
-	running *running
 	// formatting is the context that the SQL engine's types want in order to write a value.
 	formatting *sql.Context
 	reported   map[string]string
@@ -45,44 +37,23 @@ type conn struct {
 	portals    map[string]*portal
 }
 
-// serve runs a connection to its end.
-func (s *server) serve(ctx context.Context, socket net.Conn) {
+func (s *server) newConn(admitted *gate.Conn) gate.Speaker {
 	c := &conn{
-		server: s, serving: ctx, formatting: sql.NewEmptyContext(),
+		Conn: admitted, server: s, in: boundedReader{admitted.Socket, maxLoginMessage}, formatting: sql.NewEmptyContext(),
 		reported: map[string]string{}, statements: map[string]*statement{}, portals: map[string]*portal{},
 	}
-	ctx, c.guest = s.sessions.Admit(ctx, socket.RemoteAddr(), s.transport.LoginTimeout)
-	defer c.guest.Leave()
-	c.attach(socket)
-	var pump readAhead
-	defer func() {
-		c.socket.Close()
-		pump.stop()
-	}()
-	defer session.Watch(ctx, socket)()
-
-	err := c.run(ctx, &pump)
-	if err = cmp.Or(c.guest.Dropped(), err); c.serving.Err() != nil {
-		err = shuttingDown.Errorf("the server is shutting down").Hintf("Connect again once it has restarted.")
-	}
-	if reason, ok := errors.AsType[*change.Error](err); ok {
-		slog.Debug("dropping a PostgreSQL client", "peer", socket.RemoteAddr(), "error", reason)
-		session.Part(ctx, c.socket, c.in.from, func() error {
-			c.send(errorResponse("FATAL", reason))
-			return c.flush()
-		})
-	}
+	c.backend = pgproto3.NewBackend(&c.in, nil) // send does the writing
+	return c
 }
 
-// run returns a *change.Error if the client should be told why it is dropped.
-func (c *conn) run(ctx context.Context, pump *readAhead) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			slog.Error("a PostgreSQL connection failed", "panic", p, "stack", string(debug.Stack()))
-			err = change.Internal.Errorf("the server failed while serving this connection").Hintf("Its log has the details. Connect again.")
-		}
-	}()
-	startup, err := c.greet(ctx)
+// Run tells even an idle client of a shutdown, as PostgreSQL does.
+func (c *conn) Run(ctx context.Context) error {
+	err := c.run(ctx)
+	return cmp.Or(c.ShuttingDown(shuttingDown), err)
+}
+
+func (c *conn) run(ctx context.Context) error {
+	startup, err := c.greet()
 	if startup == nil {
 		return err
 	}
@@ -93,26 +64,18 @@ func (c *conn) run(ctx context.Context, pump *readAhead) (err error) {
 		return err
 	}
 	defer c.session.Close()
-	c.guest.Attend(c.session)
-	c.running = c.server.cancels.add()
-	defer c.server.cancels.remove(c.running)
-	c.send(&c.running.key)
-	c.session.Identify(c.running.key.ProcessID, nil)
 
-	ctx, left := context.WithCancel(ctx)
-	defer left()
-	pump.start(c.socket, left)
-	c.in = boundedReader{pump, c.server.transport.MaxMessage}
+	key := c.server.cancels.add(c.Conn)
+	defer c.server.cancels.remove(key)
+	c.send(&key)
+	c.session.Identify(key.ProcessID, nil)
+	c.in = boundedReader{readAhead(ctx, c.Conn), c.server.MaxMessage}
 	return c.converse(ctx)
 }
 
-// attach starts to talk over socket. Reads are not buffered before login, so nothing that was
-// sent in the clear can be taken for part of a TLS session.
-func (c *conn) attach(socket net.Conn) {
-	c.socket = socket
-	c.in = boundedReader{socket, maxLoginMessage}
-	c.out = bufio.NewWriterSize(c.guest.Writer(socket), 16<<10)
-	c.backend = pgproto3.NewBackend(&c.in, c.out)
+func (c *conn) Dismiss(reason *change.Error) error {
+	c.send(errorResponse("FATAL", reason))
+	return c.flush()
 }
 
 // receive returns the next message, which is valid until the one after.
@@ -136,7 +99,7 @@ func (c *conn) send(msg pgproto3.BackendMessage) {
 		return
 	}
 	if c.scratch, c.failed = msg.Encode(c.scratch[:0]); c.failed == nil {
-		_, c.failed = c.out.Write(c.scratch)
+		_, c.failed = c.Out.Write(c.scratch)
 	}
 	const maxScratch = 64 << 10 // an idle connection must not hold on to its largest row
 	if cap(c.scratch) > maxScratch {
@@ -146,7 +109,7 @@ func (c *conn) send(msg pgproto3.BackendMessage) {
 
 func (c *conn) flush() error {
 	if c.failed == nil {
-		c.failed = c.out.Flush()
+		c.failed = c.Out.Flush()
 	}
 	return c.failed
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgproto3/v2"
 
-	"millrace/wire/session"
+	"millrace/wire/gate"
 )
 
 // answers reads until the server closes the connection. A failure inside the server is the test's.
@@ -35,9 +35,9 @@ func FuzzStartup(f *testing.F) {
 	} {
 		f.Add([]byte(seed))
 	}
-	shared := start(f, session.Transport{})
+	shared := start(f, gate.Policy{})
 	f.Fuzz(func(t *testing.T, data []byte) {
-		c := (&testServer{t: t, addr: shared.addr}).dial()
+		c := (&testServer{t: t, Server: shared.Server}).dial()
 		_, _ = c.socket.Write(data[:min(len(data), 1<<14)]) // the server need not wait for the end
 		_ = c.socket.(*net.TCPConn).CloseWrite()
 		if said := c.answers(); bytes.Contains(said, must((&pgproto3.AuthenticationOk{}).Encode(nil))) {
@@ -69,7 +69,7 @@ func FuzzMessages(f *testing.F) {
 			add(&pgproto3.Parse{Query: query, ParameterOIDs: []uint32{oid}}, &pgproto3.Bind{ParameterFormatCodes: []int16{1}, Parameters: [][]byte{[]byte(value)}}, &pgproto3.Execute{})
 		}
 	}
-	shared := start(f, session.Transport{})
+	shared := start(f, gate.Policy{})
 	must(shared.connect("").Exec(f.Context(), "SELECT 1")) // the parser takes longer to start than one input may
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var sent string
@@ -77,14 +77,14 @@ func FuzzMessages(f *testing.F) {
 			body := data[2:min(2+int(data[1]), len(data))]
 			sent, data = sent+frame(string(data[:1]), string(body)), data[2+len(body):]
 		}
-		c := (&testServer{t: t, addr: shared.addr}).loggedIn()
+		c := (&testServer{t: t, Server: shared.Server}).loggedIn()
 		must(io.WriteString(c.socket, sent+frame("S", "")+frame("X", "")))
 		c.answers()
 	})
 }
 
 func TestBinaryTimesAreKeptInRange(t *testing.T) {
-	conn := start(t, session.Transport{}).connect("").PgConn()
+	conn := start(t, gate.Policy{}).connect("").PgConn()
 	for _, c := range []struct {
 		oid         uint32
 		value, want string

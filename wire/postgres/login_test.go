@@ -2,18 +2,18 @@ package postgres
 
 import (
 	"io"
-	"net"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgproto3/v2"
 
-	"millrace/wire/session"
+	"millrace/wire/gate"
+	"millrace/wire/internal/wiretest"
 )
 
 func TestAnUnknownLoginFailsLikeAWrongPassword(t *testing.T) {
-	s := start(t, session.Transport{})
+	s := start(t, gate.Policy{})
 	_, err := s.try(s.config("password=wrong"))
 	wrong := wantError(t, err, "28P01", "Msg 18456: ")
 	_, err = s.try(s.config("user=nobody"))
@@ -34,7 +34,7 @@ func TestAnUnknownLoginFailsLikeAWrongPassword(t *testing.T) {
 }
 
 func TestNoLoginGoesWithoutItsPassword(t *testing.T) {
-	s := start(t, session.Transport{})
+	s := start(t, gate.Policy{})
 	config := s.config("")
 	config.Password = ""
 	_, err := s.try(config)
@@ -42,37 +42,25 @@ func TestNoLoginGoesWithoutItsPassword(t *testing.T) {
 	equal(t, s.connect("user=ADMIN").Ping(t.Context()), nil)
 }
 
-// distant makes its clients look as if they were on another machine.
-type distant struct{ net.Listener }
-
-type distantConn struct{ net.Conn }
-
-func (l distant) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	return distantConn{conn}, err
-}
-
-func (distantConn) RemoteAddr() net.Addr { return &net.TCPAddr{IP: net.IPv4(192, 0, 2, 1)} }
-
 func TestOtherMachinesNeedTLS(t *testing.T) {
-	s := startOn(t, distant{must(net.Listen("tcp", "127.0.0.1:0"))}, session.Transport{TLS: testTLS()})
+	s := startOn(t, wiretest.Distant(t), gate.Policy{TLS: wiretest.TLS()})
 	_, err := s.try(s.config(""))
 	wantError(t, err, "28000", "must use TLS")
 	equal(t, s.connect("sslmode=require").Ping(t.Context()), nil)
 
-	s = startOn(t, distant{must(net.Listen("tcp", "127.0.0.1:0"))}, session.Transport{AllowPlaintext: true})
+	s = startOn(t, wiretest.Distant(t), gate.Policy{AllowPlaintext: true})
 	equal(t, s.connect("sslmode=prefer").Ping(t.Context()), nil)
 }
 
 func TestTextSentBeforeTheHandshakeIsNotTakenAsEncrypted(t *testing.T) {
-	c := start(t, session.Transport{TLS: testTLS()}).dial()
+	c := start(t, gate.Policy{TLS: wiretest.TLS()}).dial()
 	c.send(&pgproto3.SSLRequest{}, hello("admin"))
 	answer, _ := io.ReadAll(c.socket) // ends in a reset or not, as timing has it
 	equal(t, strings.Contains(string(answer), mechanism), false)
 }
 
 func TestEncryptionThatIsNotOfferedIsDeclined(t *testing.T) {
-	c := start(t, session.Transport{}).dial()
+	c := start(t, gate.Policy{}).dial()
 	for _, request := range []pgproto3.FrontendMessage{&pgproto3.GSSEncRequest{}, &pgproto3.SSLRequest{}} {
 		c.send(request)
 		answer := make([]byte, 1)
@@ -84,7 +72,7 @@ func TestEncryptionThatIsNotOfferedIsDeclined(t *testing.T) {
 }
 
 func TestANewerClientIsToldToFallBack(t *testing.T) {
-	s := start(t, session.Transport{})
+	s := start(t, gate.Policy{})
 	config := s.config("max_protocol_version=3.2")
 	equal(t, must(s.try(config)).Ping(t.Context()), nil)
 
@@ -99,7 +87,7 @@ func TestANewerClientIsToldToFallBack(t *testing.T) {
 }
 
 func TestStartupParameters(t *testing.T) {
-	s := start(t, session.Transport{})
+	s := start(t, gate.Policy{})
 	conn := s.connect(`options='-c application_name=my\\ app --dialect=tsql'`).PgConn()
 	equal(t, conn.ParameterStatus("application_name"), "my app")
 	equal(t, conn.ParameterStatus("client_encoding"), "UTF8")
@@ -117,7 +105,7 @@ func TestStartupParameters(t *testing.T) {
 }
 
 func TestTheLoginDeadlineDropsOnlyClientsThatHaveNotLoggedIn(t *testing.T) {
-	s := start(t, session.Transport{LoginTimeout: time.Second})
+	s := start(t, gate.Policy{LoginTimeout: time.Second})
 	conn := s.connect("")
 	s.dial().expect("FATAL 57014, closed")
 	equal(t, conn.Ping(t.Context()), nil)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgproto3/v2"
 
-	"millrace/wire/session"
+	"millrace/wire/gate"
 )
 
 // rawClient sends and checks the protocol's messages one by one.
@@ -26,7 +26,7 @@ func (s *testServer) raw(socket net.Conn) *rawClient {
 	return &rawClient{t: s.t, socket: socket, frontend: pgproto3.NewFrontend(pgproto3.NewChunkReader(socket), socket)}
 }
 
-func (s *testServer) dial() *rawClient { return s.raw(must(net.Dial("tcp", s.addr))) }
+func (s *testServer) dial() *rawClient { return s.raw(must(net.Dial("tcp", s.Addr))) }
 
 func (s *testServer) loggedIn() *rawClient {
 	conn := s.connect("").PgConn()
@@ -95,7 +95,7 @@ type (
 var syncUp = &pgproto3.Sync{}
 
 func TestPortalsAreFetchedInTurnAndEndWithTheirTransaction(t *testing.T) {
-	c := start(t, session.Transport{}).loggedIn()
+	c := start(t, gate.Policy{}).loggedIn()
 	c.send(&parse{Name: "s", Query: "SELECT whole FROM sys.samples WHERE whole > $1"}, &describe{ObjectType: 'S', Name: "s"}, &pgproto3.Flush{})
 	c.expect("ParseComplete, parameters [20], RowDescription")
 	from := func(portal, n string) *bind {
@@ -113,7 +113,7 @@ func TestPortalsAreFetchedInTurnAndEndWithTheirTransaction(t *testing.T) {
 }
 
 func TestDeallocateDropsPreparedStatements(t *testing.T) {
-	c := start(t, session.Transport{}).loggedIn()
+	c := start(t, gate.Policy{}).loggedIn()
 	a, b := &parse{Name: "a", Query: "SELECT 1"}, &parse{Name: "b", Query: "SELECT 2"}
 	c.send(a, b, &query{String: "DEALLOCATE A"}, a, b, syncUp)
 	c.expect("ParseComplete, ParseComplete, DEALLOCATE, ready I, ParseComplete, ERROR 42P05, ready I")
@@ -122,7 +122,7 @@ func TestDeallocateDropsPreparedStatements(t *testing.T) {
 }
 
 func TestEmptyStatementsAndThoseWithoutRows(t *testing.T) {
-	c := start(t, session.Transport{}).loggedIn()
+	c := start(t, gate.Policy{}).loggedIn()
 	c.send(&query{String: " ; -- nothing"}, &parse{}, &bind{}, &describe{ObjectType: 'P'}, &execute{}, syncUp)
 	c.expect("EmptyQueryResponse, ready I, ParseComplete, BindComplete, NoData, EmptyQueryResponse, ready I")
 	c.send(&parse{Query: "SET application_name = ''"}, &bind{}, &execute{}, &execute{}, syncUp)
@@ -130,7 +130,7 @@ func TestEmptyStatementsAndThoseWithoutRows(t *testing.T) {
 }
 
 func TestAnErrorSkipsToTheNextSync(t *testing.T) {
-	c := start(t, session.Transport{}).loggedIn()
+	c := start(t, gate.Policy{}).loggedIn()
 	c.send(&parse{Name: "one", Query: "SELECT 1"}, syncUp)
 	c.expect("ParseComplete, ready I")
 	for state, faults := range map[string][]pgproto3.FrontendMessage{
@@ -156,25 +156,25 @@ func TestAnErrorSkipsToTheNextSync(t *testing.T) {
 }
 
 func TestACallEndsWhenItsClientLeaves(t *testing.T) {
-	s := start(t, session.Transport{})
+	s := start(t, gate.Policy{})
 	c := s.loggedIn()
 	c.send(&parse{Query: "EXEC sp_block"}, &bind{}, &execute{}, syncUp)
-	<-s.blocked
+	<-s.Blocked
 	c.send(&query{String: "SELECT 1"})
 	c.socket.Close()
-	<-s.released
+	<-s.Released
 }
 
 func TestAWrongKeyCancelsNothingAndShutdownEndsEveryClient(t *testing.T) {
-	s := start(t, session.Transport{})
+	s := start(t, gate.Policy{})
 	busy, idle, stranger, canceller := s.loggedIn(), s.loggedIn(), s.dial(), s.dial()
 	busy.send(&query{String: "EXEC sp_block"})
-	<-s.blocked
+	<-s.Blocked
 	busy.key.SecretKey++
 	canceller.send(&busy.key)
 	canceller.expect("closed")
 
-	s.stop()
+	s.Stop()
 	busy.expect("NoticeResponse, FATAL 57P01, closed")
 	idle.expect("FATAL 57P01, closed")
 	stranger.expect("FATAL 57P01, closed")
@@ -185,7 +185,7 @@ func frame(kind, body string) string {
 }
 
 func TestABadMessageEndsOnlyItsOwnConnection(t *testing.T) {
-	s := start(t, session.Transport{MaxMessage: 1 << 20})
+	s := start(t, gate.Policy{MaxMessage: 1 << 20})
 	bystander := s.connect("")
 	greeted := func() *rawClient {
 		c := s.dial()

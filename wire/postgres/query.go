@@ -29,15 +29,15 @@ func (c *conn) converse(ctx context.Context) error {
 			skipping = false
 			c.ready()
 		default:
-			skipping = skipping || !c.answer(ctx, msg)
+			skipping = skipping || !c.answer(msg)
 		}
 	}
 	return c.failed
 }
 
 // answer handles one message, and reports whether those after it still stand.
-func (c *conn) answer(ctx context.Context, msg pgproto3.FrontendMessage) bool {
-	ctx, done := c.running.start(ctx)
+func (c *conn) answer(msg pgproto3.FrontendMessage) bool {
+	ctx, done := c.BeginRequest()
 	defer done()
 	var err error
 	switch msg := msg.(type) {
@@ -119,4 +119,4 @@ func (c *conn) ready() {
 
 // leaving reports whether the server is shutting down, or dropping the client. That should then hear that, and
 // not that its statement was cancelled and it may send another.
-func (c *conn) leaving() bool { return c.serving.Err() != nil || c.guest.Dropped() != nil }
+func (c *conn) leaving() bool { return c.ShuttingDown(shuttingDown) != nil || c.Dropped() != nil }

@@ -13,11 +13,12 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"millrace/tests/rig"
-	"millrace/wire/session"
+	"millrace/wire/gate"
+	"millrace/wire/internal/wiretest"
 )
 
 func TestValuesComeBackAsTheyWereSentInEveryQueryMode(t *testing.T) {
-	s := start(t, session.Transport{TLS: testTLS()})
+	s := start(t, gate.Policy{TLS: wiretest.TLS()})
 	want := sample{`it's \ 語`, math.MinInt64, 0.1, true, time.Date(2025, 1, 31, 23, 59, 58, 123456000, time.UTC), [10]byte{0, 0xFF, 9: 1}}
 	for _, mode := range []string{"cache_statement", "cache_describe", "describe_exec", "exec", "simple_protocol"} {
 		conn := s.connect("sslmode=require default_query_exec_mode=" + mode)
@@ -37,7 +38,7 @@ func TestValuesComeBackAsTheyWereSentInEveryQueryMode(t *testing.T) {
 }
 
 func TestResultsAreTheSameInTextAndBinary(t *testing.T) {
-	conn := start(t, session.Transport{}).connect("dialect=mysql")
+	conn := start(t, gate.Policy{}).connect("dialect=mysql")
 	for expression, want := range map[string]string{
 		"NULL":                        "text <nil>",
 		"''":                          "text ",
@@ -71,7 +72,7 @@ func TestResultsAreTheSameInTextAndBinary(t *testing.T) {
 }
 
 func TestFloatsAreWrittenAsPostgreSQLWritesThem(t *testing.T) {
-	conn := start(t, session.Transport{}).connect("").PgConn()
+	conn := start(t, gate.Policy{}).connect("").PgConn()
 	for _, text := range []string{"0", "0.0001", "1e-05", "-123456789012345", "1e+15", "-1.5e+300"} {
 		result := must(conn.Exec(t.Context(), "EXEC sp_echo '', @real = "+text).ReadAll())
 		equal(t, string(result[0].Rows[0][2]), text)
@@ -80,12 +81,12 @@ func TestFloatsAreWrittenAsPostgreSQLWritesThem(t *testing.T) {
 
 func TestComparisonsAreBooleansInThePostgresDialect(t *testing.T) {
 	var got any
-	equal(t, start(t, session.Transport{}).connect("").QueryRow(t.Context(), "SELECT 2 > 1").Scan(&got), nil)
+	equal(t, start(t, gate.Policy{}).connect("").QueryRow(t.Context(), "SELECT 2 > 1").Scan(&got), nil)
 	equal(t, got, any(true))
 }
 
 func TestDeclaredParameterTypes(t *testing.T) {
-	conn := start(t, session.Transport{}).connect("").PgConn()
+	conn := start(t, gate.Policy{}).connect("").PgConn()
 	const text, binary = pgtype.TextFormatCode, pgtype.BinaryFormatCode
 	for _, c := range []struct {
 		oid       uint32
@@ -113,7 +114,7 @@ func TestDeclaredParameterTypes(t *testing.T) {
 }
 
 func TestTimesAreTakenInTheFormsThatDriversSend(t *testing.T) {
-	conn := start(t, session.Transport{}).connect("").PgConn()
+	conn := start(t, gate.Policy{}).connect("").PgConn()
 	for _, text := range []string{"2025-01-31 12:00:00", "2025-01-31T12:00:00", "2025-01-31 14:00:00+02", "2025-01-31T14:00:00.000+02:00", "2025-01-31T12:00:00Z"} {
 		for _, oid := range []uint32{0, pgtype.TimestamptzOID} {
 			result := conn.ExecParams(t.Context(), "EXEC sp_echo '', @at = $1", [][]byte{[]byte(text)}, []uint32{oid}, nil, nil).Read()
@@ -125,7 +126,7 @@ func TestTimesAreTakenInTheFormsThatDriversSend(t *testing.T) {
 }
 
 func TestTextThatIsNotUTF8IsRefused(t *testing.T) {
-	conn := start(t, session.Transport{}).connect("").PgConn()
+	conn := start(t, gate.Policy{}).connect("").PgConn()
 	_, err := conn.Exec(t.Context(), "EXEC sp_echo 'cr\xe8me'").ReadAll()
 	wantError(t, err, "22021", "UTF-8")
 	_, err = conn.Prepare(t.Context(), "", "SELECT 'cr\xe8me'", nil)
@@ -133,7 +134,7 @@ func TestTextThatIsNotUTF8IsRefused(t *testing.T) {
 }
 
 func TestAnErrorHasItsNumberHintAndLine(t *testing.T) {
-	conn := start(t, session.Transport{}).connect("")
+	conn := start(t, gate.Policy{}).connect("")
 	_, err := conn.Exec(t.Context(), "SELECT 1;\n\nEXEC sp_ecko")
 	e := wantError(t, err, "42883", "Msg 2812: could not find the stored procedure sp_ecko")
 	equal(t, e.Hint, "Did you mean sp_echo?")
@@ -142,7 +143,7 @@ func TestAnErrorHasItsNumberHintAndLine(t *testing.T) {
 }
 
 func TestANoticeArrivesWhileTheCallRunsAndCancelEndsIt(t *testing.T) {
-	s := start(t, session.Transport{TLS: testTLS()})
+	s := start(t, gate.Policy{TLS: wiretest.TLS()})
 	for _, mode := range []string{"simple_protocol", "exec"} {
 		config := s.config("sslmode=require default_query_exec_mode=" + mode)
 		config.OnNotice = func(conn *pgconn.PgConn, notice *pgconn.Notice) {
@@ -151,8 +152,8 @@ func TestANoticeArrivesWhileTheCallRunsAndCancelEndsIt(t *testing.T) {
 		}
 		conn := must(s.try(config))
 		wantError(t, conn.QueryRow(t.Context(), "EXEC sp_block").Scan(), "57014", "Msg 50007: ")
-		<-s.blocked
-		<-s.released
+		<-s.Blocked
+		<-s.Released
 		// One that comes between statements is not held against the next.
 		equal(t, conn.PgConn().CancelRequest(t.Context()), nil)
 		must(conn.Exec(t.Context(), "EXEC sp_echo 'a'"))
@@ -160,7 +161,7 @@ func TestANoticeArrivesWhileTheCallRunsAndCancelEndsIt(t *testing.T) {
 }
 
 func TestPsql(t *testing.T) {
-	host, port, _ := net.SplitHostPort(start(t, session.Transport{TLS: testTLS()}).addr)
+	host, port, _ := net.SplitHostPort(start(t, gate.Policy{TLS: wiretest.TLS()}).Addr)
 	psql := rig.ClientCommand(t, "psql", "-X", "-At", "-h", host, "-p", port, "-U", "admin", "-f", "-")
 	psql.Env = append(psql.Env, "PGPASSWORD="+password, "PGSSLMODE=require")
 	psql.Stdin = strings.NewReader(`

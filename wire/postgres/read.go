@@ -2,12 +2,14 @@ package postgres
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 
 	"millrace/engine/change"
+	"millrace/wire/gate"
 )
 
 // errRead sets a lost connection apart from a message that pgproto3 could not decode.
@@ -42,33 +44,36 @@ const (
 	chunksAhead = 64
 )
 
-// readAhead keeps reading a socket while a statement runs, which is the only way to learn that
-// the client has gone. It stops when it is chunksAhead reads ahead, so that memory is bounded.
-type readAhead struct {
+// chunkReader gives what has been read ahead.
+type chunkReader struct {
 	chunks chan []byte
 	unread []byte
 }
 
-// start reads from socket until that fails, and then calls ended.
-func (r *readAhead) start(socket io.Reader, ended func()) {
-	r.chunks = make(chan []byte, chunksAhead)
-	go func() {
-		defer close(r.chunks)
-		defer ended()
+// readAhead ends the connection when its client has gone. It waits when it is chunksAhead reads ahead, so that memory is bounded.
+func readAhead(ctx context.Context, c *gate.Conn) *chunkReader {
+	chunks := make(chan []byte, chunksAhead)
+	c.ReadAhead(func() {
+		defer close(chunks)
+		defer c.Disconnect()
 		buf := make([]byte, chunkSize)
-		for {
-			n, err := socket.Read(buf)
+		for ctx.Err() == nil {
+			n, err := c.Socket.Read(buf)
 			if n > 0 {
-				r.chunks <- bytes.Clone(buf[:n])
+				select {
+				case chunks <- bytes.Clone(buf[:n]):
+				case <-ctx.Done():
+				}
 			}
 			if err != nil {
 				return
 			}
 		}
-	}()
+	})
+	return &chunkReader{chunks: chunks}
 }
 
-func (r *readAhead) Read(p []byte) (int, error) {
+func (r *chunkReader) Read(p []byte) (int, error) {
 	if len(r.unread) == 0 {
 		var open bool
 		if r.unread, open = <-r.chunks; !open {
@@ -78,11 +83,4 @@ func (r *readAhead) Read(p []byte) (int, error) {
 	n := copy(p, r.unread)
 	r.unread = r.unread[n:]
 	return n, nil
-}
-
-// stop waits for the goroutine, if it was started. The socket must be closed first.
-func (r *readAhead) stop() {
-	if r.chunks != nil {
-		_, _ = io.Copy(io.Discard, r)
-	}
 }

@@ -12,12 +12,11 @@ import (
 	"net"
 
 	"millrace/catalog"
-	"millrace/wire/session"
+	"millrace/wire/gate"
 )
 
 type server struct {
-	sessions  *session.Server
-	transport session.Transport
+	*gate.Gate
 	// decoy has a password that nobody knows, and stands in for logins that do not exist.
 	decoy   catalog.Login
 	cancels cancels
@@ -25,11 +24,11 @@ type server struct {
 
 // Serve accepts clients until ctx ends, and then returns nil. When it returns, the listener
 // and every connection are closed.
-func Serve(ctx context.Context, listener net.Listener, sessions *session.Server, transport session.Transport) error {
+func Serve(ctx context.Context, listener net.Listener, g *gate.Gate) error {
 	decoy, err := catalog.Login{}.WithPassword(rand.Text())
 	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
-	s := &server{sessions: sessions, transport: transport.WithDefaults(), decoy: decoy}
-	return session.Accept(ctx, listener, "PostgreSQL", s.serve)
+	s := &server{Gate: g, decoy: decoy}
+	return g.Serve(ctx, listener, "postgres", s.newConn)
 }

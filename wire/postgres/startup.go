@@ -1,8 +1,6 @@
 package postgres
 
 import (
-	"context"
-	"crypto/tls"
 	"encoding/binary"
 	"maps"
 	"slices"
@@ -23,9 +21,8 @@ const (
 )
 
 // greet settles encryption and returns the start-up message, or nil if the client came only to cancel.
-func (c *conn) greet(ctx context.Context) (*pgproto3.StartupMessage, error) {
+func (c *conn) greet() (*pgproto3.StartupMessage, error) {
 	asked := map[uint32]bool{}
-	encrypted := false
 	for {
 		packet, err := c.readPacket()
 		if err != nil {
@@ -40,17 +37,16 @@ func (c *conn) greet(ctx context.Context) (*pgproto3.StartupMessage, error) {
 			}
 			return nil, nil
 		case code != tlsCode && code != gssCode:
-			if err := c.server.transport.CheckPlaintext(c.socket.RemoteAddr()); err != nil && !encrypted {
+			if err := c.CheckEncryption(); err != nil {
 				return nil, err
 			}
 			return c.negotiate(packet)
-		case asked[code] || encrypted:
+		case asked[code] || c.Encrypted():
 			return nil, protocolViolation.Errorf("the client asked for encryption twice")
-		case code == tlsCode && c.server.transport.TLS != nil:
-			encrypted = true
-			err = c.startTLS(ctx)
+		case code == tlsCode && c.server.TLS != nil:
+			err = c.startTLS()
 		default:
-			_, err = c.socket.Write([]byte{'N'})
+			_, err = c.Socket.Write([]byte{'N'})
 		}
 		if err != nil {
 			return nil, err
@@ -73,13 +69,13 @@ func (c *conn) readPacket() ([]byte, error) {
 	return c.in.Next(int(size) - len(header))
 }
 
-func (c *conn) startTLS(ctx context.Context) error {
-	if _, err := c.socket.Write([]byte{'S'}); err != nil {
+func (c *conn) startTLS() error {
+	if _, err := c.Socket.Write([]byte{'S'}); err != nil {
 		return err
 	}
-	secure := tls.Server(c.socket, c.server.transport.TLS)
-	c.attach(secure)
-	return secure.HandshakeContext(ctx)
+	err := c.StartTLS()
+	c.in.from = c.Socket
+	return err
 }
 
 // negotiate decodes a start-up packet, and tells a newer client to fall back to version 3.0.
@@ -102,7 +98,7 @@ func (c *conn) negotiate(packet []byte) (*pgproto3.StartupMessage, error) {
 		}
 	}
 	if minor > 0 || len(extensions) > 0 {
-		_, c.failed = c.out.Write(negotiateProtocolVersion(extensions))
+		_, c.failed = c.Out.Write(negotiateProtocolVersion(extensions))
 	}
 	return startup, nil
 }
@@ -124,10 +120,10 @@ func (c *conn) openSession(params map[string]string) (*session.Session, error) {
 		return nil, err
 	}
 	login, database := params["user"], params["database"]
-	s, err := c.server.sessions.Open(c.login, database, dialect.Postgres)
+	s, err := c.Open(c.login, database, dialect.Postgres)
 	if err != nil && database == login {
 		// Given no database, psql asks for one with the user's name.
-		s, err = c.server.sessions.Open(c.login, "", dialect.Postgres)
+		s, err = c.Open(c.login, "", dialect.Postgres)
 	}
 	if err != nil {
 		return nil, err

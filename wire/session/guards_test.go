@@ -1,7 +1,6 @@
 package session
 
 import (
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -96,14 +95,4 @@ func TestLimits(t *testing.T) {
 		}
 		c.expect("SELECT 1"+strings.Repeat(" + 1", 900), "901")
 	})
-}
-
-func TestPlaintextPolicy(t *testing.T) {
-	remote := &net.TCPAddr{IP: net.ParseIP("192.0.2.1")}
-	if (Transport{}).CheckPlaintext(remote) == nil {
-		t.Error("another machine may log in without TLS")
-	}
-	if (Transport{AllowPlaintext: true}).CheckPlaintext(remote) != nil || (Transport{}).CheckPlaintext(&net.TCPAddr{IP: net.IPv6loopback}) != nil {
-		t.Error("plain text is refused where it is allowed")
-	}
 }

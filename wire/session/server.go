@@ -33,8 +33,6 @@ type Server struct {
 	catalog  *catalog.Catalog
 	registry *procs.Registry
 	engine   *gms.Engine
-	guests   guests
-	throttle throttle
 	memory   memoryWatch
 }
 
@@ -44,7 +42,6 @@ func NewServer(cat *catalog.Catalog, registry *procs.Registry) *Server {
 	engine := gms.New(newAnalyzer(), nil)
 	engine.Analyzer.ExecBuilder.PriorityBuilder = mender{engine.Analyzer.ExecBuilder}
 	s := &Server{Limits: DefaultLimits, catalog: cat, registry: registry, engine: engine}
-	s.throttle.suspects = map[suspect]penalty{}
 	s.memory.limit, s.memory.sessions = &s.Limits.QueryMemory, map[*tenure]*witness{}
 	return s
 }
@@ -56,7 +53,7 @@ var configureEngine = sync.OnceFunc(func() {
 		// Statements that touch files are refused before they reach the engine. Should one
 		// ever slip by, it is confined to a directory that cannot exist.
 		"secure_file_priv":      os.DevNull + "/none",
-		"max_allowed_packet":    defaultMaxMessage,
+		"max_allowed_packet":    DefaultMaxMessage,
 		"collation_connection":  sql.Collation_utf8mb4_0900_ai_ci.Name(),
 		"time_zone":             "+00:00",
 		"transaction_isolation": "READ-COMMITTED",

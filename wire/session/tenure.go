@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
 	"millrace/engine/change"
 )
@@ -10,7 +11,6 @@ import (
 // tenure bounds how long a session holds what others may need. A write lock keeps a subscription from
 // applying, and a snapshot keeps on disk what cleanup has freed. A procedure holds neither while it waits.
 type tenure struct {
-	// drop ends the connection. It may be called from any goroutine.
 	drop func(*change.Error)
 	// cancel ends the statement that is running, and is nil between statements.
 	cancel       atomic.Pointer[context.CancelCauseFunc]
@@ -20,6 +20,9 @@ type tenure struct {
 	// watched is set while the server's memory watch knows of the session.
 	watched bool
 }
+
+// DropBy gives the session the means to end its connection, which may be used from any goroutine.
+func (s *Session) DropBy(drop func(reason *change.Error)) { s.tenure.drop = drop }
 
 // work covers one of the client's requests, until done is called.
 func (s *Session) work(ctx context.Context) (_ context.Context, done func()) {
@@ -75,5 +78,22 @@ func (t *tenure) evict(reason *change.Error) {
 		(*cancel)(reason)
 	} else {
 		t.drop(reason)
+	}
+}
+
+// alarm calls a function unless it is stopped in time. Its zero value is stopped.
+type alarm struct{ timer *time.Timer }
+
+// start does nothing if the alarm is already set, or if there is no limit.
+func (a *alarm) start(limit time.Duration, ring func()) {
+	if a.timer == nil && limit > 0 {
+		a.timer = time.AfterFunc(limit, ring)
+	}
+}
+
+func (a *alarm) stop() {
+	if a.timer != nil {
+		a.timer.Stop()
+		a.timer = nil
 	}
 }

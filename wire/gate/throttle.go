@@ -1,7 +1,8 @@
-package session
+package gate
 
 import (
 	"fmt"
+	"log/slog"
 	"maps"
 	"net"
 	"net/netip"
@@ -10,7 +11,6 @@ import (
 	"time"
 
 	"millrace/catalog"
-	"millrace/engine/change"
 )
 
 const (
@@ -21,8 +21,6 @@ const (
 	forgiveness = time.Minute
 	maxSuspects = 10_000
 )
-
-var tooManyFailures = change.Code{Number: change.LoginRefused.Number, SQLState: "28000"}
 
 // throttle slows the guessing of passwords. The attempts on one name from one address are answered in turn,
 // the right password too, or a guesser would open many connections and take silence for a no.
@@ -43,17 +41,22 @@ type penalty struct {
 }
 
 // Judge returns when the client may be told whether its password was right. After an error it must not be.
-func (g *Guest) Judge(login string, right bool) error {
-	wait, err := g.server.throttle.turn(suspectOf(g.peer, login), right, g.server.Limits.LoginDelay, time.Now())
-	if err != nil || wait == 0 {
+func (c *Conn) Judge(login string, right bool) error {
+	wait, err := c.gate.throttle.turn(suspectOf(c.peer, login), right, c.gate.LoginDelay, time.Now())
+	if err != nil {
 		return err
 	}
-	select {
-	case <-time.After(wait):
-		return nil
-	case <-g.ctx.Done():
-		return g.ctx.Err()
+	if wait > 0 {
+		select {
+		case <-time.After(wait):
+		case <-c.ctx.Done():
+			return c.ctx.Err()
+		}
 	}
+	if !right {
+		slog.Warn("login failed", "protocol", c.protocol, "login", login[:min(len(login), 128)], "peer", c.peer.String())
+	}
+	return nil
 }
 
 func suspectOf(peer net.Addr, login string) suspect {
@@ -87,7 +90,7 @@ func (t *throttle) turn(who suspect, right bool, lastPenalty time.Duration, now 
 	}
 	wait := max(p.until.Sub(now), 0)
 	if wait > longestQueue {
-		return 0, tooManyFailures.Errorf("too many logins from this address have failed").Hintf("Check the password, and try again in %v.", longestQueue)
+		return 0, loginRefused.Errorf("too many logins from this address have failed").Hintf("Check the password, and try again in %v.", longestQueue)
 	}
 	if !right {
 		p.last = min(max(2*p.last, firstPenalty), lastPenalty)

@@ -1,4 +1,4 @@
-package session
+package gate
 
 import (
 	"net"
@@ -13,7 +13,7 @@ func TestGuessesWaitTheirTurn(t *testing.T) {
 	const ms = time.Millisecond
 	throttle, now := throttle{suspects: map[suspect]penalty{}}, time.Unix(1e9, 0)
 	turn := func(address, login string, right bool) (time.Duration, error) {
-		return throttle.turn(suspectOf(&net.TCPAddr{IP: net.ParseIP(address)}, login), right, DefaultLimits.LoginDelay, now)
+		return throttle.turn(suspectOf(&net.TCPAddr{IP: net.ParseIP(address)}, login), right, DefaultPolicy.LoginDelay, now)
 	}
 	waits := func(address, login string, right bool, want time.Duration) {
 		t.Helper()
@@ -27,7 +27,7 @@ func TestGuessesWaitTheirTurn(t *testing.T) {
 	waits("2001:db8::2", "ANN", true, 9100*ms)
 	waits("2001:db8::1", "ann", false, 11_100*ms)
 	for _, right := range []bool{true, false} {
-		if _, err := turn("2001:db8::1", "ann", right); !tooManyFailures.Matches(err) {
+		if _, err := turn("2001:db8::1", "ann", right); !loginRefused.Matches(err) {
 			t.Errorf("behind a long queue, got %v", err)
 		}
 	}
