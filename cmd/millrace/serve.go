@@ -27,6 +27,7 @@ import (
 	"millrace/wire/mysql"
 	"millrace/wire/postgres"
 	"millrace/wire/session"
+	"millrace/wire/sqlengine"
 )
 
 type serveOptions struct {
@@ -125,7 +126,7 @@ func (o serveOptions) serve(ctx context.Context, in instance, stdout io.Writer) 
 	defer func() { err = errors.Join(err, eng.Close()) }()
 	sessions := session.NewServer(cat, procs.New(eng))
 	sessions.Limits = limits
-	if err := session.AnnounceMaxMessage(policy.MaxMessage); err != nil {
+	if err := sqlengine.AnnounceMaxMessage(policy.MaxMessage); err != nil {
 		return err
 	}
 	if err := announce(in, cat, ports, stdout); err != nil {

@@ -190,3 +190,28 @@ func (d Dialect) adaptAlias(column *sqlparser.AliasedExpr) error {
 	column.As, column.Expr, column.InputExpression = name.Name, c.Right, ""
 	return nil
 }
+
+// mayBeDecimalConstant finds what the engine would round to the type of the column beside it.
+func mayBeDecimalConstant(e sqlparser.Expr) bool {
+	switch e := e.(type) {
+	case *sqlparser.ParenExpr:
+		return mayBeDecimalConstant(e.Expr)
+	case *sqlparser.UnaryExpr:
+		return mayBeDecimalConstant(e.Expr)
+	case *sqlparser.SQLVal:
+		return e.Type == sqlparser.FloatVal || e.Type == sqlparser.ValArg
+	case *sqlparser.FuncExpr:
+		return e.Name.String() == "@variable"
+	}
+	return variableName(e) != ""
+}
+
+// watchAggregate shows the limit on memory what a JSON aggregate keeps, through its last argument.
+func watchAggregate(f *sqlparser.FuncExpr) {
+	if len(f.Exprs) == 0 || !f.Name.EqualString("json_arrayagg") && !f.Name.EqualString("json_objectagg") {
+		return
+	}
+	if arg, ok := f.Exprs[len(f.Exprs)-1].(*sqlparser.AliasedExpr); ok {
+		arg.Expr = call("@copied", arg.Expr)
+	}
+}

@@ -34,7 +34,7 @@ func (f CopyFormat) Forced(columns []string) ([]bool, error) {
 		}
 		at := slices.IndexFunc(columns, func(c string) bool { return c == name.Value || name.Kind == Word && strings.EqualFold(c, name.Value) })
 		if at < 0 {
-			return nil, change.Code{Number: 207, SQLState: "42703"}.Errorf("FORCE_QUOTE names %.128s, which is not copied", name.Value).
+			return nil, NoSuchColumn.Errorf("FORCE_QUOTE names %.128s, which is not copied", name.Value).
 				Hintf("Name columns of the result, or write *.")
 		}
 		forced[at] = true

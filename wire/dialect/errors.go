@@ -10,17 +10,10 @@ import (
 var (
 	BadSyntax        = change.Code{Number: 102, SQLState: "42601"}
 	ConversionFailed = change.Code{Number: 245, SQLState: "22P02"}
-	overflow         = change.Code{Number: 8115, SQLState: "22003"}
-	divisionByZero   = change.Code{Number: 8134, SQLState: "22012"}
+	NoSuchColumn     = change.Code{Number: 207, SQLState: "42703"}
+	NoSuchTable      = change.Code{Number: 208, SQLState: "42P01"}
+	NoSuchSchema     = change.Code{Number: 2760, SQLState: "3F000"}
 )
-
-func outOfRange() error {
-	return overflow.Errorf("the value is out of range for its type").Hintf("Cast it to a wider type, such as bigint or float.")
-}
-
-func dividedByZero() error {
-	return divisionByZero.Errorf("division by zero").Hintf("Divide by nullif(x, 0) to get NULL instead.")
-}
 
 // LineError is an error that arose on a known line of a message, counted from 1.
 type LineError struct {

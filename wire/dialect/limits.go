@@ -11,11 +11,12 @@ const (
 	maxListed = 1000
 	// maxColumns bounds one select list, GROUP BY or ORDER BY. It is MySQL's for a table.
 	maxColumns = 4096
-	// maxNumberBytes is more than the longest numeric of PostgreSQL's takes here.
-	maxNumberBytes = 32 << 10
+	// MaxNumberBytes is more than the longest numeric of PostgreSQL's takes here.
+	MaxNumberBytes = 32 << 10
 )
 
-var errNumberTooLong = change.LimitExceeded.Errorf("the number has more than %d digits when written out", maxNumberBytes).Hintf("Keep such a value as text.")
+// ErrNumberTooLong refuses a number beyond MaxNumberBytes.
+var ErrNumberTooLong = change.LimitExceeded.Errorf("the number has more than %d digits when written out", MaxNumberBytes).Hintf("Keep such a value as text.")
 
 // list is what commas separate, inside one pair of parentheses.
 type list struct {
@@ -57,8 +58,8 @@ func (q *Query) checkSize() error {
 			in.tables, in.columns = false, 0
 		}
 		switch refuse := change.LimitExceeded.Errorf; {
-		case t.Kind == Number && len(t.Value) > maxNumberBytes:
-			return &LineError{t.Line, errNumberTooLong}
+		case t.Kind == Number && len(t.Value) > MaxNumberBytes:
+			return &LineError{t.Line, ErrNumberTooLong}
 		case in.columns > maxColumns:
 			return &LineError{t.Line, refuse("the query lists more than %d columns", maxColumns).Hintf("Select, group or sort by fewer at a time.")}
 		case listed > maxListed:

@@ -18,6 +18,7 @@ func (anyNames) IsSchema(string) bool                 { return true }
 func (anyNames) Table(_, _ string) sql.Table          { return nil }
 func (anyNames) TableFunction(n Name) (string, error) { return n.Object, nil }
 func (anyNames) Function(Name) (string, bool, error)  { return "", false, nil }
+func (anyNames) InTSQL(string) bool                   { return true }
 
 func TestSplitting(t *testing.T) {
 	for _, test := range []struct {

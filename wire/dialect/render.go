@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"sort"
 	"strings"
+
+	"github.com/dolthub/vitess/go/vt/sqlparser"
+	"github.com/dolthub/vitess/go/vt/vterrors"
 )
 
 // rendering is a query written out for the SQL engine, with the way back to what the user wrote.
@@ -73,4 +76,45 @@ func (r rendering) between(from, to int) []Token {
 func (r rendering) written(tokens []Token) string {
 	last := tokens[len(tokens)-1]
 	return r.source[tokens[0].offset : last.offset+len(last.Text)]
+}
+
+// syntaxError points at the user's token, since the engine's message quotes our rendering.
+func (r rendering) syntaxError(err error) error {
+	tokens := r.tokens
+	if syntax, ok := vterrors.AsSyntaxError(err); ok {
+		// The position is one past the last byte read, and counts from 1.
+		if read := r.between(0, syntax.Position-1); len(read) > 0 {
+			tokens = read
+		}
+	}
+	return unexpected(tokens[len(tokens)-1])
+}
+
+func (r rendering) nameColumns(d Dialect, selection *sqlparser.Select) error {
+	for _, item := range selection.SelectExprs {
+		if column, ok := item.(*sqlparser.AliasedExpr); ok {
+			if err := d.adaptAlias(column); err != nil {
+				return err
+			}
+			r.nameColumn(column)
+		}
+	}
+	return nil
+}
+
+// nameColumn gives a computed column with no alias the name that MySQL would.
+func (r rendering) nameColumn(column *sqlparser.AliasedExpr) {
+	tokens := r.between(column.StartParsePos-1, column.EndParsePos)
+	if at(tokens, 0).is(",") { // the parser's span may start a token early
+		tokens = tokens[1:]
+	}
+	if !column.As.IsEmpty() || len(tokens) == 0 {
+		return
+	}
+	if name, ok := column.Expr.(*sqlparser.ColName); ok && !strings.HasPrefix(name.Name.String(), "@") {
+		return
+	}
+	if column.InputExpression = r.written(tokens); len(tokens) == 1 && tokens[0].Kind == String {
+		column.InputExpression = tokens[0].Value
+	}
 }

@@ -1,10 +1,5 @@
 package dialect
 
-import (
-	"slices"
-	"strings"
-)
-
 // Statement is one statement of a message.
 type Statement struct {
 	// Text is the statement as written, with no semicolon. Line and Offset are where it starts.
@@ -146,13 +141,6 @@ func (q *Query) Variables() []Token {
 	return read
 }
 
-// namesSystemVariable reports whether q has @@name in it, with or without a scope.
-func (q *Query) namesSystemVariable(name string) bool {
-	return slices.ContainsFunc(q.tokens, func(t Token) bool {
-		return t.Kind == systemVariable && strings.EqualFold(t.Value[strings.LastIndexAny(t.Value, "@.")+1:], name)
-	})
-}
-
 // QueryOf returns the query that an action is, or whose rows it passes on, or else nil.
 func QueryOf(action Action) *Query {
 	switch a := action.(type) {
@@ -164,4 +152,13 @@ func QueryOf(action Action) *Query {
 		return a.Query
 	}
 	return nil
+}
+
+// Size estimates the memory of q's tokens and tree. q may be nil.
+func (q *Query) Size() int {
+	const perToken = 256
+	if q == nil {
+		return 0
+	}
+	return perToken * len(q.tokens)
 }

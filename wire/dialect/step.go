@@ -22,8 +22,8 @@ type Step struct {
 // Kept says what a column keeps when MySQL's MODIFY restates it, besides its default and its identity.
 type Kept struct {
 	Type, Nullability bool
-	// nulls is for an added one that can be NULL: the rows that exist do not get its default.
-	nulls bool
+	// Nulls is for an added one that can be NULL: the rows that exist do not get its default.
+	Nulls bool
 }
 
 // Restating starts a Step that modifies a column.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/vitess/go/vt/sqlparser"
-	"github.com/dolthub/vitess/go/vt/vterrors"
 
 	"millrace/engine/change"
 )
@@ -25,11 +24,14 @@ type Translation struct {
 	Place string
 	// Assigns names the variables of T-SQL's SELECT @v = value, one for each column.
 	Assigns []string
+	Dialect Dialect
+	// Kept has the columns that an ALTER TABLE restates or adds, and Declared the types of PostgreSQL's that columns
+	// stand for. Both go by the column's name in lower case.
+	Kept     map[string]Kept
+	Declared map[string]string
 
-	ctx     *sql.Context
-	query   *Query
-	dialect Dialect
-	kept    map[string]Kept
+	ctx   *sql.Context
+	query *Query
 	// stored is set for a view that is being read.
 	stored bool
 }
@@ -56,10 +58,18 @@ func (t *Translation) Selects() bool {
 	return ok && (s.ViewSpec != nil || s.OptSelect != nil)
 }
 
-// Locks reports whether the statement is MySQL's SELECT … FOR UPDATE, which takes its database's write lock.
-func (t *Translation) Locks() bool {
+// locks reports whether the statement is MySQL's SELECT … FOR UPDATE, which takes its database's write lock.
+func (t *Translation) locks() bool {
 	s, ok := t.Tree.(*sqlparser.Select)
 	return ok && s.Lock != nil && s.Lock.Type == sqlparser.ForUpdateStr
+}
+
+// MayReadSystemVariable reports whether the statement is a SET or a SHOW, or has @@name in it, with or without a scope.
+func (t *Translation) MayReadSystemVariable(name string) bool {
+	tokens := t.query.tokens
+	return tokens[0].is("set", "show") || slices.ContainsFunc(tokens, func(t Token) bool {
+		return t.Kind == systemVariable && strings.EqualFold(t.Value[strings.LastIndexAny(t.Value, "@.")+1:], name)
+	})
 }
 
 // Translate resolves q's names, and respells it for the SQL engine.
@@ -69,7 +79,7 @@ func (q *Query) Translate(ctx *sql.Context, names Names) (*Translation, error) {
 
 // Resolved takes a query whose names are the engine's own, and have been checked.
 func Resolved(tree sqlparser.Statement, text string) *Translation {
-	return &Translation{Tree: tree, Text: text, Command: "SELECT", query: &Query{Dialect: MySQL, tokens: []Token{{}}}, dialect: MySQL}
+	return &Translation{Tree: tree, Text: text, Command: "SELECT", query: &Query{Dialect: MySQL, tokens: []Token{{}}}, Dialect: MySQL}
 }
 
 func (q *Query) translate(ctx *sql.Context, names Names, stored bool) (*Translation, error) {
@@ -88,7 +98,10 @@ func (q *Query) translate(ctx *sql.Context, names Names, stored bool) (*Translat
 	if err := cmp.Or(q.checkStatement(tree), q.checkExpansion(tree)); err != nil {
 		return nil, err
 	}
-	t := &Translation{Tree: tree, Text: r.text, Command: q.command(tree), ctx: ctx, query: q, dialect: q.Dialect, kept: rewritten.kept, stored: stored}
+	t := &Translation{Tree: tree, Text: r.text, Command: q.command(tree), ctx: ctx, query: q, Dialect: q.Dialect, Kept: rewritten.kept, stored: stored}
+	if q.step != nil {
+		t.Declared = q.step.declared
+	}
 	if err := cmp.Or(walk(reflect.ValueOf(tree), checkNode, nil), t.takeAssignments()); err != nil {
 		return nil, err
 	}
@@ -134,14 +147,14 @@ func (t *Translation) adaptQuery(r rendering, names Names) error {
 	_, sets := t.Tree.(*sqlparser.Set)
 	err := walk(reflect.ValueOf(root), func(node sqlparser.SQLNode) error {
 		if selection, ok := node.(*sqlparser.Select); ok {
-			return r.nameColumns(t.dialect, selection)
+			return r.nameColumns(t.Dialect, selection)
 		}
 		return nil
 	}, func(node sqlparser.SQLNode) (sqlparser.Expr, error) {
 		if name, ok := node.(*sqlparser.ColName); ok && !sets {
 			return adaptVariable(name), nil
 		}
-		return t.dialect.adapt(node)
+		return t.Dialect.adapt(node)
 	})
 	return cmp.Or(err, walk(reflect.ValueOf(root), func(node sqlparser.SQLNode) error {
 		if f, ok := node.(*sqlparser.FuncExpr); ok {
@@ -154,7 +167,7 @@ func (t *Translation) adaptQuery(r rendering, names Names) error {
 // takeAssignments reads T-SQL's SELECT @a = x, @b = y as SELECT x, y.
 func (t *Translation) takeAssignments() error {
 	selection, ok := t.Tree.(*sqlparser.Select)
-	if !ok || t.dialect != TSQL {
+	if !ok || t.Dialect != TSQL {
 		return nil
 	}
 	for _, item := range selection.SelectExprs {
@@ -179,105 +192,4 @@ func (t *Translation) takeAssignments() error {
 		}
 		return nil
 	}, nil)
-}
-
-// syntaxError points at the user's token, since the engine's message quotes our rendering.
-func (r rendering) syntaxError(err error) error {
-	tokens := r.tokens
-	if syntax, ok := vterrors.AsSyntaxError(err); ok {
-		// The position is one past the last byte read, and counts from 1.
-		if read := r.between(0, syntax.Position-1); len(read) > 0 {
-			tokens = read
-		}
-	}
-	return unexpected(tokens[len(tokens)-1])
-}
-
-func (r rendering) nameColumns(d Dialect, selection *sqlparser.Select) error {
-	for _, item := range selection.SelectExprs {
-		if column, ok := item.(*sqlparser.AliasedExpr); ok {
-			if err := d.adaptAlias(column); err != nil {
-				return err
-			}
-			r.nameColumn(column)
-		}
-	}
-	return nil
-}
-
-// nameColumn gives a computed column with no alias the name that MySQL would.
-func (r rendering) nameColumn(column *sqlparser.AliasedExpr) {
-	tokens := r.between(column.StartParsePos-1, column.EndParsePos)
-	if at(tokens, 0).is(",") { // the parser's span may start a token early
-		tokens = tokens[1:]
-	}
-	if !column.As.IsEmpty() || len(tokens) == 0 {
-		return
-	}
-	if name, ok := column.Expr.(*sqlparser.ColName); ok && !strings.HasPrefix(name.Name.String(), "@") {
-		return
-	}
-	if column.InputExpression = r.written(tokens); len(tokens) == 1 && tokens[0].Kind == String {
-		column.InputExpression = tokens[0].Value
-	}
-}
-
-// A replacer returns the expression that takes a node's place, or nil.
-type replacer func(sqlparser.SQLNode) (sqlparser.Expr, error)
-
-// walk visits every node before its children, and offers it to replace, if any, after them.
-// The parser's own Walk leaves parts out, such as the INTO of a UNION, which would not do for a check.
-func walk(place reflect.Value, visit func(sqlparser.SQLNode) error, replace replacer) error {
-	v := place
-	if v.Kind() == reflect.Interface {
-		v = v.Elem()
-	}
-	if !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
-		return nil
-	}
-	node, isNode := reflect.TypeAssert[sqlparser.SQLNode](v)
-	if isNode {
-		if err := visit(node); err != nil {
-			return err
-		}
-	}
-	for _, child := range children(reflect.Indirect(v)) {
-		if err := walk(child, visit, replace); err != nil {
-			return err
-		}
-	}
-	if !isNode || replace == nil || place.Kind() != reflect.Interface {
-		return nil
-	}
-	replacement, err := replace(node)
-	if replacement != nil && err == nil {
-		place.Set(reflect.ValueOf(replacement))
-	}
-	return err
-}
-
-func children(v reflect.Value) []reflect.Value {
-	var all []reflect.Value
-	switch {
-	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() != reflect.Uint8:
-		for i := range v.Len() {
-			all = append(all, v.Index(i))
-		}
-	case v.Kind() == reflect.Struct && v.Type() != reflect.TypeFor[sqlparser.AuthInformation](): // it points back up
-		for i := range v.NumField() {
-			if field := v.Field(i); field.CanInterface() {
-				all = append(all, field)
-			}
-		}
-	}
-	return all
-}
-
-// Size estimates the memory of q's tokens and tree. q may be nil.
-func (q *Query) Size() int {
-	const perToken = 256
-	if q == nil {
-		return 0
-	}
-	return perToken * len(q.tokens)
 }

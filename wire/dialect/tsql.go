@@ -169,3 +169,61 @@ func (p *parser) setDatabase(name string) *Inert {
 	}
 	return &Inert{Command: "ALTER DATABASE", Name: Name{Database: name}}
 }
+
+// rename turns a call of T-SQL's sp_rename into the ALTER TABLE that does the same.
+func (p *parser) rename(e *Exec, line int) Action {
+	args := map[string]string{"objtype": "object"}
+	plain := len(e.Args) <= 3 && e.ReturnTo == "" && e.Database == ""
+	for i := 0; plain && i < len(e.Args); i++ {
+		name := strings.ToLower(e.Args[i].Name)
+		if name == "" {
+			name = [...]string{"objname", "newname", "objtype"}[i]
+		}
+		args[name], plain = e.Args[i].Value.Value, e.Args[i].Value.Kind == String
+	}
+	old := nameParts(args["objname"])
+	column := strings.EqualFold(args["objtype"], "column")
+	if !plain || len(args) != 3 || args["newname"] == "" || len(old) == 0 || column && len(old) < 2 || !column && !strings.EqualFold(args["objtype"], "object") {
+		p.fail(&LineError{line, change.NotSupported.Errorf("this form of sp_rename is not supported").
+			Hintf("Write EXEC sp_rename 'dbo.t', 'u' or EXEC sp_rename 'dbo.t.c', 'd', 'COLUMN', with constants.")})
+		return e
+	}
+	q := &Query{Dialect: TSQL}
+	add := func(kind Kind, values ...string) {
+		for _, v := range values {
+			q.tokens = append(q.tokens, Token{Kind: kind, Value: v, Text: v, Line: line})
+		}
+	}
+	add(Word, "alter", "table")
+	for i, part := range old {
+		if column && i == len(old)-1 {
+			add(Word, "rename", "column")
+		} else if i > 0 {
+			add(operator, ".")
+		}
+		add(QuotedName, part)
+	}
+	if !column {
+		add(Word, "rename")
+	}
+	add(Word, "to")
+	add(QuotedName, args["newname"])
+	return q
+}
+
+// nameParts reads a dotted T-SQL name that came as a string. It returns nil for anything else.
+func nameParts(text string) (parts []string) {
+	for l := newLexer(text, TSQL); ; {
+		name, err := l.next()
+		if err != nil || !name.isName() {
+			return nil
+		}
+		parts = append(parts, name.Value)
+		switch t, err := l.next(); {
+		case err == nil && t.Kind == end:
+			return parts
+		case !t.is("."):
+			return nil
+		}
+	}
+}

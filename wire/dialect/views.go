@@ -70,7 +70,7 @@ func (t *Translation) prepareView(view *sqlparser.DDL) error {
 		return &LineError{tokens[i].Line, change.NotSupported.Errorf("a variable or a placeholder in a view is not supported").
 			Hintf("Write its value, or filter when you read the view.")}
 	}
-	view.SubStatementStr = StoredView{Dialect: t.dialect, Text: t.query.ViewQuery()}.String()
+	view.SubStatementStr = StoredView{Dialect: t.Dialect, Text: t.query.ViewQuery()}.String()
 	return nil
 }
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"millrace/engine/change"
-	"millrace/wire/session"
+	"millrace/wire/sqlengine"
 )
 
 // Policy says who may connect, and how. Its zero value offers no TLS, and so serves loopback only.
@@ -27,7 +27,7 @@ type Policy struct {
 }
 
 // DefaultPolicy has the limits of a server that is given none.
-var DefaultPolicy = Policy{Connections: 10_000, MaxMessage: session.DefaultMaxMessage, LoginTimeout: 30 * time.Second, LoginDelay: 2 * time.Second}
+var DefaultPolicy = Policy{Connections: 10_000, MaxMessage: sqlengine.DefaultMaxMessage, LoginTimeout: 30 * time.Second, LoginDelay: 2 * time.Second}
 
 // withDefaults fills in the limits that cannot be zero.
 func (p Policy) withDefaults() Policy {

@@ -115,7 +115,6 @@ func objectFunctions() []pgfunc.Func {
 	funcs := slices.Concat(
 		[]pgfunc.Func{
 			pgfunc.Scalar("format_type(oid, int4) text", formatType).OnNull(),
-			pgfunc.Scalar("pg_size_pretty(int8) text", pgfunc.Of1(prettySize)),
 			pgfunc.Scalar("pg_encoding_to_char(int4) name", pgfunc.Of1(func(n int64) string { return map[int64]string{utf8Encoding: "UTF8"}[n] })),
 			pgfunc.Scalar("pg_type_is_visible(oid) bool", pgfunc.Of1(func(n oid) Value { return orNull(pgtypes.ByOID(uint32(n)) != nil) })),
 		},
@@ -174,19 +173,6 @@ func formatType(_ pgfunc.Scope, args []Value) (Value, error) {
 	default:
 		return t.Spell(pgtypes.Modifier(args[1].(int64))), nil
 	}
-}
-
-// prettySize moves to the next unit from 10240 of the last.
-func prettySize(size int64) string {
-	const limit = 10 << 10
-	if size > -limit && size < limit {
-		return fmt.Sprint(size, " bytes")
-	}
-	halves, units := size/512, []string{"kB", "MB", "GB", "TB", "PB"}
-	for len(units) > 1 && max(halves, -halves) >= 2*limit-1 {
-		halves, units = halves/1024, units[1:]
-	}
-	return fmt.Sprint((halves+halves%2)/2, " ", units[0])
 }
 
 func sessionFunctions() []pgfunc.Func {

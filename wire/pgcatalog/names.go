@@ -12,10 +12,8 @@ import (
 )
 
 var (
-	noSuchRelation = change.Code{Number: 208, SQLState: "42P01"}
-	noSuchSchema   = change.Code{Number: 2760, SQLState: "3F000"}
-	noSuchRoutine  = change.Code{Number: change.NotFound.Number, SQLState: "42883"}
-	noSuchObject   = change.Code{Number: change.NotFound.Number, SQLState: "42704"}
+	noSuchRoutine = change.Code{Number: change.NotFound.Number, SQLState: "42883"}
+	noSuchObject  = change.Code{Number: change.NotFound.Number, SQLState: "42704"}
 )
 
 // SplitNames reads names with a separator between them. One that is not quoted is folded to lower case.
@@ -50,7 +48,7 @@ func (c *Catalog) findRelation(text string) (*relation, error) {
 		r = c.onPath(name)
 	}
 	if r == nil {
-		return nil, noSuchRelation.Errorf("relation %.256q does not exist", text).Hintf("pg_class lists those that you may read.")
+		return nil, dialect.NoSuchTable.Errorf("relation %.256q does not exist", text).Hintf("pg_class lists those that you may read.")
 	}
 	return r, nil
 }
@@ -91,7 +89,7 @@ func (c *Catalog) ObjectOID(t *pgtypes.Type, text string) (uint32, error) {
 				return uint32(schemaOID(known)), nil
 			}
 		}
-		return 0, noSuchSchema.Errorf("schema %.256q does not exist", name).Hintf("pg_namespace lists them.")
+		return 0, dialect.NoSuchSchema.Errorf("schema %.256q does not exist", name).Hintf("pg_namespace lists them.")
 	case pgtypes.RegRole:
 		if slices.Contains(c.roles(), name) {
 			return uint32(roleOID(name)), nil

@@ -9,6 +9,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"millrace/wire/dialect/pgtypes"
+	"millrace/wire/sqlengine"
 )
 
 // Value is a value of one of PostgreSQL's types.
@@ -100,34 +101,19 @@ func TableNames(schema string) (names []string) {
 // Table returns one of the catalog's tables, or nil. Its columns have a pgtypes.Column for their type.
 func (c *Catalog) Table(schema, name string) sql.Table {
 	if d := definitionOf(schema, name); d != nil {
-		return table{d, c}
+		return sqlengine.MakeTable(d.name, d.columns, func() (sql.RowIter, error) { return c.read(d) })
 	}
 	return nil
 }
 
-type table struct {
-	*definition
-	catalog *Catalog
-}
-
-func (t table) Name() string                   { return t.name }
-func (t table) String() string                 { return t.name }
-func (t table) Key() []byte                    { return nil }
-func (t table) Schema(*sql.Context) sql.Schema { return t.columns }
-func (t table) Collation() sql.CollationID     { return sql.Collation_Default }
-
-func (t table) Partitions(*sql.Context) (sql.PartitionIter, error) {
-	return sql.PartitionsToPartitionIter(t), nil
-}
-
-func (t table) PartitionRows(*sql.Context, sql.Partition) (sql.RowIter, error) {
-	rows, read := t.catalog.rows[t.definition]
-	if !read && t.rows != nil {
-		if err := t.catalog.load(); err != nil {
+func (c *Catalog) read(d *definition) (sql.RowIter, error) {
+	rows, read := c.rows[d]
+	if !read && d.rows != nil {
+		if err := c.load(); err != nil {
 			return nil, err
 		}
-		t.rows(t.catalog, func(given row) { rows = append(rows, t.fill(given)) })
-		t.catalog.rows[t.definition] = rows
+		d.rows(c, func(given row) { rows = append(rows, d.fill(given)) })
+		c.rows[d] = rows
 	}
 	return sql.RowsToRowIter(rows...), nil
 }

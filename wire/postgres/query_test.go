@@ -19,6 +19,14 @@ import (
 
 func TestValuesComeBackAsTheyWereSentInEveryQueryMode(t *testing.T) {
 	s := start(t, gate.Policy{TLS: wiretest.TLS()})
+	type sample struct {
+		text  string
+		whole int64
+		real  float64
+		flag  bool
+		at    time.Time
+		lsn   [10]byte
+	}
 	want := sample{`it's \ 語`, math.MinInt64, 0.1, true, time.Date(2025, 1, 31, 23, 59, 58, 123456000, time.UTC), [10]byte{0, 0xFF, 9: 1}}
 	for _, mode := range []string{"cache_statement", "cache_describe", "describe_exec", "exec", "simple_protocol"} {
 		conn := s.connect("sslmode=require default_query_exec_mode=" + mode)

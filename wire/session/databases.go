@@ -12,6 +12,7 @@ import (
 	"millrace/engine/change"
 	"millrace/procs"
 	"millrace/wire/dialect"
+	"millrace/wire/sqlengine"
 )
 
 // Database is the current database.
@@ -56,14 +57,14 @@ func (s *Session) findSchema(name string) (database catalog.Datastore, schema st
 }
 
 func (s *Session) moveTo(database catalog.Datastore, schema string) {
-	if s.database, s.schema = database, schema; isDefaultSchema(schema) {
+	if s.database, s.schema = database, schema; dialect.IsDefaultSchema(schema) {
 		s.schema = ""
 	}
 	s.state.SetCurrentDatabase(s.place())
 }
 
 // place is the SQL engine's name for where the session is.
-func (s *Session) place() string { return placeOf(s.database.Name, s.schema) }
+func (s *Session) place() string { return dialect.PlaceOf(s.database.Name, s.schema) }
 
 func (s *Session) caller(database string) procs.Caller {
 	return procs.Caller{Login: s.login.Name, LoginID: s.login.ID, Database: database}
@@ -151,11 +152,11 @@ func (e execution) defineSchema(d *dialect.DefineSchema) (err error) {
 		return err
 	}
 	name := d.Name
-	if isDefaultSchema(name) {
+	if dialect.IsDefaultSchema(name) {
 		name = dialect.DefaultSchema
 	}
 	ctx, statement := e.tables.Start(e.ctx.Context, e.text, nil)
-	defer func() { err = engineError(statement.End(err)) }()
+	defer func() { err = sqlengine.Classify(statement.End(err)) }()
 	defer recoverInto(&err)
 	if _, exists := tables.Schema(ctx, caller.Database, name); d.Conditional && exists == (d.Verb == dialect.Create) {
 		e.skipped("schema", d.Name, exists)

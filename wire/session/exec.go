@@ -34,7 +34,7 @@ func (e execution) exec(call *dialect.Exec) (*cursor, error) {
 	}
 
 	reply := &reply{execution: e}
-	outcome, err := e.call(caller, call.Procedure, args, reply)
+	outcome, err := e.call(caller, proc.Name, args, reply)
 	if err == nil {
 		err = e.store(call, outcome)
 	}
@@ -44,10 +44,11 @@ func (e execution) exec(call *dialect.Exec) (*cursor, error) {
 	return &cursor{Result{Command: "CALL"}, proc.Columns, &procRows{reply.rows, err}}, nil
 }
 
+// call takes the name as the procedure spells it.
 func (e execution) call(caller procs.Caller, name string, args []procs.Arg, reply *reply) (procs.Outcome, error) {
 	outcome, err := e.server.registry.Exec(e.ctx.Context, caller, name, args, reply)
 	// Another session's doing is not followed, lest the next statement run somewhere unexpected.
-	if proc, _ := e.server.registry.Lookup(name); err == nil && slices.Contains(databaseChangers, proc.Name) {
+	if err == nil && slices.Contains(databaseChangers, name) {
 		e.followDatabase()
 	}
 	return outcome, err

@@ -17,6 +17,7 @@ import (
 	"millrace/wire/dialect/pgsql"
 	"millrace/wire/dialect/pgtypes"
 	"millrace/wire/pgcatalog"
+	"millrace/wire/sqlengine"
 )
 
 // host is a scope as the postgres dialect sees it.
@@ -78,7 +79,7 @@ func (h *host) searchPath(database string) (schemas []string) {
 		if name == "$user" {
 			name = h.session.login.Name
 		}
-		if isDefaultSchema(name) {
+		if dialect.IsDefaultSchema(name) {
 			name = dialect.DefaultSchema
 		}
 		if _, ok := h.schema(h.ctx, h.caller(database), name, name); ok {
@@ -106,7 +107,7 @@ func (h *host) Relation(name dialect.Name, role dialect.Role) (pgsql.Relation, e
 		return found, err
 	}
 	if found.Table == nil && found.View == nil && role != dialect.Defined {
-		return found, noSuchTable.Errorf("relation %.256q does not exist", name).Hintf("sys.tables lists the tables, and EXEC sys.sp_help the views in sys.")
+		return found, dialect.NoSuchTable.Errorf("relation %.256q does not exist", name).Hintf("sys.tables lists the tables, and EXEC sys.sp_help the views in sys.")
 	}
 	found.OID = pgcatalog.RelationOID(found.Name.Schema, found.Name.Object)
 	return found, nil
@@ -122,7 +123,7 @@ func (h *host) schemaOf(database, object string, role dialect.Role) string {
 		return strings.Trim(h.path, `"`) // for the message that there is no such schema
 	}
 	for _, schema := range path {
-		place := placeOf(database, schema)
+		place := dialect.PlaceOf(database, schema)
 		if len(path) == 1 || h.Table(place, object) != nil || h.IsView(place, object) {
 			return schema
 		}
@@ -157,7 +158,7 @@ func (h *host) find(found *pgsql.Relation, name dialect.Name, role dialect.Role)
 	}
 	found.Name.Object = view.Name
 	if role == dialect.Defined { // it can be dropped or replaced, though it no longer works
-		found.Table = &madeTable{name: view.Name}
+		found.Table = sqlengine.MakeTable(view.Name, nil, nil)
 		return nil
 	}
 	return h.openView(found, view.CreateViewStatement)
@@ -184,7 +185,7 @@ func (h *host) Variable(name string) (*expression.Literal, error) {
 	state := h.session.state
 	if strings.HasPrefix(name, "@@") { // MySQL's clients ask for some in any dialect
 		value, err := state.GetSessionVariable(h.ctx, name[strings.LastIndexAny(name, "@.")+1:])
-		return expression.NewLiteral(value, types.ApproximateTypeFromValue(value)), engineError(err)
+		return expression.NewLiteral(value, types.ApproximateTypeFromValue(value)), sqlengine.Classify(err)
 	}
 	if _, err := state.variable(name); err != nil {
 		return nil, err
@@ -212,7 +213,7 @@ func (h *host) Define(step dialect.Step) error {
 	}
 	t, err := written.Translate(h.ctx, h.scope)
 	if err != nil {
-		return change.Explain(engineError(err)) // its lines are not the user's
+		return change.Explain(sqlengine.Classify(err)) // its lines are not the user's
 	}
 	defer h.session.actIn(t.Place)()
 	e := h.execution
@@ -221,7 +222,7 @@ func (h *host) Define(step dialect.Step) error {
 	if err == nil {
 		_, err = sql.RowIterToRows(h.ctx, rows)
 	}
-	return engineError(err)
+	return sqlengine.Classify(err)
 }
 
 func (h *host) DefineView(name dialect.Name) error {

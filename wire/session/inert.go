@@ -9,12 +9,13 @@ import (
 
 	"millrace/procs"
 	"millrace/wire/dialect"
+	"millrace/wire/sqlengine"
 )
 
 // inert checks that the login could have made the change, to something that exists.
 func (e execution) inert(i *dialect.Inert) (err error) {
 	ctx, statement := e.tables.Start(e.ctx.Context, e.text, nil)
-	defer func() { err = engineError(statement.End(err)) }()
+	defer func() { err = sqlengine.Classify(statement.End(err)) }()
 	scope := e.newScope()
 	scope.enter(ctx)
 	if i.Name.Object == "" {

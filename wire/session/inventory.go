@@ -44,7 +44,7 @@ func (i inventory) Logins() (logins []pgcatalog.Login) {
 
 func (i inventory) Relations(schema string) (all []pgcatalog.Relation, err error) {
 	ctx := i.host.ctx
-	in, _ := i.host.schema(ctx, i.caller, schema, placeOf(i.caller.Database, schema))
+	in, _ := i.host.schema(ctx, i.caller, schema, dialect.PlaceOf(i.caller.Database, schema))
 	names, err := in.GetTableNames(ctx)
 	for _, name := range names {
 		table, _, err := in.GetTableInsensitive(ctx, name)

@@ -2,8 +2,6 @@ package session
 
 import (
 	"time"
-
-	"github.com/dolthub/go-mysql-server/sql"
 )
 
 // Limits bound what sessions can take of the server, on both protocols together.
@@ -18,12 +16,3 @@ type Limits struct {
 
 // DefaultLimits are those of a new Server.
 var DefaultLimits = Limits{QueryMemory: 4 << 30, Stall: time.Hour, Transaction: 24 * time.Hour}
-
-// DefaultMaxMessage is the bound on a client's message that drivers are shown, until another is announced.
-const DefaultMaxMessage = 16 << 20
-
-// AnnounceMaxMessage answers the drivers that ask for @@max_allowed_packet. That holds for the whole process.
-func AnnounceMaxMessage(bytes int) error {
-	configureEngine()
-	return sql.SystemVariables.AssignValues(map[string]any{"max_allowed_packet": bytes})
-}

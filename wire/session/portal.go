@@ -10,6 +10,7 @@ import (
 
 	"millrace/engine/change"
 	"millrace/wire/dialect"
+	"millrace/wire/sqlengine"
 )
 
 // Portal is one run of a statement. Several may be open, with other statements between their fetches.
@@ -104,7 +105,7 @@ func (p *Portal) fetch(limit int, out Output) (suspended bool, err error) {
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		if err = cmp.Or(err, checkRow(row, p.session.state.maxKept)); err != nil {
+		if err = cmp.Or(err, sqlengine.CheckRow(row, p.session.state.maxKept)); err != nil {
 			return false, err
 		}
 		if err := out.Row(row); err != nil {

@@ -9,6 +9,7 @@ import (
 	"millrace/engine/datastore/embedded"
 	"millrace/wire/dialect"
 	"millrace/wire/dialect/pgsql"
+	"millrace/wire/sqlengine"
 )
 
 // postgres starts a statement of the postgres dialect.
@@ -30,7 +31,7 @@ func (e execution) postgres(q *dialect.Query) (*cursor, error) {
 	h.query = q
 	plan, err := h.bind(tree, nil)
 	if err != nil {
-		return nil, engineError(statement.End(err))
+		return nil, sqlengine.Classify(statement.End(err))
 	}
 	rows := &engineRows{ctx: h.ctx, iter: plan.Rows(), statement: statement}
 	if !intent.Writes {
@@ -61,7 +62,7 @@ func (e execution) describePostgres(q *dialect.Query, params []sql.Type) (_ sql.
 		return nil, err
 	}
 	ctx, statement := e.tables.Start(e.ctx.Context, e.text, nil)
-	defer func() { err = engineError(statement.End(err)) }()
+	defer func() { err = sqlengine.Classify(statement.End(err)) }()
 	plan, err := e.newHost(ctx).bind(tree, params)
 	if err != nil {
 		return nil, err

@@ -8,7 +8,9 @@ import (
 
 	"millrace/procs"
 	"millrace/wire/dialect"
+	"millrace/wire/dialect/conform"
 	"millrace/wire/pgcatalog"
+	"millrace/wire/sqlengine"
 )
 
 // provider shows the instance to the SQL engine, which has databases and no schemas: to it,
@@ -60,7 +62,7 @@ func (p provider) AllDatabases(ctx *sql.Context) (all []sql.Database) {
 		}
 	}
 	for _, schema := range s.schemas(ctx, s.caller(s.database)) {
-		if _, taken := s.registry.Database(schema); !taken && !isDefaultSchema(schema) {
+		if _, taken := s.registry.Database(schema); !taken && !dialect.IsDefaultSchema(schema) {
 			if found, err := p.Database(ctx, schema); err == nil {
 				all = append(all, found)
 			}
@@ -74,7 +76,7 @@ func (p provider) AllDatabases(ctx *sql.Context) (all []sql.Database) {
 		if add(caller, "", name); s.showsDatabases {
 			continue
 		}
-		add(caller, dialect.CDCSchema, placeOf(name, dialect.CDCSchema))
+		add(caller, dialect.CDCSchema, dialect.PlaceOf(name, dialect.CDCSchema))
 		if tables, ok := s.registry.Embedded(name); ok && s.refusal(caller) == nil {
 			for _, schema := range tables.Schemas(ctx, name) {
 				if schema.Name() != name {
@@ -94,13 +96,13 @@ func (provider) Function(ctx *sql.Context, qualifier, name string) (sql.Function
 	if err := ctx.Err(); err != nil { // binding has no other place to stop
 		return sql.FunctionN{Name: name, Fn: func(*sql.Context, ...sql.Expression) (sql.Expression, error) { return nil, err }}, true
 	}
-	f, ours := dialect.Function(qualifier, name, func(database string) (sql.Function, bool) {
+	f, ours := conform.Function(qualifier, name, func(database string) (sql.Function, bool) {
 		return s.registry.Function(s.caller(database), name)
 	})
 	if ours {
 		return f, true
 	}
-	return checkedFunction(ctx, name, s.session.state.maxKept)
+	return sqlengine.CheckedFunction(ctx, name, s.session.state.maxKept)
 }
 
 // TableFunction takes a name that scope.TableFunction gave.
@@ -170,13 +172,13 @@ func (standardViews) GetTableNames(*sql.Context) ([]string, error) {
 	return pgcatalog.TableNames(pgcatalog.InformationSchema), nil
 }
 
-func (v standardViews) GetTableInsensitive(_ *sql.Context, name string) (sql.Table, bool, error) {
+func (v standardViews) GetTableInsensitive(ctx *sql.Context, name string) (sql.Table, bool, error) {
 	table := v.scope.host().catalog(v.scope.database).Table(pgcatalog.InformationSchema, strings.ToLower(name))
 	if table == nil {
 		return nil, false, nil
 	}
 	made := v.scope.forEngine(table, v.place)
-	for _, column := range made.schema {
+	for _, column := range made.Schema(ctx) {
 		if types.IsTextOnly(column.Type) {
 			column.Type = types.CreateLongText(dialect.TSQL.Collation(0))
 		}

@@ -16,6 +16,8 @@ import (
 	"millrace/engine/change"
 	"millrace/engine/datastore/embedded"
 	"millrace/wire/dialect"
+	"millrace/wire/dialect/conform"
+	"millrace/wire/sqlengine"
 )
 
 func (s *Session) engineContext(ctx context.Context) *sql.Context {
@@ -25,10 +27,9 @@ func (s *Session) engineContext(ctx context.Context) *sql.Context {
 // query is a statement on its way through the SQL engine.
 type query struct {
 	*dialect.Translation
-	dialect dialect.Dialect
-	scope   *scope
-	node    sql.Node
-	flags   *sql.QueryFlags
+	scope *scope
+	node  sql.Node
+	flags *sql.QueryFlags
 }
 
 // translate resolves q's names. It does so in a statement of its own, since the tree has to exist
@@ -45,12 +46,12 @@ func (e execution) translate(q *dialect.Query) (_ *query, err error) {
 	scope := e.newScope()
 	t, err := q.Translate(scope.enter(ctx), scope)
 	if err != nil {
-		return nil, engineError(err)
+		return nil, sqlengine.Classify(err)
 	}
 	if show, ok := t.Tree.(*sqlparser.Show); ok {
 		scope.showsDatabases = show.Table.IsEmpty()
 	}
-	return &query{Translation: t, dialect: q.Dialect, scope: scope}, nil
+	return &query{Translation: t, scope: scope}, nil
 }
 
 // bind makes q's plan. With no arguments, its placeholders stay in it.
@@ -65,16 +66,16 @@ func (e execution) bind(ctx *sql.Context, q *query) (err error) {
 		if err != nil {
 			return err
 		}
-		text = dialect.StoredView{Dialect: q.dialect, Database: database.ID.String(), Path: e.schema, Text: e.text}.String()
+		text = dialect.StoredView{Dialect: q.Dialect, Database: database.ID.String(), Path: e.schema, Text: e.text}.String()
 	}
 	if q.node, q.flags, err = binder.BindOnly(q.Tree, text, nil); err != nil {
 		if _, shows := q.Tree.(*sqlparser.Show); shows && sql.ErrTableNotFound.Is(err) {
 			return notDescribed.Errorf("%v", err).Hintf("SHOW TABLES lists them.")
 		}
-		return engineError(err)
+		return sqlengine.Classify(err)
 	}
-	q.node, err = q.Conform(ctx, q.node)
-	return engineError(err)
+	q.node, err = conform.Plan(ctx, q.Translation, q.node)
+	return sqlengine.Classify(err)
 }
 
 // plan makes q ready to run.
@@ -83,7 +84,7 @@ func (e execution) plan(ctx *sql.Context, q *query) (err error) {
 		return err
 	}
 	q.node, err = e.server.engine.Analyzer.Analyze(ctx, q.node, nil, q.flags)
-	return engineError(err)
+	return sqlengine.Classify(err)
 }
 
 // columns is nil for a statement with no result set.
@@ -159,8 +160,8 @@ func (e execution) run(ctx *sql.Context, q *query) (sql.RowIter, error) {
 		return nil, err
 	}
 	engine := e.server.engine
-	_, iter, _, err := engine.PrepQueryPlanForExecution(ctx, "", exactUpdate(ctx, q.node, engine.Analyzer.ExecBuilder), q.flags)
-	return iter, engineError(err)
+	_, iter, _, err := engine.PrepQueryPlanForExecution(ctx, "", sqlengine.ExactUpdate(ctx, q.node, engine.Analyzer.ExecBuilder), q.flags)
+	return iter, sqlengine.Classify(err)
 }
 
 // write runs a statement that changes something to its end, so that it has committed before the client hears of a row.
@@ -211,11 +212,11 @@ func (r *engineRows) Next(*sql.Context) (sql.Row, error) {
 	if err := r.ctx.Err(); err != nil {
 		return nil, err
 	}
-	state := stateOf(r.ctx)
+	state := r.ctx.Session.(*state)
 	state.leniency = r.leniency
 	row, err := r.iter.Next(r.ctx)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, engineError(err)
+		return nil, sqlengine.Classify(err)
 	}
 	if w := state.leniency; w != nil && r.strict {
 		return nil, dialect.ConversionFailed.Errorf("conversion failed: %s", w.Message).Hintf("Compare or cast the value.")
@@ -227,7 +228,7 @@ func (r *engineRows) Close(*sql.Context) error { return r.end(nil) }
 
 // end finishes the statement, and undoes it if it has failed.
 func (r *engineRows) end(failure error) (err error) {
-	defer func() { err = engineError(r.statement.End(cmp.Or(failure, err))) }()
+	defer func() { err = sqlengine.Classify(r.statement.End(cmp.Or(failure, err))) }()
 	defer recoverInto(&err)
 	return r.iter.Close(r.ctx)
 }

@@ -11,6 +11,7 @@ import (
 	"millrace/engine/change"
 	"millrace/procs"
 	"millrace/wire/dialect"
+	"millrace/wire/dialect/conform"
 	"millrace/wire/pgcatalog"
 )
 
@@ -71,17 +72,6 @@ func (s *scope) admit(name string) (procs.Caller, error) {
 	return caller, s.registry.Authorize(caller, procs.Use, "")
 }
 
-func placeOf(database, schema string) string {
-	if isDefaultSchema(schema) {
-		return database
-	}
-	return database + dialect.SchemaSeparator + schema
-}
-
-func isDefaultSchema(schema string) bool {
-	return schema == "" || strings.EqualFold(schema, dialect.DefaultSchema) || strings.EqualFold(schema, "public")
-}
-
 func isBuiltIn(schema string) bool {
 	return strings.EqualFold(schema, dialect.SysSchema) || strings.EqualFold(schema, dialect.CDCSchema)
 }
@@ -96,7 +86,7 @@ func (s *scope) refusal(caller procs.Caller) error {
 
 // schema finds a schema of the caller's database. A built-in one takes place as its name.
 func (s *scope) schema(ctx context.Context, caller procs.Caller, schema, place string) (sql.Database, bool) {
-	if isDefaultSchema(schema) {
+	if dialect.IsDefaultSchema(schema) {
 		schema = dialect.DefaultSchema
 	}
 	if strings.EqualFold(schema, pgcatalog.InformationSchema) {
@@ -146,17 +136,17 @@ func (s *scope) Place(name dialect.Name, role dialect.Role) (string, error) {
 		name.Schema = s.bare
 	}
 	schema, changes := strings.ToLower(name.Schema), role == dialect.Written || role == dialect.Defined
-	if isDefaultSchema(schema) {
+	if dialect.IsDefaultSchema(schema) {
 		schema = dialect.DefaultSchema
 	}
-	place := placeOf(caller.Database, schema)
+	place := dialect.PlaceOf(caller.Database, schema)
 	_, builtIn := s.registry.Schema(caller, schema, place)
 	tables, embedded := s.registry.Embedded(caller.Database)
 	switch {
 	case changes && isBuiltIn(schema):
 		return "", dialect.ReadOnlySchema(schema)
 	case schema == dialect.CDCSchema && !builtIn:
-		return "", noSuchTable.Errorf("there is no %.256s, since database %s is not enabled for change data capture", name, caller.Database).
+		return "", dialect.NoSuchTable.Errorf("there is no %.256s, since database %s is not enabled for change data capture", name, caller.Database).
 			Hintf("Run EXEC sys.sp_cdc_enable_db in it, or USE the database that you mean.")
 	case (builtIn || schema == pgcatalog.InformationSchema) && !changes, role == dialect.Mentioned:
 		return place, nil
@@ -173,9 +163,9 @@ func (s *scope) Place(name dialect.Name, role dialect.Role) (string, error) {
 	case ok:
 		return found.Name(), nil
 	case role == dialect.Defined:
-		return "", noSuchSchema.Errorf("database %s has no schema %.128s", caller.Database, name.Schema).Hintf("CREATE SCHEMA makes one.")
+		return "", dialect.NoSuchSchema.Errorf("database %s has no schema %.128s", caller.Database, name.Schema).Hintf("CREATE SCHEMA makes one.")
 	}
-	return "", noSuchTable.Errorf("there is no %.256s, since database %s has no schema %.128s", name, caller.Database, name.Schema).
+	return "", dialect.NoSuchTable.Errorf("there is no %.256s, since database %s has no schema %.128s", name, caller.Database, name.Schema).
 		Hintf("sys.schemas lists them. A table of another database is database.schema.table.")
 }
 
@@ -209,7 +199,7 @@ func (s *scope) authorize(caller procs.Caller, name dialect.Name, role dialect.R
 func (s *scope) notServed(caller procs.Caller, name dialect.Name, role dialect.Role) error {
 	database, _ := s.session.server.database(caller.Database)
 	switch {
-	case name.Object == "" && isDefaultSchema(name.Schema): // SHOW TABLES
+	case name.Object == "" && dialect.IsDefaultSchema(name.Schema): // SHOW TABLES
 		return nil
 	case database.ID != uuid.Nil:
 		return change.NotSupported.Errorf("%.256s cannot be reached here: %s is an attached database, whose own tables are not served", name, database.Name).
@@ -218,7 +208,7 @@ func (s *scope) notServed(caller procs.Caller, name dialect.Name, role dialect.R
 		return change.NotSupported.Errorf("changing %.256s is not supported: %s is a system database, and holds no tables of yours", name, database.Name).
 			Hintf("Run CREATE DATABASE, and then USE it.")
 	}
-	return noSuchTable.Errorf("there is no %.256s in database %s", name, database.Name).
+	return dialect.NoSuchTable.Errorf("there is no %.256s in database %s", name, database.Name).
 		Hintf("USE the database that has it. Views are in the schema sys, and EXEC sys.sp_help lists them.")
 }
 
@@ -252,3 +242,5 @@ func (s *scope) Function(name dialect.Name) (string, bool, error) {
 	_, ok := s.registry.Function(caller, name.Object)
 	return caller.Database, ok, nil
 }
+
+func (*scope) InTSQL(function string) bool { return conform.InTSQL(function) }

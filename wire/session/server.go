@@ -1,26 +1,23 @@
 // Package session runs a client's statements, whichever protocol carried them.
 //
-// Procedures, variables and settings are handled here; queries go to go-mysql-server, which
-// is given only trees that package dialect has admitted. Every statement becomes a cursor
-// that is read a row at a time, so no result is ever held whole on its way to a client.
+// Procedures, variables and settings are handled here. A query of the postgres dialect goes to package pgsql, and
+// any other to the SQL engine, which is given only trees that package dialect has admitted. Every statement
+// becomes a cursor that is read a row at a time, so no query's result is held whole on its way to a client.
 // Every error that leaves the package holds a *change.Error, which change.Explain gets out.
 package session
 
 import (
-	"io"
-	"os"
 	"strings"
-	"sync"
 	"time"
 
 	gms "github.com/dolthub/go-mysql-server"
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/sirupsen/logrus"
 
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/procs"
 	"millrace/wire/dialect"
+	"millrace/wire/sqlengine"
 )
 
 const defaultDatabase = "master"
@@ -38,33 +35,11 @@ type Server struct {
 
 // NewServer makes the server for one instance.
 func NewServer(cat *catalog.Catalog, registry *procs.Registry) *Server {
-	configureEngine()
-	engine := gms.New(newAnalyzer(), nil)
-	engine.Analyzer.ExecBuilder.PriorityBuilder = mender{engine.Analyzer.ExecBuilder}
+	engine := sqlengine.New(provider{}, viewParser{sql.NewMysqlParser()})
 	s := &Server{Limits: DefaultLimits, catalog: cat, registry: registry, engine: engine}
 	s.memory.limit, s.memory.sessions = &s.Limits.QueryMemory, map[*tenure]*witness{}
 	return s
 }
-
-// configureEngine sets what go-mysql-server keeps for the whole process.
-var configureEngine = sync.OnceFunc(func() {
-	logrus.SetOutput(io.Discard)
-	err := sql.SystemVariables.AssignValues(map[string]any{
-		// Statements that touch files are refused before they reach the engine. Should one
-		// ever slip by, it is confined to a directory that cannot exist.
-		"secure_file_priv":      os.DevNull + "/none",
-		"max_allowed_packet":    DefaultMaxMessage,
-		"collation_connection":  sql.Collation_utf8mb4_0900_ai_ci.Name(),
-		"time_zone":             "+00:00",
-		"transaction_isolation": "READ-COMMITTED",
-		"tx_isolation":          "READ-COMMITTED",
-		"version":               dialect.MySQLVersion,
-		"version_comment":       "Millrace",
-	})
-	if err != nil {
-		panic(err)
-	}
-})
 
 // Login finds the verifiers against which a protocol checks a password.
 func (s *Server) Login(name string) (catalog.Login, bool) { return s.catalog.State().Login(name) }

@@ -51,8 +51,7 @@ func newState(login string, d dialect.Dialect, limits Limits) *state {
 	return &state{BaseSession: base, dialect: d, planning: d, variables: map[string]variable{}, maxKept: limits.QueryMemory / keptShare}
 }
 
-// stateOf returns the state of the session that is running ctx.
-func stateOf(ctx *sql.Context) *state { return ctx.Session.(*state) }
+func (s *state) Planning() dialect.Dialect { return s.planning }
 
 // count sets @@ROWCOUNT after a statement.
 func (s *state) count(action dialect.Action, result Result) {

@@ -14,6 +14,7 @@ import (
 	"millrace/engine/datastore/embedded"
 	"millrace/procs"
 	"millrace/wire/dialect"
+	"millrace/wire/sqlengine"
 )
 
 // TxStatus says whether a transaction is open. Its values are those of ReadyForQuery.
@@ -136,7 +137,7 @@ func (s *Session) commit() error {
 	s.tx = transaction{status: Idle}
 	err := s.tables.Commit()
 	s.transactionEnded(err == nil)
-	return engineError(err)
+	return sqlengine.Classify(err)
 }
 
 func (s *Session) rollback() {
@@ -215,7 +216,7 @@ func (e execution) savepoint(t dialect.Transaction) error {
 		dialect.Savepoint: e.tables.Savepoint, dialect.Release: e.tables.Release, dialect.Rollback: e.tables.RollbackTo,
 	}
 	if err := do[t.Control](t.Name); err != nil {
-		return engineError(err)
+		return sqlengine.Classify(err)
 	}
 	e.tx.status = InTransaction
 	e.savepointDone(t)

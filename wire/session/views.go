@@ -12,6 +12,7 @@ import (
 	"millrace/wire/dialect"
 	"millrace/wire/dialect/pgsql"
 	"millrace/wire/dialect/pgtypes"
+	"millrace/wire/sqlengine"
 )
 
 // A view is run by its own dialect, whichever reads it. To the other side it is a table.
@@ -67,36 +68,36 @@ func (s *scope) engineView(name dialect.Name, d dialect.Dialect) (sql.Table, err
 	planned := func(use func(*query) error) error {
 		defer func(before dialect.Dialect) { e.state.planning = before }(e.state.planning)
 		e.state.planning = d
-		text := "SELECT * FROM " + dialect.QuoteName(placeOf(name.Database, name.Schema)) + "." + dialect.QuoteName(name.Object)
+		text := "SELECT * FROM " + dialect.QuoteName(dialect.PlaceOf(name.Database, name.Schema)) + "." + dialect.QuoteName(name.Object)
 		tree, err := sqlparser.Parse(text)
 		if err != nil {
 			return err
 		}
 		return use(&query{Translation: dialect.Resolved(tree, text), scope: s})
 	}
-	table := &madeTable{name: name.Object}
-	table.rows = func() (rows sql.RowIter, err error) {
+	var schema sql.Schema
+	err := planned(func(q *query) error {
+		err := e.plan(s.ctx, q)
+		if err == nil {
+			schema = q.node.Schema(s.ctx).Copy()
+		}
+		return err
+	})
+	for _, column := range schema {
+		column.PrimaryKey = false
+	}
+	return sqlengine.MakeTable(name.Object, schema, func() (rows sql.RowIter, err error) {
 		defer func(before int) { s.views = before }(s.views)
 		err = planned(func(q *query) error {
 			rows, err = e.run(s.ctx, q)
 			return err
 		})
 		return rows, err
-	}
-	return table, planned(func(q *query) error {
-		err := e.plan(s.ctx, q)
-		if err == nil {
-			table.schema = q.node.Schema(s.ctx).Copy()
-		}
-		for _, column := range table.schema {
-			column.PrimaryKey = false
-		}
-		return err
-	})
+	}), err
 }
 
 // postgresView returns a view of the postgres dialect as a table of its types.
-func (s *scope) postgresView(text string) (*madeTable, error) {
+func (s *scope) postgresView(name, text string) (sql.Table, error) {
 	bind := func() (*pgsql.Plan, error) {
 		defer func(before int) { s.views = before }(s.views) // only what is nested counts
 		var found pgsql.Relation
@@ -109,13 +110,13 @@ func (s *scope) postgresView(text string) (*madeTable, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &madeTable{schema: plan.Columns, rows: func() (sql.RowIter, error) {
+	return sqlengine.MakeTable(name, plan.Columns, func() (sql.RowIter, error) {
 		plan, err := bind()
 		if err != nil {
 			return nil, err
 		}
 		return plan.Rows(), nil
-	}}, nil
+	}), nil
 }
 
 // viewColumns returns none for a view that no longer works, since that must not keep a client from listing the others.
@@ -124,7 +125,7 @@ func (s *scope) viewColumns(name dialect.Name, text string) sql.Schema {
 	var table sql.Table
 	var err error
 	if view, _ := dialect.ReadView(text); view.Dialect == dialect.Postgres {
-		table, err = s.postgresView(text)
+		table, err = s.postgresView(name.Object, text)
 	} else {
 		table, err = s.engineView(name, view.Dialect)
 	}
@@ -156,26 +157,25 @@ func (s *scope) translateView(view dialect.StoredView) (sqlparser.Statement, err
 		own.bare = view.Path
 		return view.Translate(s.ctx, own)
 	}
-	table, err := s.postgresView(view.String())
+	table, err := s.postgresView(strconv.Itoa(len(s.bridged)), view.String())
 	if err != nil {
 		return nil, err
 	}
-	table.name = strconv.Itoa(len(s.bridged))
 	s.bridged = append(s.bridged, s.forEngine(table, bridgeName))
-	return sqlparser.Parse("CREATE VIEW v AS SELECT * FROM " + dialect.QuoteName(bridgeName) + "." + dialect.QuoteName(table.name))
+	return sqlparser.Parse("CREATE VIEW v AS SELECT * FROM " + dialect.QuoteName(bridgeName) + "." + dialect.QuoteName(table.Name()))
 }
 
 // forEngine gives a table of PostgreSQL's types those of the SQL engine.
-func (s *scope) forEngine(table sql.Table, place string) *madeTable {
+func (s *scope) forEngine(table sql.Table, place string) sql.Table {
 	own := table.Schema(s.ctx)
-	made := &madeTable{name: table.Name(), schema: pgtypes.EngineSchema(own), rows: func() (sql.RowIter, error) {
-		partitions, err := table.Partitions(s.ctx)
-		return mappedRows{sql.NewTableRowIter(s.ctx, table, partitions), func(row sql.Row) (sql.Row, error) { return pgtypes.EngineRow(own, row) }}, err
-	}}
-	for _, column := range made.schema {
-		column.Source, column.DatabaseSource = made.name, place
+	schema := pgtypes.EngineSchema(own)
+	for _, column := range schema {
+		column.Source, column.DatabaseSource = table.Name(), place
 	}
-	return made
+	return sqlengine.MakeTable(table.Name(), schema, func() (sql.RowIter, error) {
+		partitions, err := table.Partitions(s.ctx)
+		return sqlengine.MapRows(sql.NewTableRowIter(s.ctx, table, partitions), func(row sql.Row) (sql.Row, error) { return pgtypes.EngineRow(own, row) }), err
+	})
 }
 
 // bridgeName cannot be written by a user.
@@ -194,22 +194,3 @@ func (b bridge) GetTableInsensitive(_ *sql.Context, name string) (sql.Table, boo
 	}
 	return b.bridged[n], true, nil
 }
-
-// madeTable is a table whose rows are worked out each time that it is read.
-type madeTable struct {
-	name   string
-	schema sql.Schema
-	rows   func() (sql.RowIter, error)
-}
-
-func (t *madeTable) Name() string                   { return t.name }
-func (t *madeTable) String() string                 { return t.name }
-func (t *madeTable) Key() []byte                    { return nil }
-func (t *madeTable) Schema(*sql.Context) sql.Schema { return t.schema }
-func (t *madeTable) Collation() sql.CollationID     { return sql.Collation_Default }
-
-func (t *madeTable) Partitions(*sql.Context) (sql.PartitionIter, error) {
-	return sql.PartitionsToPartitionIter(t), nil
-}
-
-func (t *madeTable) PartitionRows(*sql.Context, sql.Partition) (sql.RowIter, error) { return t.rows() }

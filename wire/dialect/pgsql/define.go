@@ -76,7 +76,7 @@ func (s *scope) claim(n *pg.RangeVar, ifNotExists bool) (dialect.Name, bool) {
 func (s *scope) existing(name dialect.Name, ifExists bool) (Relation, bool) {
 	found := must(s.host.Relation(name, dialect.Defined))
 	if !found.exists() && !ifExists {
-		fail(noSuchTable.Errorf("relation %.256q does not exist", name).Hintf("sys.tables lists the tables."))
+		fail(dialect.NoSuchTable.Errorf("relation %.256q does not exist", name).Hintf("sys.tables lists the tables."))
 	} else if !found.exists() {
 		s.host.Notice(fmt.Sprintf("relation %q does not exist, skipping", name))
 	}

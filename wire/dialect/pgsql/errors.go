@@ -14,8 +14,6 @@ import (
 
 // SQL Server's numbers, with PostgreSQL's SQLSTATEs.
 var (
-	noSuchColumn    = change.Code{Number: 207, SQLState: "42703"}
-	noSuchTable     = change.Code{Number: 208, SQLState: "42P01"}
 	ambiguousColumn = change.Code{Number: 209, SQLState: "42702"}
 	wrongCount      = change.Code{Number: 213, SQLState: "42601"}
 	tooManyRows     = change.Code{Number: 512, SQLState: "21000"}

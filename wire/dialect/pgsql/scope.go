@@ -101,7 +101,7 @@ func findColumn(columns []column, name string) *expr {
 }
 
 func missingColumn(name string) {
-	fail(noSuchColumn.Errorf("column %.128q does not exist", name).Hintf("Check its spelling. A string takes single quotes."))
+	fail(dialect.NoSuchColumn.Errorf("column %.128q does not exist", name).Hintf("Check its spelling. A string takes single quotes."))
 }
 
 // nameOf reads the last three parts of a name.
@@ -130,7 +130,7 @@ func (s *scope) findTable(name dialect.Name) (namedTable, *scope) {
 func (s *scope) qualified(parts []string) ([]column, *scope) {
 	table, owner := s.findTable(nameOf(parts))
 	if owner == nil {
-		fail(noSuchTable.Errorf("there is no %.256s in FROM", strings.Join(parts, ".")).Hintf("Add it there. A table that has an alias goes by that."))
+		fail(dialect.NoSuchTable.Errorf("there is no %.256s in FROM", strings.Join(parts, ".")).Hintf("Add it there. A table that has an alias goes by that."))
 	}
 	return table.columns, owner
 }

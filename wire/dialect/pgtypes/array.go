@@ -32,7 +32,7 @@ func (t *Type) parseArray(env *Env, text string) (Value, error) {
 		array.Lower, r.rest = 0, "{"+strings.Join(strings.Fields(text), ",")+"}"
 	}
 	if !r.list(1) || r.rest != "" {
-		return nil, BadText.Errorf("malformed array literal: %.64q", text).Hintf(`Write it as in '{1,2}' or '{"a b",NULL}'.`)
+		return nil, invalidText.Errorf("malformed array literal: %.64q", text).Hintf(`Write it as in '{1,2}' or '{"a b",NULL}'.`)
 	}
 	if r.leaves > 1 {
 		array.Lengths = r.lengths[:r.leaves]
@@ -107,7 +107,7 @@ var arrayEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 func (t *Type) appendArray(env *Env, buf []byte, a Array) ([]byte, error) {
 	texts := make([]string, len(a.Items))
-	var size Spelled
+	var size spelled
 	for i, item := range a.Items {
 		if texts[i] = "NULL"; item == nil {
 			continue
@@ -148,7 +148,7 @@ var rowEscaper = strings.NewReplacer(`\`, `\\`, `"`, `""`)
 
 func appendRow(env *Env, buf []byte, row Row) ([]byte, error) {
 	texts := make([]string, len(row.Values))
-	var size Spelled
+	var size spelled
 	for i, v := range row.Values {
 		if v == nil {
 			continue

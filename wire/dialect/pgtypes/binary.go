@@ -92,7 +92,7 @@ func (t *Type) appendSized(buf []byte, v Value) ([]byte, error) {
 		return appendWords(buf, nullSize), nil
 	}
 	data, err := t.AppendBinary(nil, v)
-	size := Spelled(len(buf))
+	size := spelled(len(buf))
 	if err = cmp.Or(err, size.Add(len(data))); err != nil {
 		return nil, err
 	}
@@ -125,8 +125,8 @@ func appendNumeric(buf []byte, d *apd.Decimal) ([]byte, error) {
 	return append(buf, data...), nil
 }
 
-// ParseBinary reads a value as the type's receive function does. It does not keep data.
-func (t *Type) ParseBinary(env *Env, data []byte) (Value, error) {
+// parseBinary reads a value as the type's receive function does. It does not keep data.
+func (t *Type) parseBinary(env *Env, data []byte) (Value, error) {
 	switch {
 	case t.IsArray():
 		return t.parseBinaryArray(env, data)
@@ -180,7 +180,7 @@ func (t *Type) ParseBinary(env *Env, data []byte) (Value, error) {
 }
 
 func badBinary(t *Type) error {
-	return BadBinary.Errorf("incorrect binary data format for type %s", t).Hintf("Send the value in that type's form, or as text.")
+	return invalidBinary.Errorf("incorrect binary data format for type %s", t).Hintf("Send the value in that type's form, or as text.")
 }
 
 // ParseBytes is Parse, for bytes that may not be text.
@@ -194,7 +194,7 @@ func (t *Type) ParseBytes(env *Env, data []byte) (Value, error) {
 func parseBinaryNumeric(data []byte) (Value, error) {
 	const headerSize = 8
 	var n pgtype.Numeric
-	if len(data) < headerSize || len(data) > MaxNumericDigits || (pgtype.NumericCodec{}).PlanScan(nil, Numeric.OID, pgtype.BinaryFormatCode, &n).Scan(data, &n) != nil {
+	if len(data) < headerSize || len(data) > maxNumericDigits || (pgtype.NumericCodec{}).PlanScan(nil, Numeric.OID, pgtype.BinaryFormatCode, &n).Scan(data, &n) != nil {
 		return nil, badBinary(Numeric)
 	}
 	switch {
@@ -229,7 +229,7 @@ func (t *Type) parseBinaryArray(env *Env, data []byte) (_ Value, err error) {
 	for i := 0; i < count && err == nil && !short; i++ {
 		if size := word(); size != nullSize {
 			if short = short || int(size) > len(data); !short {
-				array.Items[i], err = t.Element.ParseBinary(env, data[:size])
+				array.Items[i], err = t.Element.parseBinary(env, data[:size])
 				data = data[size:]
 			}
 		}

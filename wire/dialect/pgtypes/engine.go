@@ -260,7 +260,7 @@ func (c Column) Take(env *Env, arg any) (Value, error) {
 		return nil, nil
 	case Encoded:
 		if v.Binary {
-			return c.Of.ParseBinary(env, v.Data)
+			return c.Of.parseBinary(env, v.Data)
 		}
 		return c.Of.ParseBytes(env, v.Data)
 	case []byte:

@@ -4,21 +4,20 @@ import "millrace/engine/change"
 
 // SQL Server's numbers where it has one, with PostgreSQL's SQLSTATEs.
 var (
-	BadText        = change.Code{Number: 245, SQLState: "22P02"}
-	BadBinary      = change.Code{Number: 8114, SQLState: "22P03"}
-	BadDateTime    = change.Code{Number: 245, SQLState: "22007"}
-	BadDateField   = change.Code{Number: 245, SQLState: "22008"}
-	BadZoneOffset  = change.Code{Number: 245, SQLState: "22009"}
-	BadSpanField   = change.Code{Number: 245, SQLState: "22015"}
-	BadBytes       = change.Code{Number: 245, SQLState: "22023"}
-	BadEncoding    = change.Code{Number: change.InvalidArgument.Number, SQLState: "22021"}
-	Overflow       = change.Code{Number: 8115, SQLState: "22003"}
-	TimeOverflow   = change.Code{Number: 8115, SQLState: "22008"}
-	DivisionByZero = change.Code{Number: 8134, SQLState: "22012"}
-	TooLong        = change.Code{Number: 2628, SQLState: "22001"}
-	CannotCast     = change.Code{Number: change.NotSupported.Number, SQLState: "42846"}
-	TypeMismatch   = change.Code{Number: change.NotSupported.Number, SQLState: "42804"}
-	NoSuchFunction = change.Code{Number: change.NotSupported.Number, SQLState: "42883"}
+	invalidText      = change.Code{Number: 245, SQLState: "22P02"}
+	invalidBinary    = change.Code{Number: 8114, SQLState: "22P03"}
+	invalidDateTime  = change.Code{Number: 245, SQLState: "22007"}
+	BadDateField     = change.Code{Number: 245, SQLState: "22008"}
+	invalidSpanField = change.Code{Number: 245, SQLState: "22015"}
+	invalidBytes     = change.Code{Number: 245, SQLState: "22023"}
+	invalidEncoding  = change.Code{Number: change.InvalidArgument.Number, SQLState: "22021"}
+	Overflow         = change.Code{Number: 8115, SQLState: "22003"}
+	TimeOverflow     = change.Code{Number: 8115, SQLState: "22008"}
+	divisionByZero   = change.Code{Number: 8134, SQLState: "22012"}
+	tooLong          = change.Code{Number: 2628, SQLState: "22001"}
+	CannotCast       = change.Code{Number: change.NotSupported.Number, SQLState: "42846"}
+	TypeMismatch     = change.Code{Number: change.NotSupported.Number, SQLState: "42804"}
+	NoSuchFunction   = change.Code{Number: change.NotSupported.Number, SQLState: "42883"}
 )
 
 // Unsupported refuses a construct for which we would not give PostgreSQL's answer.
@@ -37,13 +36,13 @@ func OutOfRange(t *Type) error {
 
 // DividedByZero is the error for any type's division by zero.
 func DividedByZero() error {
-	return DivisionByZero.Errorf("division by zero").Hintf("Divide by nullif(x, 0) to get NULL instead.")
+	return divisionByZero.Errorf("division by zero").Hintf("Divide by nullif(x, 0) to get NULL instead.")
 }
 
 func badText(t *Type, text string) error {
-	code := BadText
+	code := invalidText
 	if t.Category == DateTimeCategory || t == Interval {
-		code = BadDateTime
+		code = invalidDateTime
 	}
 	return code.Errorf("invalid input syntax for type %s: %.64q", t, text).
 		Hintf("Write numbers in digits, and times as in '2025-01-31 23:59:00'.")

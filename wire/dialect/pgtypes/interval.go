@@ -100,7 +100,7 @@ func ParseSpan(text, bareUnit string) (Span, error) {
 	case b.bad:
 		return Span{}, badText(Interval, text)
 	case math.Abs(b.months) > math.MaxInt32 || math.Abs(b.days) > math.MaxInt32 || math.Abs(b.micros) >= math.MaxInt64:
-		return Span{}, BadSpanField.Errorf("interval field value out of range: %.64q", text).Hintf("Write a shorter interval.")
+		return Span{}, invalidSpanField.Errorf("interval field value out of range: %.64q", text).Hintf("Write a shorter interval.")
 	case ago:
 		return Span{-int32(b.months), -int32(b.days), -b.whole}, nil
 	}

@@ -17,7 +17,7 @@ type Member struct{ Key, Text string }
 
 func checkJSON(text string) error {
 	if !json.Valid([]byte(text)) {
-		return BadText.Errorf("invalid input syntax for type json: %.64q", text).Hintf(`Write a document such as '{"a": [1, null]}'.`)
+		return invalidText.Errorf("invalid input syntax for type json: %.64q", text).Hintf(`Write a document such as '{"a": [1, null]}'.`)
 	}
 	return nil
 }

@@ -24,12 +24,12 @@ func CheckBytes(size int64) error {
 // maxSpelledBytes bounds an array or a row written out. Its items may all be one value, and nested rows double their quotes.
 const maxSpelledBytes = 256 << 20
 
-// Spelled counts the bytes of an array or a row as it is written out.
-type Spelled int
+// spelled counts the bytes of an array or a row as it is written out.
+type spelled int
 
 // Add refuses more than there may be.
-func (s *Spelled) Add(bytes int) error {
-	if *s += Spelled(bytes); *s > maxSpelledBytes {
+func (s *spelled) Add(bytes int) error {
+	if *s += spelled(bytes); *s > maxSpelledBytes {
 		return change.LimitExceeded.Errorf("the array or row would be longer than %d MiB when written out", maxSpelledBytes>>20).Hintf("Return its items as rows.")
 	}
 	return nil

@@ -82,7 +82,7 @@ func (t *Type) Fit(v Value, m Modifier, context Context) (Value, error) {
 	case string:
 		cut := Left(v, m.Length())
 		if context != Explicit && trimBlanks(v[len(cut):]) != "" {
-			return nil, TooLong.Errorf("value too long for type %s", t.Spell(m)).Hintf("Shorten the value, or widen the column.")
+			return nil, tooLong.Errorf("value too long for type %s", t.Spell(m)).Hintf("Shorten the value, or widen the column.")
 		}
 		if t == BPChar {
 			cut += strings.Repeat(" ", int(m.Length())-utf8.RuneCountInString(cut))
@@ -96,17 +96,17 @@ func (t *Type) Fit(v Value, m Modifier, context Context) (Value, error) {
 		}
 		return v, nil
 	case Clock:
-		return Clock(RoundMicros(int64(v), int64(m))), nil
+		return Clock(roundMicros(int64(v), int64(m))), nil
 	case Instant:
 		if v.Finite() {
-			return Instant(RoundMicros(int64(v), int64(m))), nil
+			return Instant(roundMicros(int64(v), int64(m))), nil
 		}
 	}
 	return v, nil
 }
 
-// RoundMicros keeps that many digits of a second's fraction.
-func RoundMicros(micros, digits int64) int64 {
+// roundMicros keeps that many digits of a second's fraction.
+func roundMicros(micros, digits int64) int64 {
 	unit := powerOfTen(FinestFraction - digits).Int64()
 	if micros < 0 {
 		return (micros - unit/2) / unit * unit

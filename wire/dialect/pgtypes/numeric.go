@@ -7,8 +7,8 @@ import (
 	"github.com/cockroachdb/apd/v3"
 )
 
-// MaxNumericDigits bounds the digits on each side of a numeric's point.
-const MaxNumericDigits = 16383
+// maxNumericDigits bounds the digits on each side of a numeric's point.
+const maxNumericDigits = 16383
 
 // NaN is the numeric that is not a number.
 var NaN = &apd.Decimal{Form: apd.NaN}
@@ -17,7 +17,7 @@ var numericSyntax = regexp.MustCompile(`(?i)^(nan|[+-]?(inf|infinity|(\d+\.?\d*|
 
 // ParseNumeric keeps the scale that the text has.
 func ParseNumeric(text string) (*apd.Decimal, error) {
-	if len(text) > 2*MaxNumericDigits {
+	if len(text) > 2*maxNumericDigits {
 		return nil, OutOfRange(Numeric)
 	}
 	if !numericSyntax.MatchString(text) {
@@ -37,7 +37,7 @@ func Settle(d *apd.Decimal) (*apd.Decimal, error) {
 		return d, nil
 	case d.Form != apd.Finite:
 		return NaN, nil
-	case d.NumDigits()+int64(d.Exponent) > MaxNumericDigits, -d.Exponent > MaxNumericDigits:
+	case d.NumDigits()+int64(d.Exponent) > maxNumericDigits, -d.Exponent > maxNumericDigits:
 		return nil, OutOfRange(Numeric)
 	case d.Exponent > 0:
 		return Round(d, 0, apd.RoundHalfUp), nil
@@ -51,7 +51,7 @@ func Round(d *apd.Decimal, scale int64, rounding apd.Rounder) *apd.Decimal {
 	if d.Form != apd.Finite {
 		return d
 	}
-	scale = min(max(scale, -MaxNumericDigits), MaxNumericDigits)
+	scale = min(max(scale, -maxNumericDigits), maxNumericDigits)
 	rounded := Ratio(&d.Coeff, apd.NewBigInt(1), int64(d.Exponent)+scale, d.Negative, rounding)
 	if rounded.Exponent = int32(-scale); scale < 0 {
 		rounded.Coeff.Mul(&rounded.Coeff, powerOfTen(-scale))

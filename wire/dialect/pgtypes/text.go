@@ -109,7 +109,7 @@ func parseBytea(text string) (Value, error) {
 	if digits, ok := strings.CutPrefix(text, `\x`); ok {
 		data, err := hex.DecodeString(strings.Join(strings.Fields(digits), ""))
 		if err != nil {
-			return nil, BadBytes.Errorf("invalid hexadecimal data for type bytea: %.64q", text).Hintf(`Write pairs of digits, as in '\x01ab'.`)
+			return nil, invalidBytes.Errorf("invalid hexadecimal data for type bytea: %.64q", text).Hintf(`Write pairs of digits, as in '\x01ab'.`)
 		}
 		return data, nil
 	}
@@ -218,7 +218,7 @@ func Left(s string, n int64) string {
 // CheckText refuses bytes that text cannot hold.
 func CheckText(text string) error {
 	if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
-		return BadEncoding.Errorf("invalid byte sequence for encoding UTF8").Hintf("Text is UTF-8 with no zero byte; keep other bytes in a bytea.")
+		return invalidEncoding.Errorf("invalid byte sequence for encoding UTF8").Hintf("Text is UTF-8 with no zero byte; keep other bytes in a bytea.")
 	}
 	return nil
 }
