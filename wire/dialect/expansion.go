@@ -47,7 +47,7 @@ func (e expansion) of(v reflect.Value) (size float64) {
 	if !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
 		return 0
 	}
-	parts := children(reflect.Indirect(v))
+	parts := slices.Collect(children(reflect.Indirect(v)))
 	if at := slices.IndexFunc(parts, func(p reflect.Value) bool { return p.Type() == reflect.TypeFor[*sqlparser.With]() }); at > 0 {
 		parts[0], parts[at] = parts[at], parts[0] // its names come before their uses
 	}
@@ -74,7 +74,7 @@ func (e expansion) of(v reflect.Value) (size float64) {
 }
 
 // repeated says which operand of node is copied, and how often. With no subject, all are.
-func (e expansion) repeated(node sqlparser.SQLNode) (subject any, copies float64) {
+func (e expansion) repeated(node sqlparser.SQLNode) (subject sqlparser.Expr, copies float64) {
 	switch n := node.(type) {
 	case *sqlparser.RangeCond:
 		return n.Left, 2

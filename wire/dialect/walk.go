@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"iter"
 	"reflect"
 
 	"github.com/dolthub/vitess/go/vt/sqlparser"
@@ -25,7 +26,7 @@ func walk(place reflect.Value, visit func(sqlparser.SQLNode) error, replace repl
 			return err
 		}
 	}
-	for _, child := range children(reflect.Indirect(v)) {
+	for child := range children(reflect.Indirect(v)) {
 		if err := walk(child, visit, replace); err != nil {
 			return err
 		}
@@ -40,19 +41,22 @@ func walk(place reflect.Value, visit func(sqlparser.SQLNode) error, replace repl
 	return err
 }
 
-func children(v reflect.Value) []reflect.Value {
-	var all []reflect.Value
-	switch {
-	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() != reflect.Uint8:
-		for i := range v.Len() {
-			all = append(all, v.Index(i))
-		}
-	case v.Kind() == reflect.Struct && v.Type() != reflect.TypeFor[sqlparser.AuthInformation](): // it points back up
-		for i := range v.NumField() {
-			if field := v.Field(i); field.CanInterface() {
-				all = append(all, field)
+// children are the items of a list, or the exported fields of a struct.
+func children(v reflect.Value) iter.Seq[reflect.Value] {
+	return func(yield func(reflect.Value) bool) {
+		switch {
+		case v.Kind() == reflect.Slice && v.Type().Elem().Kind() != reflect.Uint8:
+			for i := range v.Len() {
+				if !yield(v.Index(i)) {
+					return
+				}
+			}
+		case v.Kind() == reflect.Struct && v.Type() != reflect.TypeFor[sqlparser.AuthInformation](): // it points back up
+			for i := range v.NumField() {
+				if field := v.Field(i); field.CanInterface() && !yield(field) {
+					return
+				}
 			}
 		}
 	}
-	return all
 }

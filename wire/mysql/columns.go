@@ -34,7 +34,7 @@ func (c *conn) sendColumns(schema sql.Schema) {
 		if t := column.Type.Type(); sqltypes.IsText(t) || t == sqltypes.Enum || t == sqltypes.Set || t == sqltypes.TypeJSON {
 			collation = textCollation
 		}
-		width := column.Type.MaxTextResponseByteLength(c.formatting)
+		width := column.Type.MaxTextResponseByteLength(pgtypes.Formatting())
 		if types.IsBoolean(column.Type) { // which drivers know by its width alone
 			width = 1
 		}
@@ -62,13 +62,13 @@ func scale(t sql.Type) byte {
 	return 0
 }
 
-func textRow(ctx *sql.Context, p packet, schema sql.Schema, row sql.Row) (packet, error) {
+func textRow(p packet, schema sql.Schema, row sql.Row) (packet, error) {
 	for i, column := range schema {
 		if row[i] == nil {
 			p = p.byte(nullValue)
 			continue
 		}
-		text, err := cellText(ctx, column.Type, row[i])
+		text, err := cellText(column.Type, row[i])
 		if err != nil {
 			return nil, unsendable(column, err)
 		}
@@ -78,11 +78,11 @@ func textRow(ctx *sql.Context, p packet, schema sql.Schema, row sql.Row) (packet
 }
 
 // cellText writes what MySQL has no form for, such as an infinite date, as PostgreSQL does.
-func cellText(ctx *sql.Context, typ sql.Type, cell any) ([]byte, error) {
+func cellText(typ sql.Type, cell any) ([]byte, error) {
 	if text, unusual := value.Unusual(typ, cell); unusual {
 		return []byte(text), nil
 	}
-	text, err := typ.SQL(ctx, nil, cell)
+	text, err := typ.SQL(pgtypes.Formatting(), nil, cell)
 	return text.Raw(), err
 }
 
@@ -92,13 +92,13 @@ func unsendable(column *sql.Column, cause error) error {
 }
 
 // binaryRow starts with a zero byte and a bitmap of NULLs, whose first two bits are not used.
-func binaryRow(ctx *sql.Context, p packet, schema sql.Schema, row sql.Row) (_ packet, err error) {
+func binaryRow(p packet, schema sql.Schema, row sql.Row) (_ packet, err error) {
 	const unusedBits = 2
 	p = p.zeros(1 + (len(schema)+unusedBits+7)/8)
 	for i, column := range schema {
 		if bit := i + unusedBits; row[i] == nil {
 			p[1+bit/8] |= 1 << (bit % 8)
-		} else if p, err = binaryValue(ctx, p, column.Type, row[i]); err != nil {
+		} else if p, err = binaryValue(p, column.Type, row[i]); err != nil {
 			return nil, unsendable(column, err)
 		}
 	}
@@ -106,8 +106,8 @@ func binaryRow(ctx *sql.Context, p packet, schema sql.Schema, row sql.Row) (_ pa
 }
 
 // binaryValue works from the value's text, so that both formats say the same.
-func binaryValue(ctx *sql.Context, p packet, typ sql.Type, cell any) (packet, error) {
-	raw, err := cellText(ctx, typ, cell)
+func binaryValue(p packet, typ sql.Type, cell any) (packet, error) {
+	raw, err := cellText(typ, cell)
 	if err != nil {
 		return nil, err
 	}

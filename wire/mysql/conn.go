@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 
-	"github.com/dolthub/go-mysql-server/sql"
 	vitess "github.com/dolthub/vitess/go/mysql"
 
 	"millrace/catalog"
@@ -31,9 +30,7 @@ type conn struct {
 	foundRows       bool
 	multiStatements bool
 
-	session *session.Session
-	// formatting is the context that the SQL engine's types want in order to write a value.
-	formatting    *sql.Context
+	session       *session.Session
 	statements    map[uint32]*statement
 	lastStatement uint32
 	// longBytes is the size of the long data that all statements hold.
@@ -41,7 +38,7 @@ type conn struct {
 }
 
 func (s *server) newConn(admitted *gate.Conn) gate.Speaker {
-	return &conn{Conn: admitted, server: s, id: s.lastID.Add(1), formatting: sql.NewEmptyContext(), statements: map[uint32]*statement{}}
+	return &conn{Conn: admitted, server: s, id: s.lastID.Add(1), statements: map[uint32]*statement{}}
 }
 
 func (c *conn) Run(ctx context.Context) error {

@@ -45,7 +45,7 @@ func (c *conn) sendEOF(warnings uint16, more bool) {
 }
 
 // rowFormat appends a row to a message.
-type rowFormat func(ctx *sql.Context, p packet, schema sql.Schema, row sql.Row) (packet, error)
+type rowFormat func(p packet, schema sql.Schema, row sql.Row) (packet, error)
 
 // output sends what one statement produces.
 type output struct {
@@ -67,7 +67,7 @@ func (o *output) Row(row sql.Row) error {
 	if err != nil {
 		return err
 	}
-	p, err := o.format(o.conn.formatting, o.conn.packet(), o.schema, row)
+	p, err := o.format(o.conn.packet(), o.schema, row)
 	if err != nil {
 		return err
 	}

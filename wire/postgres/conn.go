@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/jackc/pgproto3/v2"
 
 	"millrace/catalog"
@@ -28,10 +27,8 @@ type conn struct {
 	failed error
 
 	// login is as it was when its password was checked.
-	login   catalog.Login
-	session *session.Session
-	// formatting is the context that the SQL engine's types want in order to write a value.
-	formatting *sql.Context
+	login      catalog.Login
+	session    *session.Session
 	reported   map[string]string
 	statements map[string]*statement
 	portals    map[string]*portal
@@ -39,7 +36,7 @@ type conn struct {
 
 func (s *server) newConn(admitted *gate.Conn) gate.Speaker {
 	c := &conn{
-		Conn: admitted, server: s, in: boundedReader{admitted.Socket, maxLoginMessage}, formatting: sql.NewEmptyContext(),
+		Conn: admitted, server: s, in: boundedReader{admitted.Socket, maxLoginMessage},
 		reported: map[string]string{}, statements: map[string]*statement{}, portals: map[string]*portal{},
 	}
 	c.backend = pgproto3.NewBackend(&c.in, nil) // send does the writing

@@ -53,7 +53,7 @@ func (o *output) Row(row sql.Row) (err error) {
 		var cell []byte
 		if row[i] != nil {
 			start := len(o.buf)
-			if o.buf, err = o.columns[i].encode(o.conn.formatting, o.buf, field.Format, row[i]); err != nil {
+			if o.buf, err = o.columns[i].encode(o.buf, field.Format, row[i]); err != nil {
 				return fmt.Errorf("cannot send the column %s: %w", field.Name, err)
 			}
 			cell = o.buf[start:]

@@ -56,9 +56,9 @@ func (c *conn) fields(schema sql.Schema) (fields []pgproto3.FieldDescription) {
 }
 
 // encode appends a value that is not NULL.
-func (c column) encode(ctx *sql.Context, buf []byte, format int16, v pgtypes.Value) (_ []byte, err error) {
+func (c column) encode(buf []byte, format int16, v pgtypes.Value) (_ []byte, err error) {
 	if c.engine != nil {
-		if v, err = c.fromEngine(ctx, v); err != nil {
+		if v, err = c.fromEngine(v); err != nil {
 			return nil, err
 		}
 	}
@@ -69,8 +69,8 @@ func (c column) encode(ctx *sql.Context, buf []byte, format int16, v pgtypes.Val
 }
 
 // fromEngine ignores the sizes of a type, which the engine only guesses for what it computes.
-func (c column) fromEngine(ctx *sql.Context, cell any) (pgtypes.Value, error) {
-	t := c.engine.Type
+func (c column) fromEngine(cell any) (pgtypes.Value, error) {
+	ctx, t := pgtypes.Formatting(), c.engine.Type
 	if _, unusual := value.Unusual(t, cell); types.IsTimespan(t) || types.IsDecimal(t) && !unusual && !value.KeepsScale(c.engine.Extra) {
 		text, err := t.SQL(ctx, nil, cell)
 		if err != nil {

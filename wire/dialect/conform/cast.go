@@ -140,7 +140,7 @@ func conversion(from, to sql.Type) (func(cell) (cell, error), error) {
 		return func(v cell) (cell, error) { return v.(int64) != 0, nil }, nil
 	case target == textClass && (types.IsEnum(from) || types.IsSet(from) || types.IsJSON(from)):
 		return func(v cell) (cell, error) {
-			text, err := from.SQL(sql.NewEmptyContext(), nil, v)
+			text, err := from.SQL(pgtypes.Formatting(), nil, v)
 			return text.ToString(), err
 		}, nil
 	case source == textClass && target != bytesClass:

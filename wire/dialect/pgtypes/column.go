@@ -2,7 +2,10 @@ package pgtypes
 
 import (
 	"context"
+	"fmt"
 	"reflect"
+	"strconv"
+	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/vitess/go/sqltypes"
@@ -29,6 +32,29 @@ func (t *Type) Column() Column { return Column{Of: t, Modifier: NoModifier} }
 type Encoded struct {
 	Data   []byte
 	Binary bool
+}
+
+// Take converts an argument: Encoded, or one of the kinds of value that database/sql has. Text is read as the type reads it.
+func (c Column) Take(env *Env, arg any) (Value, error) {
+	switch v := arg.(type) {
+	case nil:
+		return nil, nil
+	case Encoded:
+		if v.Binary {
+			return c.Of.parseBinary(env, v.Data)
+		}
+		return c.Of.ParseBytes(env, v.Data)
+	case []byte:
+		if c.Of == Bytea {
+			return v, nil
+		}
+		return c.Of.ParseBytes(env, v)
+	case time.Time:
+		return c.Of.Parse(env, v.UTC().Format(time.RFC3339Nano))
+	case float64:
+		return c.Of.Parse(env, strconv.FormatFloat(v, 'g', -1, 64))
+	}
+	return c.Of.ParseBytes(env, fmt.Append(nil, arg))
 }
 
 func (c Column) String() string { return c.Of.Spell(c.Modifier) }

@@ -3,9 +3,7 @@ package pgtypes
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"reflect"
-	"strconv"
 	"time"
 
 	"github.com/cockroachdb/apd/v3"
@@ -116,7 +114,7 @@ func (c Column) FromEngine(ctx context.Context, t sql.Type, cell any) (Value, er
 	}
 	text, isText := cell.(string)
 	if !isText {
-		written, err := t.SQL(sql.NewContext(ctx), nil, cell)
+		written, err := t.SQL(Formatting(), nil, cell)
 		if text = written.ToString(); err != nil || c.Of == Bytea {
 			return []byte(text), err
 		}
@@ -251,29 +249,6 @@ func timeToEngine(day Day, finite time.Time) time.Time {
 		return finite
 	}
 	return map[Day]time.Time{FirstDay: value.NegativeInfinity, LastDay: value.Infinity, zeroDay: types.ZeroTime}[day]
-}
-
-// Take converts an argument: Encoded, or one of the kinds of value that database/sql has. Text is read as the type reads it.
-func (c Column) Take(env *Env, arg any) (Value, error) {
-	switch v := arg.(type) {
-	case nil:
-		return nil, nil
-	case Encoded:
-		if v.Binary {
-			return c.Of.parseBinary(env, v.Data)
-		}
-		return c.Of.ParseBytes(env, v.Data)
-	case []byte:
-		if c.Of == Bytea {
-			return v, nil
-		}
-		return c.Of.ParseBytes(env, v)
-	case time.Time:
-		return c.Of.Parse(env, v.UTC().Format(time.RFC3339Nano))
-	case float64:
-		return c.Of.Parse(env, strconv.FormatFloat(v, 'g', -1, 64))
-	}
-	return c.Of.ParseBytes(env, fmt.Append(nil, arg))
 }
 
 // EngineType returns the SQL engine's counterpart of a Column, and any other type as it is.

@@ -1,6 +1,8 @@
 package pgtypes
 
 import (
+	"context"
+	"sync"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -37,3 +39,15 @@ func (e *Env) Location() *time.Location {
 	}
 	return e.Zone
 }
+
+// Formatting is the context that the SQL engine's types want in order to write a value. All share it,
+// since a new one copies every system variable: some 80 KB, for the garbage collector to go over.
+var Formatting = sync.OnceValue(func() *sql.Context {
+	session := sql.NewBaseSession()
+	session.GetCharacterSetResults() // which it notes at the first call
+	return sql.NewContext(context.Background(), sql.WithSession(unchanging{session}))
+})
+
+type unchanging struct{ sql.Session }
+
+func (unchanging) Warn(*sql.Warning) {}
