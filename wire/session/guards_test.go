@@ -96,3 +96,10 @@ func TestLimits(t *testing.T) {
 		c.expect("SELECT 1"+strings.Repeat(" + 1", 900), "901")
 	})
 }
+
+func TestShowStatusCountsForTheSession(t *testing.T) {
+	inShop(t, dialect.MySQL).do(createKeyed)
+	c := inShop(t, dialect.MySQL)
+	c.do(createKeyed)
+	c.expect("DELETE FROM k; SHOW STATUS WHERE Variable_name IN ('Com_delete', 'Com_insert', 'Com_update')", "Com_delete|1; Com_insert|1; Com_update|0")
+}

@@ -11,6 +11,7 @@ import (
 	"millrace/engine/change"
 	"millrace/procs"
 	"millrace/wire/dialect"
+	"millrace/wire/sqlengine"
 )
 
 const (
@@ -38,6 +39,7 @@ type state struct {
 	// rowCount and depth are T-SQL's @@ROWCOUNT and @@TRANCOUNT.
 	rowCount uint64
 	depth    int
+	status   sqlengine.Counts
 }
 
 type variable struct {
@@ -48,7 +50,7 @@ type variable struct {
 
 func newState(login string, d dialect.Dialect, limits Limits) *state {
 	base := sql.NewBaseSessionWithClientServer("", sql.Client{User: login, Address: "%"}, 0)
-	return &state{BaseSession: base, dialect: d, planning: d, variables: map[string]variable{}, maxKept: limits.QueryMemory / keptShare}
+	return &state{BaseSession: base, dialect: d, planning: d, variables: map[string]variable{}, status: sqlengine.Counts{}, maxKept: limits.QueryMemory / keptShare}
 }
 
 func (s *state) Planning() dialect.Dialect { return s.planning }
@@ -201,6 +203,12 @@ func honoured(name, value string) bool {
 		})
 	}
 	return true
+}
+
+func (s *state) IncrementStatusVariable(_ *sql.Context, name string, by int) { s.status[name] += by }
+
+func (s *state) GetAllStatusVariables(*sql.Context) map[string]sql.StatusVarValue {
+	return s.status.Variables()
 }
 
 // record keeps the newest warnings.
