@@ -98,7 +98,6 @@ func TestLimits(t *testing.T) {
 }
 
 func TestShowStatusCountsForTheSession(t *testing.T) {
-	inShop(t, dialect.MySQL).do(createKeyed)
 	c := inShop(t, dialect.MySQL)
 	c.do(createKeyed)
 	c.expect("DELETE FROM k; SHOW STATUS WHERE Variable_name IN ('Com_delete', 'Com_insert', 'Com_update')", "Com_delete|1; Com_insert|1; Com_update|0")
