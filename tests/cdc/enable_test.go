@@ -1,6 +1,7 @@
 package cdc_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -43,6 +44,7 @@ func TestEnableAndDisableADatabase(t *testing.T) {
 
 		s.Exec(strings.Replace(s.enableCall("orders", "orders"), "NULL", "'auditors  '", 1))
 		s.Expect(tracked, "orders")
+		s.Expect(`SELECT count(*) FROM cdc.change_tables WHERE start_lsn <= `+maxLSN, "1")
 		s.capture(`INSERT INTO orders VALUES (1, 'rye', 1)`)
 		s.succeeds(`EXEC sys.sp_cdc_disable_db`)
 		expectDisabled()
@@ -83,6 +85,8 @@ func TestEnableTableRefusals(t *testing.T) {
 			`NULL, 'orders'` + role:                                      22963,
 			`'{s}', ''` + role:                                           22963,
 			`'{s}', 'orders', '` + long + `'` + role:                     22927,
+			`'{s}', 'orders', 'all'` + role:                              22932,
+			`'{s}', 'orders', @role_name = 'sysadmin'`:                   22938,
 			`'{s}', 'orders', 'twice'` + role:                            22926,
 			`'{s}', 'orders', 'TWICE  '` + role:                          22926,
 			`'{s}', 'twice', 'third'` + role:                             22962,
@@ -111,6 +115,32 @@ func TestEnableTableRefusals(t *testing.T) {
 			s.pg.Expect(publishedTables, "twice")
 		}
 	})
+}
+
+func TestNetChangesTakeAKeyOfUpTo14Columns(t *testing.T) {
+	t.Parallel()
+	s := embeddedShop(t)
+	s.Exec(`SET dialect = 'tsql'`)
+	names := strings.Split("abcdefghijklmno", "")
+	for _, width := range []int{14, 15} {
+		s.track(fmt.Sprintf(`CREATE TABLE t%d (%s int, PRIMARY KEY (%s))`, width, strings.Join(names, " int, "), strings.Join(names[:width], ", ")))
+	}
+	s.succeeds(s.enableCall("t14", "t14"))
+	s.fails(s.enableCall("t15", "t15"), 22865)
+	expectMentions(t, s.succeeds(s.enableCall("t15", "t15", `@supports_net_changes = 0`, `@allow_partition_switch = 0`)), "@allow_partition_switch = 0 is ignored")
+}
+
+func TestAnInstanceCapturesUpTo1018Columns(t *testing.T) {
+	s := onPostgres(t)
+	var names []string
+	for n := range 1019 {
+		names = append(names, fmt.Sprint("c", n))
+	}
+	s.track(`CREATE TABLE wide (` + strings.Join(names, " int, ") + ` int)`)
+	s.fails(s.enableCall("wide", "wide"), 22925)
+	s.succeeds(s.enableCall("wide", "wide", `@captured_column_list = '`+strings.Join(names[1:], ",")+`'`))
+	s.capture(`INSERT INTO wide (c1018) VALUES (7)`)
+	s.Expect(`SELECT c1018, sys.fn_cdc_is_bit_set(1018, __$update_mask)`+everything("all", "wide", "all"), "7|1")
 }
 
 func TestEnableTableOptions(t *testing.T) {
