@@ -9,24 +9,20 @@ import (
 	"github.com/google/uuid"
 
 	"millrace/catalog"
-	"millrace/engine/capture"
 	"millrace/engine/change"
-	"millrace/engine/changelog"
-	"millrace/engine/changetable"
 	"millrace/engine/datastore"
-	"millrace/engine/datastore/kafka"
 )
 
 func cdcCode(number uint16) change.Code { return change.Code{Number: number, SQLState: "22023"} }
 
 // SQL Server's numbers.
 var (
-	// NotEnabled is for a database that is not enabled for change data capture.
-	NotEnabled = change.Code{Number: 22901, SQLState: "55000"}
-	// NoSuchInstance is for a capture instance that does not exist.
-	NoSuchInstance = change.Code{Number: 22920, SQLState: "42704"}
-	// NotTracked is for a table that has no capture instance.
-	NotTracked = change.Code{Number: 22985, SQLState: "42704"}
+	// notEnabled is for a database that is not enabled for change data capture.
+	notEnabled = change.Code{Number: 22901, SQLState: "55000"}
+	// noSuchInstance is for a capture instance that does not exist.
+	noSuchInstance = change.Code{Number: 22920, SQLState: "42704"}
+	// notTracked is for a table that has no capture instance.
+	notTracked = change.Code{Number: 22985, SQLState: "42704"}
 
 	cdcSchemaExists  = cdcCode(22906)
 	markOutOfRange   = cdcCode(22957)
@@ -41,7 +37,7 @@ func (e *Engine) Enabled(name string) (catalog.Datastore, error) {
 	if d.CDC {
 		return d, nil
 	}
-	refusal := NotEnabled.Errorf("database %s is not enabled for change data capture", name)
+	refusal := notEnabled.Errorf("database %s is not enabled for change data capture", name)
 	if d.ID == uuid.Nil {
 		return d, refusal.Hintf("USE the database that you mean.")
 	}
@@ -72,8 +68,8 @@ func (e *Engine) EnableDatabase(ctx context.Context, name string, notify datasto
 			notify("Database " + d.Name + " is already enabled for change data capture.")
 			return nil
 		}
-		if d.Kind == catalog.Kafka {
-			return kafka.ErrNoSource
+		if s.db == nil {
+			return errNoSource
 		}
 		if p, taken := e.Catalog.State().Principal(d.ID, "cdc"); taken {
 			return cdcSchemaExists.Errorf("database %s has a user or role named %s, a name which change data capture needs", d.Name, p.Name).Hintf("Drop it first.")
@@ -94,7 +90,7 @@ func (e *Engine) DisableDatabase(ctx context.Context, name string, notify datast
 		defer e.tidyOrDefer(ctx, s, notify)
 		return e.setEnabled(s, false)
 	})
-	if NotEnabled.Matches(err) {
+	if notEnabled.Matches(err) {
 		notify("Database " + name + " is not enabled for change data capture.")
 		return nil
 	}
@@ -167,7 +163,7 @@ func (e *Engine) InstancesOn(ctx context.Context, d catalog.Datastore, schema, t
 		return nil, noSourceTable(d, schema, table)
 	}
 	if instances = slices.DeleteFunc(instances, func(i catalog.Instance) bool { return i.Table != found[0].ID }); len(instances) == 0 {
-		return nil, NotTracked.Errorf("%s is not enabled for change data capture", found[0].Name).Hintf("sp_cdc_enable_table enables it.")
+		return nil, notTracked.Errorf("%s is not enabled for change data capture", found[0].Name).Hintf("sp_cdc_enable_table enables it.")
 	}
 	return instances, nil
 }
@@ -191,77 +187,4 @@ func (e *Engine) removeInstances(ctx context.Context, s *store, which func(catal
 		e.reportOn(s, catalog.Info, "removed the capture instance "+i.Name)
 	}
 	return err
-}
-
-// ExpireChanges raises an instance's minimum LSN to mark, unless that is nil, and frees what lies below.
-func (e *Engine) ExpireChanges(ctx context.Context, d catalog.Datastore, instance string, mark *change.LSN, threshold int64) error {
-	s, err := e.liveStore(d.ID)
-	if err != nil {
-		return err
-	}
-	var commit changelog.Commit
-	if mark != nil {
-		var found bool
-		if commit, found, err = s.log.FirstCommit(changelog.Range{From: *mark, To: *mark}, false); err != nil {
-			return err
-		} else if !found {
-			return markNotCommitted.Errorf("the low water mark %s is not a start_lsn in cdc.lsn_time_mapping", mark).
-				Hintf("Take it from that table, or from sys.fn_cdc_map_time_to_lsn.")
-		}
-	}
-	i, err := e.instance(d.ID, instance)
-	if err != nil {
-		return err
-	}
-	if mark != nil && mark.Before(i.Start) {
-		return markOutOfRange.Errorf("the low water mark %s is below the %s at which capture instance %s starts", mark, i.Start, i.Name).Hintf("A mark never moves back.")
-	}
-	if mark != nil {
-		// Transactions that committed at the same time stay together.
-		if commit, _, err = s.log.CommitFrom(commit.Time); err != nil {
-			return err
-		}
-	}
-	_, err = s.scanner.Expire(ctx, commit.LSN, threshold, func(other catalog.Instance) bool { return other.ID == i.ID })
-	return err
-}
-
-func (e *Engine) instance(database uuid.UUID, name string) (catalog.Instance, error) {
-	i, ok := e.Catalog.State().Instance(database, name)
-	if !ok {
-		return i, NoSuchInstance.Errorf("there is no capture instance %s", name).Hintf("sp_cdc_help_change_data_capture lists them.")
-	}
-	return i, nil
-}
-
-// ReadChanges opens an instance's change table, provided that it still has the columns that the caller knows of.
-func (e *Engine) ReadChanges(known catalog.Instance) (*changetable.Reader, error) {
-	log, err := e.Log(known.Database)
-	if err != nil {
-		return nil, err
-	}
-	return changetable.Open(log, known.Table, func() (catalog.Instance, error) {
-		now, err := e.instance(known.Database, known.Name)
-		if err == nil && (now.ID != known.ID || !slices.EqualFunc(now.Columns, known.Columns, func(a, b change.Column) bool { return a.Type == b.Type })) {
-			err = change.DefinitionChanged.Errorf("the columns of capture instance %s changed just now", now.Name).Hintf("Run the query again.")
-		}
-		return now, err
-	})
-}
-
-// Log returns a database's change log, for reading.
-func (e *Engine) Log(database uuid.UUID) (*changelog.Log, error) {
-	s, err := e.liveStore(database)
-	if err != nil {
-		return nil, err
-	}
-	return s.log, nil
-}
-
-// Scans returns the totals of a database's scans, and the latest ones.
-func (e *Engine) Scans(database uuid.UUID) (total capture.Session, latest []capture.Session) {
-	if s := e.store(database); s != nil {
-		return s.scanner.List()
-	}
-	return total, nil
 }

@@ -11,7 +11,6 @@ import (
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/datastore"
-	"millrace/engine/datastore/kafka"
 	"millrace/engine/mapping"
 )
 
@@ -20,6 +19,9 @@ type Leftover struct {
 	Kind         datastore.Kind
 	Name, Reason string
 }
+
+// LateChanges is the kind of a Leftover that makes the target unfit for use: it lacks commits of the source.
+const LateChanges datastore.Kind = "changes"
 
 // cutover is one call of Cutover, from when the subscription has ended.
 type cutover struct {
@@ -39,7 +41,7 @@ type placed struct {
 // If that fails it can be called again, and does what is left.
 func (e *Engine) Cutover(ctx context.Context, name string, timeout time.Duration, notify datastore.Notify) ([]Leftover, error) {
 	if sub, err := e.Catalog.State().Subscription(name); err == nil && e.Catalog.State().ToKafka(sub) {
-		return nil, kafka.ErrNoRows
+		return nil, errNoRows
 	}
 	if err := e.Wait(ctx, name, timeout, notify); err != nil {
 		return nil, err
@@ -67,7 +69,9 @@ func (e *Engine) Cutover(ctx context.Context, name string, timeout time.Duration
 		if behind, err := e.backlog(ctx, sub.source, sub.ID, c.mappings); err != nil {
 			return err
 		} else if behind {
-			c.leave("changes", sub.Name, "the source was written to after the subscription had ended. Stop the application, start the subscription, and cut over again")
+			c.leave(LateChanges, sub.Name, "the source was written to after the subscription had ended. Stop the application, start the subscription, and cut over again")
+			notify("The target is not ready: the source is still being written to, and the target lacks its latest changes.")
+			return nil
 		}
 		e.note(sub.Subscription, "", "was cut over")
 		notify("The target is ready. sp_cdc_drop_subscription removes what is left of " + sub.Name + " on both sides.")
@@ -221,7 +225,7 @@ func (c *cutover) noteGaps(m catalog.Mapping) {
 	for _, column := range m.Source.Columns {
 		if mapping.TargetOf(m.Shape, column.Name) == "" {
 			c.leave("column", name+"."+column.Name, "it fills no column of the target")
-		} else if m.Created && m.Unlike && labelled(column) && !labelled(mapping.Fitting(m.Shape, column)) {
+		} else if m.Created && m.Unlike && labelled(column) && !labelled(mapping.TargetColumn(m.Shape, column)) {
 			c.leave("enum", name+"."+column.Name, "the target's column takes any text")
 		}
 	}

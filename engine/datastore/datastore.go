@@ -1,5 +1,8 @@
-// Package datastore is the contract between the engine and a kind of database. All that
-// is particular to one kind lives in a package below this one.
+// Package datastore is the contract between the engine and a kind of datastore, which is a [Database] or
+// a [Feed]. All that is particular to one kind lives in a package below this one.
+//
+// A source gives each commit once, in a snapshot or in the stream after it. A target commits
+// changes together with their bookmark, or neither.
 //
 // Errors are *change.Error. One with the code change.Unreachable is passing, and the engine
 // tries again; any other stops the work until a person acts.
@@ -7,19 +10,22 @@ package datastore
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
 
 	"millrace/engine/change"
 )
 
-// Datastore is one outside database. It connects when first used, and is safe for concurrent use.
+// Datastore is what every kind has. It connects when first used, and is safe for concurrent use.
 type Datastore interface {
-	Source
 	Target
-	Outfitter
 
 	// URL returns the address without its secrets.
 	URL() string
-	// Identify returns a text that two datastores share just when they are the same database.
+	// Identify returns a text that two datastores share just when they are the same one.
 	Identify(ctx context.Context) (string, error)
 	// Check tests each prerequisite of a role.
 	Check(ctx context.Context, role Role) ([]Prerequisite, error)
@@ -27,9 +33,23 @@ type Datastore interface {
 	Tables(ctx context.Context) (Listing, error)
 	// Describe returns the present definitions of tables. One that is gone is left out.
 	Describe(ctx context.Context, tables []change.TableID) (map[change.TableID]*change.Table, error)
+	Close()
+}
+
+// Database is a Datastore that holds rows. It can be a source too, and be verified and cut over to.
+type Database interface {
+	Datastore
+	Source
+	Outfitter
+
 	// Indexes names all of a table's indexes, of which a definition has only those that identify rows.
 	Indexes(ctx context.Context, table change.TableID) ([]string, error)
-	Close()
+	// HasRows reports whether a table holds any row.
+	HasRows(ctx context.Context, table change.TableName) (bool, error)
+	// View freezes what some tables hold. They may not be alterable until it is closed.
+	View(ctx context.Context, tables []change.TableName) (View, error)
+	// OpenWriter connects on behalf of a subscription.
+	OpenWriter(ctx context.Context, subscription uuid.UUID) (Writer, error)
 }
 
 // Role is a use to which a datastore can be put.
@@ -52,19 +72,30 @@ type Prerequisite struct {
 	Cure string
 }
 
-// Require returns an error for the first prerequisite of role that the datastore does not meet.
+// Require returns an error that names each prerequisite of role that the datastore does not meet, so that one
+// restart can meet them all. It has only the first cure, since MySQL's clients cut a message at 512 bytes.
 func Require(ctx context.Context, d Datastore, role Role) error {
 	all, err := d.Check(ctx, role)
 	if err != nil {
 		return err
 	}
-	code := map[Role]change.Code{AsSource: change.SourceNotReady, AsTarget: change.TargetNotReady}[role]
-	for _, p := range all {
-		if !p.Met {
-			return code.Errorf("the %s is not ready: %s", role, p.Detail).Hintf("Run on the %s: %s", role, p.Cure)
-		}
+	unmet := slices.DeleteFunc(all, func(p Prerequisite) bool { return p.Met })
+	if len(unmet) == 0 {
+		return nil
 	}
-	return nil
+	var details []string
+	for _, p := range unmet {
+		details = append(details, p.Detail)
+	}
+	cure := fmt.Sprintf("Run on the %s: %s", role, unmet[0].Cure)
+	if advice, ok := strings.CutPrefix(unmet[0].Cure, "-- "); ok {
+		cure = fmt.Sprintf("On the %s, %s.", role, advice)
+	}
+	if len(unmet) > 1 {
+		cure = "sp_cdc_check_datastore gives every cure; here is the first. " + cure
+	}
+	code := map[Role]change.Code{AsSource: change.SourceNotReady, AsTarget: change.TargetNotReady}[role]
+	return code.Errorf("the %s is not ready: %s", role, strings.Join(details, "; ")).Hintf("%s", cure)
 }
 
 // DescribeNamed returns the definitions of those of some tables that exist.

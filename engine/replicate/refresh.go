@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/dustin/go-humanize/english"
+
 	"millrace/catalog"
 	"millrace/engine/change"
 	"millrace/engine/datastore"
@@ -22,6 +24,8 @@ type refresh struct {
 	cancel   context.CancelFunc
 	done     chan struct{}
 	err      error
+	// adopted is set once the mirror has committed one of its copies.
+	adopted bool
 }
 
 func (m *mirror) startRefresh(ctx context.Context) {
@@ -75,14 +79,19 @@ func (m *mirror) adopt(ctx context.Context, c *load) error {
 	close(c.committed)
 	for i, mapping := range c.unit {
 		if tally, ok := c.tallies[mapping.ID]; ok {
-			m.Report(catalog.Info, mapping.Source.Name.String(), fmt.Sprintf("repaired %d rows of %s", tally.Wrong(), mapping.Target))
+			m.Report(catalog.Info, mapping.Source.Name.String(), fmt.Sprintf("repaired %s of %s", english.Plural(int(tally.Wrong()), "row", ""), mapping.Target))
 			m.update(func(p *progress) { p.mended[mapping.ID] = tally })
 			continue
 		}
-		m.Report(catalog.Info, mapping.Source.Name.String(), fmt.Sprintf("copied %d rows to %s", c.counts[i].Copied, mapping.Target))
+		m.Report(catalog.Info, mapping.Source.Name.String(), fmt.Sprintf("copied %s to %s", english.Plural(int(c.counts[i].Copied), "row", ""), mapping.Target))
 		m.noteCopied(mapping, c.counts[i])
 	}
-	m.load()
+	if m.refresh.adopted {
+		m.admit(c.unit)
+	} else {
+		m.refresh.adopted = true
+		m.load() // prepare may have brought any of the mappings up to date
+	}
 	return nil
 }
 

@@ -38,10 +38,10 @@ func (s stored) bookmark() datastore.Bookmark {
 	return datastore.Bookmark{Revision: s.Revision, Applier: s.Applier, Log: s.Log, LSN: s.LSN, Offset: s.Offset, Copies: s.Copies}
 }
 
-// Check implements datastore.Datastore. Kafka is never a source, so that role has no prerequisites to list.
+// Check implements datastore.Datastore. A Feed is asked only about the role of a target.
 func (d *Datastore) Check(ctx context.Context, role datastore.Role) (_ []datastore.Prerequisite, err error) {
 	defer d.explain(&err)
-	if _, err := d.Identify(ctx); err != nil || role == datastore.AsSource {
+	if _, err := d.Identify(ctx); err != nil {
 		return nil, err
 	}
 	p := datastore.Prerequisite{Role: role, Name: "bookmarks are kept", Met: true, Detail: "topic " + bookmarkTopic + " is compacted"}
@@ -99,8 +99,7 @@ func decodeBookmark(record []byte, subscription uuid.UUID) (s stored, _ error) {
 	}
 	switch err := json.Unmarshal(record, &s); {
 	case s.Format > datastore.BookmarkFormat:
-		return s, change.NewerFormat.Errorf("the bookmark in topic %s has format %d, and this Millrace reads up to %d", bookmarkTopic, s.Format, datastore.BookmarkFormat).
-			Hintf("Run the release that wrote it, or a later one.")
+		return s, datastore.NewerBookmark("topic "+bookmarkTopic, s.Format)
 	case err != nil || s.Format < 1:
 		return s, change.Damaged.Errorf("the bookmark in topic %s is damaged", bookmarkTopic).
 			Hintf("Send that topic a tombstone with the key %s, flag the subscription's tables with sp_cdc_flag_for_refresh, and start it.", subscription)

@@ -29,7 +29,7 @@ type writer struct {
 	open            bool
 }
 
-// OpenWriter implements datastore.Target. The bookmark table is made now, since DDL would commit a transaction.
+// OpenWriter implements datastore.Database. The bookmark table is made now, since DDL would commit a transaction.
 func (d *Datastore) OpenWriter(ctx context.Context, subscription uuid.UUID) (_ datastore.Writer, err error) {
 	defer d.explain(&err, change.TargetNotReady)
 	c, err := d.connect(ctx)
@@ -193,7 +193,7 @@ func (w *writer) explain(err *error, refused change.Code) {
 	if is(*err, protocol.ER_LOCK_WAIT_TIMEOUT) {
 		*err = change.InUse.Errorf("waiting for a lock that another transaction holds on the target")
 	} else if blamesRow(*err) {
-		*err = change.RowRejected.Errorf("the target refused a row: %s", causeOf(*err)).Hintf("%s", datastore.Mend)
+		*err = change.RowRejected.Errorf("the target refused a row: %s", causeOf(*err)).Hintf("%s", cureFor(*err))
 	}
 	w.target.explain(err, refused)
 }
