@@ -55,6 +55,10 @@ func adaptMySQL(node sqlparser.SQLNode) (sqlparser.Expr, error) {
 				*operand = call("@unrounded", *operand)
 			}
 		}
+	case *sqlparser.ConvertExpr:
+		if n.Type != nil && strings.EqualFold(n.Type.Type, "decimal") {
+			n.Expr = call("@digits", n.Expr)
+		}
 	case *sqlparser.FuncExpr:
 		if watchAggregate(n); n.Name.Lowered() == "avg" && n.Over == nil && len(n.Exprs) == 1 { // its own is a float, whatever it is given
 			if exact, err := MySQL.adaptAverage(n); err == nil {
@@ -185,4 +189,29 @@ func (d Dialect) adaptAlias(column *sqlparser.AliasedExpr) error {
 	}
 	column.As, column.Expr, column.InputExpression = name.Name, c.Right, ""
 	return nil
+}
+
+// mayBeDecimalConstant finds what the engine would round to the type of the column beside it.
+func mayBeDecimalConstant(e sqlparser.Expr) bool {
+	switch e := e.(type) {
+	case *sqlparser.ParenExpr:
+		return mayBeDecimalConstant(e.Expr)
+	case *sqlparser.UnaryExpr:
+		return mayBeDecimalConstant(e.Expr)
+	case *sqlparser.SQLVal:
+		return e.Type == sqlparser.FloatVal || e.Type == sqlparser.ValArg
+	case *sqlparser.FuncExpr:
+		return e.Name.String() == "@variable"
+	}
+	return variableName(e) != ""
+}
+
+// watchAggregate shows the limit on memory what a JSON aggregate keeps, through its last argument.
+func watchAggregate(f *sqlparser.FuncExpr) {
+	if len(f.Exprs) == 0 || !f.Name.EqualString("json_arrayagg") && !f.Name.EqualString("json_objectagg") {
+		return
+	}
+	if arg, ok := f.Exprs[len(f.Exprs)-1].(*sqlparser.AliasedExpr); ok {
+		arg.Expr = call("@copied", arg.Expr)
+	}
 }

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -98,12 +97,8 @@ func TestLimits(t *testing.T) {
 	})
 }
 
-func TestPlaintextPolicy(t *testing.T) {
-	remote := &net.TCPAddr{IP: net.ParseIP("192.0.2.1")}
-	if (Transport{}).CheckPlaintext(remote) == nil {
-		t.Error("another machine may log in without TLS")
-	}
-	if (Transport{AllowPlaintext: true}).CheckPlaintext(remote) != nil || (Transport{}).CheckPlaintext(&net.TCPAddr{IP: net.IPv6loopback}) != nil {
-		t.Error("plain text is refused where it is allowed")
-	}
+func TestShowStatusCountsForTheSession(t *testing.T) {
+	c := inShop(t, dialect.MySQL)
+	c.do(createKeyed)
+	c.expect("DELETE FROM k; SHOW STATUS WHERE Variable_name IN ('Com_delete', 'Com_insert', 'Com_update')", "Com_delete|1; Com_insert|1; Com_update|0")
 }

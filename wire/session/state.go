@@ -11,6 +11,7 @@ import (
 	"millrace/engine/change"
 	"millrace/procs"
 	"millrace/wire/dialect"
+	"millrace/wire/sqlengine"
 )
 
 const (
@@ -38,6 +39,7 @@ type state struct {
 	// rowCount and depth are T-SQL's @@ROWCOUNT and @@TRANCOUNT.
 	rowCount uint64
 	depth    int
+	status   sqlengine.Counts
 }
 
 type variable struct {
@@ -48,11 +50,10 @@ type variable struct {
 
 func newState(login string, d dialect.Dialect, limits Limits) *state {
 	base := sql.NewBaseSessionWithClientServer("", sql.Client{User: login, Address: "%"}, 0)
-	return &state{BaseSession: base, dialect: d, planning: d, variables: map[string]variable{}, maxKept: limits.QueryMemory / keptShare}
+	return &state{BaseSession: base, dialect: d, planning: d, variables: map[string]variable{}, status: sqlengine.Counts{}, maxKept: limits.QueryMemory / keptShare}
 }
 
-// stateOf returns the state of the session that is running ctx.
-func stateOf(ctx *sql.Context) *state { return ctx.Session.(*state) }
+func (s *state) Planning() dialect.Dialect { return s.planning }
 
 // count sets @@ROWCOUNT after a statement.
 func (s *state) count(action dialect.Action, result Result) {
@@ -178,6 +179,10 @@ func (s *state) SetSessionVariable(ctx *sql.Context, name string, value any) err
 	}
 	// The engine takes several spellings of a value, and gives back one.
 	current, _ := s.GetSessionVariable(ctx, name)
+	if length, ok := current.(uint64); ok && strings.EqualFold(name, "group_concat_max_len") {
+		// Clients ask for the largest, which the engine would take for -1. No longer value could be sent.
+		return s.BaseSession.SetSessionVariable(ctx, name, min(length, uint64(s.maxKept)))
+	}
 	if text, ok := current.(string); !ok || honoured(strings.ToLower(name), strings.ToLower(text)) {
 		return nil
 	}
@@ -198,6 +203,12 @@ func honoured(name, value string) bool {
 		})
 	}
 	return true
+}
+
+func (s *state) IncrementStatusVariable(_ *sql.Context, name string, by int) { s.status[name] += by }
+
+func (s *state) GetAllStatusVariables(*sql.Context) map[string]sql.StatusVarValue {
+	return s.status.Variables()
 }
 
 // record keeps the newest warnings.
