@@ -12,12 +12,7 @@ var prerequisiteColumns = Columns[datastore.Prerequisite]{
 	TextColumn("prerequisite", "What that role needs.", func(p datastore.Prerequisite) string { return p.Name }),
 	BitColumn("met", "Whether it is so.", func(p datastore.Prerequisite) bool { return p.Met }),
 	TextColumn("detail", "What was found.", func(p datastore.Prerequisite) string { return p.Detail }),
-	TextColumn("cure", "The statement that meets it, for a superuser to run there. Empty if it is met.", func(p datastore.Prerequisite) string {
-		if p.Met {
-			return ""
-		}
-		return p.Cure
-	}),
+	TextColumn("cure", "The statement that meets it, for a superuser to run there. It is given whether or not it is needed.", func(p datastore.Prerequisite) string { return p.Cure }),
 }
 
 func datastoreProcs(eng *engine.Engine) []Proc {

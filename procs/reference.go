@@ -12,6 +12,7 @@ const referenceHeading = `# Procedures, views and functions
 <!-- Generated from the definitions in procs/. Change those, not this page. -->
 
 All are in the schema ` + "`sys`" + ` unless named with another. A procedure returns 0, or raises an error and returns 1.
+` + "`sp_cdc_verify` and `sp_cdc_cutover`" + ` also return 1, with no error, when the target is not right.
 ` + "[`sp_help`](#sp_help)" + ` shows the procedures and views in a session. The scalar [functions](#functions) come last;
 [Change data capture](cdc.md#reading-changes) has the change tables and their functions.
 `

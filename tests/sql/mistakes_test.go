@@ -25,14 +25,22 @@ func TestMistakesWithServers(t *testing.T) {
 		m.Refuses(addDatastore("x", "postgres://millrace@"+maria.Addr()+"/shop?sslmode="+mode), 50011, "what answers there is not PostgreSQL")
 	}
 
-	// Every missing setting is named at once, and only those have a cure.
+	// Every missing setting is named at once, and the check has the statement for each, met or not.
 	my.Exec("CREATE TABLE t (id int PRIMARY KEY, n int CHECK (n > 0))")
 	m.Exec("EXEC sp_cdc_add_subscription 'MOVE', 'my_source', 'pg'")
 	m.Refuses("EXEC sp_cdc_map_table 'MOVE', 't'", 50013, "log_bin is OFF; binlog_format is 'MIXED'", "sp_cdc_check_datastore", "On the source, put log_bin under")
+	cured := map[string]bool{}
 	for _, row := range m.Query("EXEC sp_cdc_check_datastore 'my_source'") {
-		if cells := strings.Split(row, "|"); (cells[2] == "1") != (cells[4] == "") { // met, and cure
-			t.Errorf("the check gave %s", row)
+		cells := strings.Split(row, "|")
+		met, cure := cells[2], cells[4]
+		if cure != "" {
+			cured[met] = true
+		} else if met == "0" {
+			t.Errorf("the check gave no cure in %s", row)
 		}
+	}
+	if !cured["0"] || !cured["1"] {
+		t.Errorf("the check has cures only where met is %v", cured)
 	}
 
 	// A row that the target's check refuses is not taken for drift, and a duplicate is.
