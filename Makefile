@@ -6,6 +6,9 @@ LINT_VERSION := 2.15.0
 export CGO_ENABLED := 0
 TAGS := gms_pure_go
 
+# zsh and sh pass the ~ in PREFIX=~/.local as it is.
+home = $(patsubst ~/%,$(HOME)/%,$(1))
+
 # Tests mostly wait on servers, so more of them run at once than there are cores.
 GOTEST = MILLRACE_TEST_BINARY="$(CURDIR)/bin/millrace" go test -count=1 -parallel 4 $(TESTFLAGS)
 
@@ -54,15 +57,16 @@ lint:
 		GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
 	bin/golangci-lint run --allow-serial-runners ./...
 
+BINDIR = $(call home,$(DESTDIR))$(call home,$(PREFIX)/bin)
 install: build
-	install -d "$(DESTDIR)$(PREFIX)/bin"
-	install -m 755 bin/millrace "$(DESTDIR)$(PREFIX)/bin/millrace"
-	scripts/link-commands "$(DESTDIR)$(PREFIX)/bin"
+	install -d "$(BINDIR)"
+	install -m 755 bin/millrace "$(BINDIR)/millrace"
+	scripts/link-commands "$(BINDIR)"
 
 DIST      ?= dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 dist:
-	@scripts/dist "$(DIST)" "$(VERSION)" $(PLATFORMS)
+	@scripts/dist "$(call home,$(DIST))" "$(VERSION)" $(PLATFORMS)
 
 clean:
 	rm -rf bin dist

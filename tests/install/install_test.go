@@ -25,10 +25,10 @@ const checkout = "../.."
 func init() { rig.Patience = 20 * time.Minute } // a release's build shares nothing with the tests'
 
 func TestMakeInstall(t *testing.T) {
-	prefix := t.TempDir()
+	home := t.TempDir()
 	// The other tests are running bin/millrace, so it is not built again.
-	rig.Run(t, exec.Command("make", "-C", checkout, "-o", "build", "install", "PREFIX="+prefix))
-	expectMirrors(t, filepath.Join(prefix, "bin"))
+	rig.Run(t, exec.Command("make", "-C", checkout, "-o", "build", "install", "HOME="+home, "PREFIX=~/.local"))
+	expectMirrors(t, filepath.Join(home, ".local", "bin"))
 }
 
 func TestMakeDist(t *testing.T) {
