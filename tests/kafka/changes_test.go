@@ -165,6 +165,18 @@ func TestOtherSources(t *testing.T) {
 		EXEC sp_cdc_add_subscription 'OWN', 'own', 'bus'; EXEC sp_cdc_map_table 'OWN', 'notes'; EXEC sp_cdc_start_mirror 'OWN'; EXEC sp_cdc_wait 'OWN';
 		UPDATE notes SET body = 'b'; EXEC sp_cdc_wait 'OWN'`)
 	f.expect("OWN.dbo.notes", "r {id:1} {id:1,body:a}", "u {id:1} {id:1,body:b}")
+
+	// A topic has no rows to do a cascade to. One that came and went has the table copied again, and one that stays is refused.
+	source.Exec(`CREATE TABLE labels (id int PRIMARY KEY, of_order int); INSERT INTO labels VALUES (1, 1), (2, 2)`)
+	f.Exec(`EXEC sp_cdc_map_table 'FEED', 'labels', 'labels'`)
+	f.expect("labels", "r {id:1} {id:1,of_order:1}", "r {id:2} {id:2,of_order:2}")
+	f.Exec(`EXEC sp_cdc_end_replication 'FEED'`)
+	const addCascade = `ALTER TABLE labels ADD CONSTRAINT late FOREIGN KEY (of_order) REFERENCES orders (id) ON DELETE CASCADE;`
+	source.Exec(addCascade + `DELETE FROM orders WHERE id = 1; ALTER TABLE labels DROP FOREIGN KEY late`)
+	f.Exec(start)
+	f.expect("labels", "t", "r {id:2} {id:2,of_order:2}")
+	source.Exec(addCascade + `DELETE FROM orders`)
+	f.Refuses(wait, notSupported, "a topic does not tell which rows")
 }
 
 func TestWhatATopicCannotDo(t *testing.T) {
