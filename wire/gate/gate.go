@@ -61,8 +61,8 @@ func (g *Gate) Serve(ctx context.Context, listener net.Listener, protocol string
 	for {
 		switch socket, err := listener.Accept(); {
 		case err == nil:
+			c := g.admit(ctx, socket, protocol) // here, so that clients queue in the order in which they came
 			conns.Go(func() {
-				c := g.admit(ctx, socket, protocol)
 				defer c.leave()
 				c.serve(speak(c))
 			})
