@@ -111,6 +111,17 @@ func TestALongSearchIsRefused(t *testing.T) {
 	})
 }
 
+func TestALongPlainTextCanBeSought(t *testing.T) {
+	part := "Z" + strings.Repeat("a", 9000)
+	inEachDialect(t, func(c client) {
+		c.expect("DECLARE @text varchar(max) = '"+strings.Repeat("a", 400_000)+part+"', @like varchar(max) = '%"+part+"%'", "")
+		c.expect("SELECT 1 WHERE @text LIKE @like", "1")
+		if c.Dialect() == dialect.MySQL {
+			c.expect("SELECT instr(@text, '"+part+"')", "400001")
+		}
+	})
+}
+
 func TestAnIndexStillServesAPrefix(t *testing.T) {
 	c := inShop(t, dialect.MySQL)
 	c.do("CREATE TABLE words (word varchar(9) PRIMARY KEY, n int)")

@@ -19,7 +19,7 @@ type check func(operands) error
 // searchChecks are for the functions that try a pattern at each place in a text. conform.Plan sees to the operators.
 var searchChecks = map[string]check{
 	"instr": func(a operands) error {
-		return pgtypes.CheckSearch(int(a.size(0)), int(min(a.size(1), a.size(0)-a.size(1))))
+		return pgtypes.CheckSearch(int(a.size(0)), min(pgtypes.LiteralSteps(a.text(1)), int(a.size(0)-a.size(1))))
 	},
 	"regexp_replace": func(a operands) error { return pgtypes.CheckRegexp(int(a.size(0)), a.text(1)) },
 }

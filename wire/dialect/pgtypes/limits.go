@@ -3,6 +3,8 @@ package pgtypes
 import (
 	"regexp/syntax"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"millrace/engine/change"
 )
@@ -55,10 +57,25 @@ func CheckSearch(textBytes, patternSteps int) error {
 	return nil
 }
 
+// LiteralSteps is how many attempts to match a text can be under way at one place: each began at a character
+// like the text's first. Beyond ASCII a collation may take any two characters for alike.
+func LiteralSteps(sought string) (steps int) {
+	first, _ := utf8.DecodeRuneInString(sought)
+	for _, r := range sought {
+		if first >= utf8.RuneSelf || r >= utf8.RuneSelf || unicode.ToLower(r) == unicode.ToLower(first) {
+			steps++
+		}
+	}
+	return steps
+}
+
 // LikeSteps leaves out what comes before the first %, which is tried only once.
 func LikeSteps(pattern string) int {
 	_, sought, _ := strings.Cut(strings.TrimRight(pattern, "%"), "%")
-	return len(sought)
+	if strings.ContainsAny(sought, `%_[\`) {
+		return len(sought)
+	}
+	return LiteralSteps(sought)
 }
 
 // CheckRegexp is CheckSearch for a pattern in Go's syntax, in which a count such as {1000} makes many steps of few bytes.
