@@ -14,7 +14,7 @@ import (
 	"millrace/tests/rig"
 )
 
-var percents = flag.String("percent", "2", "the sizes to run, as a `list` of percentages of the full one")
+var percents = flag.String("percent", "3", "the sizes to run, as a `list` of percentages of the full one")
 
 const bound = 512 << 20
 
@@ -68,6 +68,8 @@ type pair struct {
 	source, target *rig.Session
 	// These are set for PostgreSQL only.
 	sourceDB, targetDB *rig.Database
+	// The tables are in these.
+	schema, targetSchema string
 	// hash and series are formats: an integer from a text, and a table of the numbers n from 1 up.
 	hash, series string
 }
@@ -80,7 +82,7 @@ func postgresPair(t *testing.T, flags ...string) *pair {
 	source, target := startPostgres(t), startPostgres(t)
 	p := &pair{
 		server: startServer(t, flags...), source: source.Session, target: target.Session, sourceDB: source, targetDB: target,
-		hash: "hashtext(%s)", series: "generate_series(1, %d) n",
+		schema: "public", targetSchema: "public", hash: "hashtext(%s)", series: "generate_series(1, %d) n",
 	}
 	p.subscribe(source.SourceURL(), target.TargetURL())
 	return p
@@ -93,7 +95,7 @@ func mariaDBPair(t *testing.T, flags ...string) *pair {
 	source, target := start(), start()
 	p := &pair{
 		server: startServer(t, flags...), source: source.Session, target: target.Session,
-		hash: "crc32(%s)", series: "(SELECT seq AS n FROM seq_1_to_%d) numbers",
+		schema: source.Name, targetSchema: target.Name, hash: "crc32(%s)", series: "(SELECT seq AS n FROM seq_1_to_%d) numbers",
 	}
 	p.subscribe(source.SourceURL(), target.TargetURL())
 	return p
@@ -139,7 +141,12 @@ func (p *pair) numbers(n int) string { return fmt.Sprintf(p.series, n) }
 // expectSame checks that both ends have so many rows in t, and that those have the same values in some columns.
 func (p *pair) expectSame(columns string, rows int) {
 	p.t.Helper()
-	digest := fmt.Sprintf(`SELECT count(*), sum(`+p.hash+`) FROM t`, "concat_ws('|', "+columns+")")
+	p.expectSameIn("t", columns, rows)
+}
+
+func (p *pair) expectSameIn(table, columns string, rows int) {
+	p.t.Helper()
+	digest := fmt.Sprintf(`SELECT count(*), sum(`+p.hash+`) FROM `+table, "concat_ws('|', "+columns+")")
 	want := p.source.Value(digest)
 	if !strings.HasPrefix(want, fmt.Sprint(rows, "|")) {
 		p.t.Fatalf("the source has the count and sum %s, and should have %d rows", want, rows)

@@ -42,11 +42,7 @@ func TestOneValue(t *testing.T) {
 		p.expectSame("id, n, v", 2)
 
 		// From here on an update has both values, on either engine.
-		schema := "public"
-		if p.sourceDB == nil {
-			schema = p.source.Value(`SELECT database()`)
-		}
-		p.Exec(`USE src; EXEC sp_cdc_enable_db; EXEC sp_cdc_enable_table '` + schema + `', 't', @role_name = NULL, @capture_instance = 't'`)
+		p.Exec(`USE src; EXEC sp_cdc_enable_db; EXEC sp_cdc_enable_table '` + p.schema + `', 't', @role_name = NULL, @capture_instance = 't'`)
 		const digest = `SELECT md5(v) FROM t WHERE id = 2`
 		before := p.source.Value(digest)
 		p.carry("update, captured", `UPDATE t SET v = `+p.noise("captured", size)+` WHERE id = 2`)

@@ -26,6 +26,14 @@ type registry struct {
 	mu    sync.Mutex
 	// edits counts the changes, so that a stream can tell when to look again.
 	edits atomic.Uint64
+	// last spares decoding every table at each look at one.
+	last atomic.Pointer[decoded]
+}
+
+// decoded is a register that nobody may change, and the bytes that it came from.
+type decoded struct {
+	*register
+	data []byte
 }
 
 // register is a registry's stored form.
@@ -57,40 +65,56 @@ func newRegistry(store *pebble.DB, id uuid.UUID) *registry {
 	return &registry{store: store, key: append([]byte{catalog.RegistryKeys}, id[:]...)}
 }
 
-// load returns a copy of the register, and its bytes.
-func (r *registry) load() (*register, []byte, error) {
-	loaded := &register{Format: registryFormat, Tables: map[change.TableID]*entry{}}
+func (r *registry) load() (*decoded, error) {
+	loaded := &decoded{register: &register{Format: registryFormat, Tables: map[change.TableID]*entry{}}}
 	data, closer, err := r.store.Get(r.key)
 	if errors.Is(err, pebble.ErrNotFound) {
-		return loaded, nil, nil
+		return loaded, nil
 	} else if err != nil {
-		return nil, nil, change.Damaged.Errorf("cannot read the registry of MySQL tables: %v", err)
+		return nil, change.Damaged.Errorf("cannot read the registry of MySQL tables: %v", err)
 	}
 	defer closer.Close()
-	if err := json.Unmarshal(data, loaded); loaded.Format > registryFormat {
-		return nil, nil, change.NewerFormat.Errorf("the registry of MySQL tables was written by a newer Millrace").Hintf("Run that release, or a later one.")
-	} else if err != nil {
-		return nil, nil, change.Damaged.Errorf("the registry of MySQL tables is damaged: %v", err).Hintf("Restore the instance from a backup.")
+	if last := r.last.Load(); last != nil && bytes.Equal(last.data, data) {
+		return last, nil
 	}
-	return loaded, bytes.Clone(data), nil
+	if err := json.Unmarshal(data, loaded.register); loaded.Format > registryFormat {
+		return nil, change.NewerFormat.Errorf("the registry of MySQL tables was written by a newer Millrace").Hintf("Run that release, or a later one.")
+	} else if err != nil {
+		return nil, change.Damaged.Errorf("the registry of MySQL tables is damaged: %v", err).Hintf("Restore the instance from a backup.")
+	}
+	loaded.data = bytes.Clone(data)
+	r.last.Store(loaded)
+	return loaded, nil
 }
 
+// read returns a register that is shared, and must not be changed.
 func (r *registry) read() (*register, error) {
-	loaded, _, err := r.load()
-	return loaded, err
+	loaded, err := r.load()
+	if err != nil {
+		return nil, err
+	}
+	return loaded.register, nil
 }
 
-// update makes a change durable, if it is one.
+// update makes a change durable, if it is one. edit may give an entry another Table, and may not change the one that it has.
 func (r *registry) update(edit func(*register)) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	next, before, err := r.load()
+	before, err := r.load()
 	if err != nil {
 		return err
 	}
-	edit(next)
+	next := *before.register
+	next.Tables = make(map[change.TableID]*entry, len(before.Tables))
+	for id, e := range before.Tables {
+		next.Tables[id] = new(*e)
+	}
+	edit(&next)
+	if next.Pin == before.Pin && next.Last == before.Last && maps.EqualFunc(next.Tables, before.Tables, func(a, b *entry) bool { return *a == *b }) {
+		return nil
+	}
 	after, err := json.Marshal(next)
-	if err != nil || bytes.Equal(before, after) {
+	if err != nil || bytes.Equal(before.data, after) {
 		return err
 	}
 	defer r.edits.Add(1)
