@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -59,7 +60,7 @@ func (s *State) Datastore(name string) (Datastore, error) {
 		if strings.Contains(name, "/") {
 			name = "like that, which may be a URL" // and may hold a password
 		}
-		return Datastore{}, change.NotFound.Errorf("there is no datastore named %s", name).
+		return Datastore{}, change.NotFound.Errorf("there is no datastore named %s", cmp.Or(name, "'' or NULL")).
 			Hintf("sys.cdc_datastores lists them, and sp_cdc_add_datastore adds one.")
 	}
 	return found, nil

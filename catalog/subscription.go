@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/google/uuid"
@@ -50,7 +51,7 @@ func (s Subscription) key() string { return s.ID.String() }
 func (s *State) Subscription(name string) (Subscription, error) {
 	found, ok := s.Subscriptions.find(func(sub Subscription) bool { return fold(sub.Name) == fold(name) })
 	if !ok {
-		return Subscription{}, change.NotFound.Errorf("there is no subscription named %s", name).
+		return Subscription{}, change.NotFound.Errorf("there is no subscription named %s", cmp.Or(name, "'' or NULL")).
 			Hintf("sys.cdc_subscriptions lists them, and sp_cdc_add_subscription adds one.")
 	}
 	return found, nil

@@ -40,6 +40,10 @@ millrace> EXEC sp_cdc_map_table 'FINANCE', @source_tabel = 'sales.orders';
 ----
 ERROR 8145: ...Did you mean @source_table?
 
+millrace> EXEC sp_cdc_start_mirror NULL;
+----
+ERROR 50002: there is no subscription named '' or NULL...
+
 millrace> EXEC sp_cdc_map_table 'FINACE', 'sales.orders';
 ----
 ERROR 50002: there is no subscription named FINACE. sys.cdc_subscriptions lists them...
