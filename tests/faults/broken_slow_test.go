@@ -17,7 +17,7 @@ func TestTheSuiteCatchesBrokenInvariants(t *testing.T) {
 	}{
 		"what is not durable is acknowledged": {edit{"engine/changelog/flusher.go", "Sync: !s.open", "Sync: false"}, "kill", "did not get over it"},
 		"the bookmark commits after the rows": {
-			edit{"engine/replicate/batch.go", "b.commit(ctx, w, next)", "errors.Join(b.commit(ctx, w, b.bookmark), b.commit(ctx, b.writer, past(b.bookmark, b.txn)))"},
+			edit{"engine/replicate/batch.go", "b.commit(ctx, w, next)", "cmp.Or(b.commit(ctx, w, b.bookmark), b.commit(ctx, b.writer, past(b.bookmark, b.txn)))"},
 			"lose a reply", "books are out",
 		},
 	} {

@@ -19,7 +19,7 @@ func buildFaulty(t *testing.T, edits ...edit) (binary string) {
 	must(t, err)
 	dir := t.TempDir()
 	replaced := map[string]string{filepath.Join(root, "catalog/disk.go"): filepath.Join(root, "tests/faults/testdata/disk.go")}
-	for _, e := range append(edits, edit{"catalog/store.go", "vfs.Default", "faultyDisk{vfs.Default, dir}"}) {
+	for _, e := range append(edits, edit{"catalog/store.go", "vfs.Default", "faultyDisk{vfs.Default, s.dir}"}) {
 		text, err := os.ReadFile(filepath.Join(root, e.file))
 		if must(t, err); !strings.Contains(string(text), e.from) {
 			t.Fatalf("%s no longer has %q", e.file, e.from)
